@@ -1,0 +1,23 @@
+"""The errors that are meant for users to read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the cause."""
+
+
+class WorkspaceError(RuntimeError):
+    """The workspace cannot be opened right now. The message names the cause."""
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Start the message of any InputError raised inside with the name of the file at fault."""
+    try:
+        yield
+    except InputError as error:
+        if not name or str(error).startswith(f"{name}: "):
+            raise
+        raise InputError(f"{name}: {error}") from error

@@ -1,0 +1,60 @@
+"""Scan and Ink: the two forms of a signature."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kind = Literal["scan", "ink"]
+Pointer = Literal["pen", "touch", "mouse"]
+
+Floats = NDArray[np.floating]
+Integers = NDArray[np.integer]
+Pixels = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """A picture of a signature, in grey, with the paper and margins that it came with."""
+
+    kind: ClassVar[Kind] = "scan"
+
+    pixels: Pixels  # (height, width)
+    name: str = ""
+    synthetic: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Ink:
+    """Timed strokes: one entry per point in each array. A channel that the device lacks is None."""
+
+    kind: ClassVar[Kind] = "ink"
+
+    x: Floats
+    y: Floats  # grows downwards, in the same unit as x
+    time: Floats  # seconds since the first point, never decreasing
+    stroke: Integers  # 0 for the points of the first stroke, 1 for the second, ...
+    pressure: Floats | None = None  # in the device's own unit
+    tilt_x: Floats | None = None  # degrees from upright, as in the Pointer Events standard
+    tilt_y: Floats | None = None
+    pointer: Pointer | None = None
+    y_direction_known: bool = True  # a table of numbers does not say which way is up
+    name: str = ""
+    synthetic: bool = False
+
+    @property
+    def duration(self) -> float:
+        return float(self.time[-1])
+
+    @property
+    def points(self) -> Floats:
+        return np.column_stack([self.x, self.y])
+
+    def strokes(self) -> list[Integers]:
+        """The indices of each stroke's points."""
+        return np.split(np.arange(len(self.x)), np.flatnonzero(np.diff(self.stroke)) + 1)
+
+
+Signature = Scan | Ink
