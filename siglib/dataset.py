@@ -1,0 +1,70 @@
+"""Labelled signatures, loaded only when asked for."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from siglib.signature import Kind, Scan, Signature
+
+# A disguised signature is the true writer's, made with the other hand. It counts as neither genuine nor forged.
+Label = Literal["genuine", "forged", "disguised"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    writer: str
+    label: Label
+    name: str
+    kind: Kind
+    digest: str  # equal for equal content
+    load: Callable[[], Signature]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    samples: tuple[Sample, ...]  # each writer's in the order in which they were signed, as far as names tell
+    synthetic: bool = False
+
+    @property
+    def writers(self) -> list[str]:
+        return list(dict.fromkeys(sample.writer for sample in self.samples))
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same signatures under the same writers and labels, however they were packed."""
+        lines = sorted(f"{sample.writer}\t{sample.label}\t{sample.digest}\n" for sample in self.samples)
+        return hashlib.sha256("".join(lines).encode()).hexdigest()[:16]
+
+    def of(self, writer: str, label: Label) -> list[Sample]:
+        return [sample for sample in self.samples if sample.writer == writer and sample.label == label]
+
+    def duplicates(self) -> list[list[Sample]]:
+        groups = defaultdict(list)
+        for sample in self.samples:
+            groups[sample.digest].append(sample)
+        return [group for group in groups.values() if len(group) > 1]
+
+    def without_duplicates(self) -> "Dataset":
+        """Keep the first of each group, or none of it if its members disagree about writer or label."""
+        dropped: set[int] = set()
+        for group in self.duplicates():
+            agree = len({(sample.writer, sample.label) for sample in group}) == 1
+            dropped.update(map(id, group[1:] if agree else group))
+        return Dataset(self.name, tuple(sample for sample in self.samples if id(sample) not in dropped), self.synthetic)
+
+
+def content_digest(signature: Signature) -> str:
+    """A hash of the pixels or points, so that saving them in another lossless format does not change it."""
+    content = signature.pixels if isinstance(signature, Scan) else np.column_stack([signature.points, signature.time])
+    return hashlib.sha256(str(content.shape).encode() + content.tobytes()).hexdigest()[:32]
+
+
+def natural_order(text: str) -> list[str | int]:
+    """A sort key that puts S2 before S10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]{1,18})", text.casefold()))]

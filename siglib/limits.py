@@ -1,0 +1,11 @@
+"""How much input is accepted. docs/formats.md states the same numbers."""
+
+MAX_FILE_BYTES = 100_000_000
+MAX_TEXT_BYTES = 10_000_000
+MAX_PIXELS = 50_000_000
+MAX_POINTS = 50_000
+MAX_WRITING_SECONDS = 60
+MAX_REFERENCES = 50
+MAX_NAME_LENGTH = 100
+MAX_ARCHIVE_BYTES = 20_000_000_000  # once unpacked
+MAX_ARCHIVE_FILES = 300_000
