@@ -1,0 +1,72 @@
+"""Image files to grey pixels and back."""
+
+import io
+import struct
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.PngImagePlugin import PngInfo
+
+from siglib.errors import InputError
+from siglib.limits import MAX_PIXELS
+from siglib.signature import Pixels, Scan
+
+pillow_heif.register_heif_opener()
+
+FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "HEIF")
+SYNTHETIC_TAG = "siglib-synthetic"
+TOO_LARGE = f"the image is too large: the limit is {MAX_PIXELS / 1e6:.0f} megapixels."
+
+
+def decode_image(data: bytes) -> Scan | None:
+    """The picture in `data`, upright and grey, or None if `data` is no image."""
+    try:
+        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise InputError(TOO_LARGE)
+            # A phone's JPEG or HEIC may hold previews and depth maps; only TIFF frames are pages.
+            if image.format == "TIFF" and getattr(image, "is_animated", False):
+                raise InputError("the file has several pages. Save the page with the signature on its own.")
+            image.draft("L", None)  # a colour JPEG then decodes straight to grey
+            ImageOps.exif_transpose(image, in_place=True)
+            return Scan(_grey(image), synthetic=SYNTHETIC_TAG in image.info)
+    except UnidentifiedImageError:
+        return None
+    except InputError:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise InputError(TOO_LARGE) from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:
+        raise InputError("the image is damaged or cut off. Save or send it again.") from error
+
+
+def encode_png(scan: Scan) -> bytes:
+    tags = PngInfo()
+    if scan.synthetic:
+        tags.add_text(SYNTHETIC_TAG, "true")
+    file = io.BytesIO()
+    Image.fromarray(scan.pixels).save(file, "PNG", pnginfo=tags, compress_level=1)
+    return file.getvalue()
+
+
+def _grey(image: Image.Image) -> Pixels:
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these to 255 instead of scaling them
+        values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0).clip(min=0)
+        return np.asarray(np.rint(values * (255 / (values.max() or 1))), np.uint8)
+    if image.has_transparency_data:
+        return _flatten(image.convert("RGBA").convert("LA"))
+    return np.asarray(image.getchannel("L") if image.mode == "LAB" else image.convert("L"))
+
+
+def _flatten(image: Image.Image) -> Pixels:
+    """Put a backdrop behind the transparent parts: more paper behind paper, a contrast behind bare ink."""
+    grey, alpha = image.split()
+    half = np.asarray(alpha).max() / 2
+    visible = alpha.point(lambda value: 255 * (value > half))
+    counts = np.cumsum(grey.histogram(visible))
+    median = int(np.searchsorted(counts, counts[-1] / 2))
+    left, top, right, bottom = visible.getbbox() or (0, 0, *image.size)
+    is_paper = counts[-1] > 0.45 * (right - left) * (bottom - top)
+    backdrop = median if is_paper else 0 if median > 170 else 255
+    return np.asarray(Image.composite(grey, Image.new("L", image.size, backdrop), alpha))
