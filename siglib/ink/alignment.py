@@ -1,0 +1,65 @@
+"""Dynamic time warping with an L1 cost (Sakoe and Chiba, 1978; symmetric steps, no weights, no window)."""
+
+import numba
+import numpy as np
+
+from siglib.signature import Floats, Integers
+
+FAR = np.float32(1e30)  # finite, since fast-math assumes that there is no infinity
+CHANNELS = 8  # known when compiling, so the sum over them unrolls and the loop over points vectorises
+ROWS = 4
+
+
+def align(first: Floats, second: Floats) -> tuple[float, Integers, Integers]:
+    """The cheapest monotone pairing of two (8, points) series: its cost, and its indices into each."""
+    if len(first) != CHANNELS or len(second) != CHANNELS:
+        raise ValueError(f"series must have {CHANNELS} channels")
+    cost, path = _warp(np.ascontiguousarray(first, np.float32), np.ascontiguousarray(second, np.float32))
+    return cost, path[0], path[1]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _warp(first: Floats, second: Floats) -> tuple[float, Integers]:
+    rows, columns = first.shape[1], second.shape[1]
+    # total[i + 1, j + 1] is the cheapest way to pair first[:, :i + 1] with second[:, :j + 1].
+    total = np.empty((rows + ROWS, columns + 1), np.float32)
+    cost = np.empty((ROWS, columns), np.float32)
+    for j in range(columns + 1):
+        total[0, j] = FAR
+    total[0, 0] = 0
+    for top in range(0, rows, ROWS):
+        for row in range(ROWS):
+            i = min(top + row, rows - 1)
+            total[top + row + 1, 0] = FAR
+            a0, a1, a2, a3 = first[0, i], first[1, i], first[2, i], first[3, i]
+            a4, a5, a6, a7 = first[4, i], first[5, i], first[6, i], first[7, i]
+            point, costs = (a0, a1, a2, a3, a4, a5, a6, a7), cost[row]
+            for j in range(columns):
+                distance = np.float32(0)
+                for channel in range(CHANNELS):
+                    distance += abs(point[channel] - second[channel, j])
+                costs[j] = distance
+        # Each cell waits for its left neighbour, so four rows side by side take little longer than one.
+        above, out0, out1, out2, out3 = total[top], total[top + 1], total[top + 2], total[top + 3], total[top + 4]
+        left0 = left1 = left2 = left3 = FAR
+        for j in range(columns):
+            cell0 = cost[0, j] + min(left0, min(above[j], above[j + 1]))
+            cell1 = cost[1, j] + min(cell0, min(left0, left1))
+            cell2 = cost[2, j] + min(cell1, min(left1, left2))
+            cell3 = cost[3, j] + min(cell2, min(left2, left3))
+            out0[j + 1], out1[j + 1], out2[j + 1], out3[j + 1] = cell0, cell1, cell2, cell3
+            left0, left1, left2, left3 = cell0, cell1, cell2, cell3
+
+    path = np.empty((2, rows + columns), np.int64)
+    i, j, step = rows, columns, rows + columns
+    while i > 0 and j > 0:
+        step -= 1
+        path[0, step], path[1, step] = i - 1, j - 1
+        diagonal, up, back = total[i - 1, j - 1], total[i - 1, j], total[i, j - 1]
+        if diagonal <= up and diagonal <= back:
+            i, j = i - 1, j - 1
+        elif up <= back:
+            i -= 1
+        else:
+            j -= 1
+    return float(total[rows, columns]), path[:, step:]

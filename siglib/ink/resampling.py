@@ -1,0 +1,49 @@
+"""Ink at an even rate, whatever the device's own."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from siglib.errors import InputError
+from siglib.limits import MAX_WRITING_SECONDS
+from siglib.signature import Floats, Ink, Mask
+
+RATE = 100  # Hz
+MOST_SAMPLES = 2000  # longer writing is sampled more sparsely, which bounds the cost of aligning it
+LONGEST_PAUSE = 0.3  # seconds; a longer lift tells of an interruption, not of the writer
+SHORTEST_WRITING = 0.15
+OVERSAMPLING = 4
+SMOOTHING = 0.6  # Gaussian sigma, in samples
+
+
+@dataclass(frozen=True)
+class Track:
+    points: Floats  # (samples, 2)
+    down: Mask  # False where the pen is in the air, on the straight line between two strokes
+    seconds: float
+
+
+def resample(ink: Ink) -> Track:
+    time = _writing_time(ink)
+    samples = min(round(time[-1] * RATE) + 1, MOST_SAMPLES)
+    # Smoothing on a finer grid lets every point of a fast device count, instead of aliasing its jitter.
+    fine = np.linspace(0, time[-1], (samples - 1) * OVERSAMPLING + 1)
+    path = np.column_stack([np.interp(fine, time, axis - axis.mean()) for axis in (ink.x, ink.y)])
+    path = cv2.GaussianBlur(path, (1, 0), 0, sigmaY=SMOOTHING * OVERSAMPLING, borderType=cv2.BORDER_REPLICATE)
+    down = np.interp(fine[::OVERSAMPLING], time, ink.stroke) % 1 == 0
+    return Track(path[::OVERSAMPLING].astype(float), down, float(time[-1]))
+
+
+def _writing_time(ink: Ink) -> Floats:
+    """The points' times with pauses cut short, and points that share a stamp spread evenly up to the next."""
+    steps = np.minimum(np.diff(ink.time), LONGEST_PAUSE)
+    time = np.append(0.0, np.cumsum(steps))
+    if time[-1] == 0:
+        raise InputError("every point has the same time, so the ink has no timing. Did a spreadsheet round it?")
+    if time[-1] < SHORTEST_WRITING:
+        raise InputError(f"the ink lasts {time[-1] * 1000:.0f} ms, too short for a signature. Check its time unit.")
+    if time[-1] > MAX_WRITING_SECONDS:
+        raise InputError(f"the ink holds {time[-1]:,.0f} s of writing; the limit is {MAX_WRITING_SECONDS} s.")
+    fresh = np.flatnonzero(np.append(True, steps > 0))
+    return np.asarray(np.interp(np.arange(len(time)), fresh, time[fresh]))
