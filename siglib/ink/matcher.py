@@ -11,7 +11,6 @@ from siglib.signature import Floats, Ink, Integers, Kind, Mask, Signature
 from siglib.strokes import check_not_straight
 
 FEWEST_POSITIONS = 10
-TYPICAL_COST = 2.0  # between genuine signatures
 COPY_DISTANCE = 0.045  # in deviations of position, at equal shares of the path
 
 
@@ -33,7 +32,7 @@ class InkDifference:
 
     points: Floats  # (samples, 2)
     down: Mask
-    mismatch: Floats  # about 1 where two genuine signatures typically differ
+    mismatch: Floats  # the first cost, sample by sample
     seconds: Floats
     speed: Floats  # signature widths a second
     reference_speed: Floats
@@ -46,6 +45,7 @@ class InkMatcher:
     kind: Kind = "ink"
     version = "ink-1"
     template_type = InkTemplate
+    typical_cost = 2.3
 
     def prepare(self, signature: Signature) -> InkTemplate:
         assert isinstance(signature, Ink)
@@ -83,7 +83,7 @@ class InkMatcher:
         return InkDifference(
             points=questioned.points,
             down=questioned.down,
-            mismatch=np.convolve(np.pad(cost, 3, "edge"), np.full(7, 1 / 7), "valid") / TYPICAL_COST,
+            mismatch=np.convolve(np.pad(cost, 3, "edge"), np.full(7, 1 / 7), "valid"),
             seconds=np.linspace(0, questioned.seconds, len(cost)),
             speed=_widths_a_second(questioned),
             reference_speed=per_sample(_widths_a_second(reference)[theirs]),

@@ -31,7 +31,7 @@ def resample(ink: Ink) -> Track:
     fine = np.linspace(0, time[-1], (samples - 1) * OVERSAMPLING + 1)
     path = np.column_stack([np.interp(fine, time, axis - axis.mean()) for axis in (ink.x, ink.y)])
     path = cv2.GaussianBlur(path, (1, 0), 0, sigmaY=SMOOTHING * OVERSAMPLING, borderType=cv2.BORDER_REPLICATE)
-    down = np.interp(fine[::OVERSAMPLING], time, ink.stroke) % 1 == 0
+    down = np.interp(fine[::OVERSAMPLING], time, ink.stroke).round(3) % 1 == 0
     return Track(path[::OVERSAMPLING].astype(float), down, float(time[-1]))
 
 

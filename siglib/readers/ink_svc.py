@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from siglib.errors import InputError
-from siglib.readers.points import build_ink, check_count, tilt_from_angles
+from siglib.readers.points import build_ink, check_count, check_numbers, tilt_from_angles
 from siglib.signature import Ink
 
 OPENING = re.compile(r"\d{1,9}[ \t]*(?:[\r\n]\s*-?[\d.]+(?:[ \t]|$)|$)")
@@ -29,6 +29,7 @@ def parse_svc(text: str) -> Ink:
         x, y, milliseconds, button, *pen = np.array(rows, dtype=float).reshape(-1, width).T
     except ValueError as error:
         raise InputError(f"the SVC text holds something that is not a number ({error}).") from error
+    check_numbers(button, *pen)
     return build_ink(
         x,
         -y,  # the tablet's y points up

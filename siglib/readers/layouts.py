@@ -45,11 +45,11 @@ def place_all(paths: Iterable[str]) -> dict[str, Placement]:
     paths = list(paths)
     by_folder = {path: place for path in paths if (place := _by_folders(PurePosixPath(path)))}
     by_name = {path: place for path in paths if (place := _by_public_name(path))}
-    if any(place.label == "forged" for path, place in by_folder.items() if path not in by_name) or not by_name:
-        return _with_distinct_writers(by_name | by_folder)
-    if 2 * len(by_name) < len(by_folder):  # a few of the user's own names resemble a public set's
-        return _with_distinct_writers(by_folder)
-    return _with_distinct_writers(by_name)
+    says_forged = (path for path, place in by_folder.items() if place.label == "forged")
+    contradicted = any(path not in by_name or by_name[path].label == "genuine" for path in says_forged)
+    # A few of the user's own file names may resemble a public set's by chance.
+    own_folders = contradicted or 2 * len(by_name) < len(by_folder)
+    return _with_distinct_writers(by_name | by_folder if own_folders else by_name)
 
 
 def _by_public_name(path: str) -> Placement | None:

@@ -15,6 +15,11 @@ def check_count(points: int) -> None:
         raise InputError(f"the ink has {points:,} points; the limit is {MAX_POINTS:,}.")
 
 
+def check_numbers(*channels: Floats) -> None:
+    if not all((np.abs(channel) < LARGEST_NUMBER).all() for channel in channels):
+        raise InputError("the ink holds a value that is missing or not a usable number.")
+
+
 def build_ink(
     x: Floats,
     y: Floats,
@@ -30,9 +35,7 @@ def build_ink(
     check_count(len(x))
     if len(x) == 0:
         raise InputError("the ink is blank: it has no points.")
-    channels = [x, y, seconds, *([] if pressure is None else [pressure]), *(tilt or [])]
-    if not all((np.abs(channel) < LARGEST_NUMBER).all() for channel in channels):
-        raise InputError("the ink holds a value that is missing or not a usable number.")
+    check_numbers(x, y, seconds, *([] if pressure is None else [pressure]), *(tilt or []))
 
     keep = np.ones(len(x), bool)
     if touching is not None and touching.any():

@@ -100,7 +100,7 @@ def _signature_parts(darkness: Floats) -> Mask:
 
 
 def _edges_and_frames(marks: Marks, shape: tuple[int, ...]) -> Mask:
-    """Marks that run straight along their own box, and either cross the picture to its edge or enclose other writing."""
+    """Marks that run straight along their own box, and either cross the picture to its edge or enclose writing."""
     rows, columns = np.divmod(marks.pixels, shape[1])
     left, top, right, bottom, owner = marks.left, marks.top, marks.right, marks.bottom, marks.owner
     width, height = right - left, bottom - top

@@ -12,7 +12,6 @@ from siglib.strokes import squared_distances
 FREE_PENALTY = 0.2  # per squared unit of distance, while looking for counterparts
 BENT_PENALTY = 3.0  # the same, once the line is bent into place
 STIFFNESS = 0.5  # distance over which the bend is smoothed
-TYPICAL_COST = 0.2  # between genuine signatures
 COPY_COST = 0.1
 COPY_DISTANCE = 1.1  # working pixels
 
@@ -31,7 +30,7 @@ class ScanDifference:
     """Two centre lines laid over each other, in working pixels."""
 
     points: Floats  # (pixels, 2)
-    mismatch: Floats  # about 1 where two genuine signatures typically differ
+    mismatch: Floats  # the first cost, place by place
     reference_points: Floats
 
 
@@ -46,6 +45,7 @@ class ScanMatcher:
     kind: Kind = "scan"
     version = "scan-1"
     template_type = ScanTemplate
+    typical_cost = 0.2
 
     def prepare(self, signature: Signature) -> ScanTemplate:
         assert isinstance(signature, Scan)
@@ -79,7 +79,7 @@ class ScanMatcher:
         laid = (line - theirs.mean()) * np.exp(1j * np.angle(turn)) * (ours.std() / line.std()) + ours.mean()
         return ScanDifference(
             points=questioned.line * questioned.scale,
-            mismatch=nearness @ fit.costs / nearness.sum(axis=1) / TYPICAL_COST,
+            mismatch=nearness @ fit.costs / nearness.sum(axis=1),
             reference_points=np.column_stack([laid.real, laid.imag]),
         )
 

@@ -1,0 +1,1 @@
+"""Is this signature genuine, and whose is it?"""

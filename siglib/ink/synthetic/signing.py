@@ -61,8 +61,8 @@ def _vary(plan: Plan, rng: Generator, error: float) -> Plan:
 
 def _imitate(plan: Plan, rng: Generator) -> Plan:
     """A forger draws instead of writing: move by move at an even speed, stopping to look at the model."""
-    copy = _vary(plan, rng, error=rng.uniform(1.7, 2.3))
-    own_slant = rng.choice([-1, 1]) * rng.uniform(0.05, 0.2)
+    copy = _vary(plan, rng, error=rng.uniform(2.6, 3.4))
+    own_slant = rng.choice([-1, 1]) * rng.uniform(0.1, 0.25)
     targets = copy.targets + own_slant * copy.targets.imag
 
     count = len(plan.slots)

@@ -1,0 +1,1 @@
+"""Commands that fit what ships and measure accuracy, speed and memory."""

@@ -1,0 +1,47 @@
+"""Open a file as a signature that is fit to be checked."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from siglib.readers import decode, read_bytes
+from siglib.readers.image import encode_png
+from siglib.readers.ink_json import encode_json
+from siglib.signature import Ink, Signature
+from siglib.verification.matchers import template_of
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file as it was handed in. The workspace keeps these bytes, not what was made of them."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def from_path(cls, path: str | os.PathLike[str]) -> "Upload":
+        return cls(os.fsencode(Path(path).name).decode(errors="replace"), read_bytes(path))
+
+    @classmethod
+    def from_signature(cls, signature: Signature, stem: str) -> "Upload":
+        if isinstance(signature, Ink):
+            return cls(f"{stem}.json", encode_json(signature))
+        return cls(f"{stem}.png", encode_png(signature))
+
+    @cached_property
+    def signature(self) -> Signature:
+        """Raises InputError if the file is unreadable or holds no signature."""
+        signature = decode(self.data, self.name)
+        template_of(signature)
+        return signature
+
+
+def read(source: str | os.PathLike[str] | bytes) -> Signature:
+    """The signature in a file, given by path or content. Raises InputError, naming the cause, if there is none."""
+    return (Upload("", source) if isinstance(source, bytes) else Upload.from_path(source)).signature
+
+
+def write(signature: Signature, path: str | os.PathLike[str]) -> None:
+    """Save ink as JSON or a scan as PNG, so that `read` gives it back."""
+    Path(path).write_bytes(Upload.from_signature(signature, "").data)

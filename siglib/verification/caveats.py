@@ -1,0 +1,74 @@
+"""What a verdict's reader should know about the input, and what would improve it."""
+
+from collections.abc import Sequence
+
+from siglib.signature import Ink, Scan, Signature
+from siglib.verification.matchers import template_of
+
+SMALLEST_MEASURED = 150  # diagonal of the writing in pixels
+ENOUGH_REFERENCES = 5
+
+
+def device_of(signature: Signature) -> str | None:
+    return signature.pointer if isinstance(signature, Ink) else "scan"
+
+
+def why_unmeasured(signatures: Sequence[Signature]) -> str | None:
+    devices = {device_of(signature) for signature in signatures}
+    if len({signature.kind for signature in signatures}) > 1:
+        what = "drawn signatures against scanned ones"
+    elif "mouse" in devices:
+        what = "signatures made with a mouse"
+    elif None in devices:
+        what = "ink that does not say which device recorded it"
+    elif len(devices) > 1:
+        what = "a pen against a finger"
+    elif _any_tiny(signatures):
+        what = f"signatures under {SMALLEST_MEASURED} pixels across"
+    else:
+        return None
+    return f"No error rates have been measured for {what}. The answer may be less reliable than it sounds."
+
+
+def notes(
+    questioned: Signature, references: Sequence[Signature], *, usable: int, distinct: int, disagreeing: list[int]
+) -> tuple[str, ...]:
+    said = []
+    if questioned.kind not in {reference.kind for reference in references}:
+        said.append("Drawn and scanned signatures were compared as images. That can never give a match.")
+    if left_out := len(references) - usable:
+        other = "drawn" if isinstance(questioned, Scan) else "scanned"
+        said.append(f"Left out: {left_out} {other} of the {len(references)} references, since the kinds differ.")
+    if repeats := usable - distinct:
+        said.append(f"The same reference was given more than once and counts as one ({repeats} left out).")
+    if disagreeing:
+        which = ", ".join(str(position + 1) for position in disagreeing)
+        said.append(f"Unlike the other references: number {which}. Check that all are the same person's signature.")
+    if any(signature.synthetic for signature in (questioned, *references)):
+        said.append("Synthetic signatures were used. This check says nothing about accuracy on real ones.")
+    return tuple(said)
+
+
+def advice(questioned: Signature, references: Sequence[Signature]) -> tuple[str, ...]:
+    everything = (questioned, *references)
+    said = []
+    if references[0].kind != questioned.kind:
+        said.append("Use the same kind on both sides: all scanned, or all drawn.")
+    elif len({device_of(signature) for signature in everything} - {None}) > 1:
+        said.append("Sign with the same device as for the references.")
+    elif device_of(questioned) == "mouse":
+        said.append("Use a pen or a finger rather than a mouse, for the references too.")
+    if len(references) < ENOUGH_REFERENCES:
+        said.append(f"Add references: {len(references)} counted, and {ENOUGH_REFERENCES} or more decide more often.")
+    else:
+        said.append("Add recent references, signed on different days.")
+    if _any_tiny(everything):
+        said.append("Scan at a higher resolution: 300 dpi is plenty.")
+    elif isinstance(questioned, Scan):
+        said.append("Crop away print, lines and stamps, so that only the signature remains.")
+    said.append("Ask for a fresh signature, written at the usual pace.")
+    return tuple(said)
+
+
+def _any_tiny(signatures: Sequence[Signature]) -> bool:
+    return any(isinstance(one, Scan) and template_of(one).source_size < SMALLEST_MEASURED for one in signatures)

@@ -1,0 +1,50 @@
+"""The answer to one check, and the same in plain words."""
+
+from dataclasses import dataclass
+
+from siglib.verification.model import Decision, ErrorRates
+
+HIGHEST_ODDS = 3  # the measurements hold too few forgeries to back more than a thousand to one
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Decision
+    score: float  # log10 likelihood ratio, genuine against skilled forgery
+    references: int  # how many distinct references counted
+    nearest: int  # position of the most similar reference, in the order given
+    model_version: str
+    as_pictures: bool = False  # ink against scans, for which the score is not calibrated
+    error_rates: tuple[ErrorRates, ...] = ()
+    unmeasured: str | None = None  # why there are no error rates
+    notes: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()  # what would help after "inconclusive"
+
+    @property
+    def strength(self) -> str:
+        if self.decision == "copy":
+            return (
+                "This is one of the references again, perhaps re-saved or resized. Nobody signs the same way twice, "
+                "so it does not show that the person signed anew."
+            )
+        if self.as_pictures:
+            if self.decision == "no match":
+                return "Even as pictures, these look like different signatures."
+            return "Compared as pictures, these may be the same signature, but that cannot rule out a forgery."
+        if self.decision == "inconclusive":
+            lean = (
+                "neither way" if abs(self.score) < 0.3 else f"slightly to {'genuine' if self.score > 0 else 'forged'}"
+            )
+            return f"The evidence is too weak to decide. It leans {lean}."
+        size = abs(self.score)
+        grade = "Moderate" if size < 2 else "Strong" if size < HIGHEST_ODDS else "Very strong"
+        odds = f"about {float(f'{10**size:.1g}'):,.0f}" if size < HIGHEST_ODDS else f"over {10**HIGHEST_ODDS:,}"
+        if self.decision == "match":
+            return (
+                f"{grade} evidence that the same person signed: a likeness this close is {odds} times "
+                "more likely from them than from a skilled forger."
+            )
+        return (
+            f"{grade} evidence that someone else signed: differences like these are {odds} times "
+            "more likely from a forger than from the same person."
+        )
