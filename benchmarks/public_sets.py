@@ -123,21 +123,25 @@ def _writer_costs(
     return WriterCosts(among, _against(kind, _prepare(skilled), genuine), _against(kind, random, genuine))
 
 
-def _split_costs(public: PublicSet, writers: Sequence[int], code: str, size: int) -> Split:
-    with open_set(public, writers) as dataset:
-        genuine, among, copies = zip(*_genuine(dataset, public.kind), strict=True)
+def dataset_costs(dataset: Dataset, kind: Kind) -> Split:
+    genuine, among, copies = zip(*_genuine(dataset, kind), strict=True)
 
-        def jobs() -> Iterator[Any]:
-            for index, writer in enumerate(dataset.writers):
-                others = (genuine[index + 1 :] + genuine[:index])[:RANDOM_FORGERS]
-                random = [theirs[index % len(theirs)] for theirs in others]
-                skilled = [sample.load() for sample in dataset.of(writer, "forged")]
-                yield delayed(_writer_costs)(public.kind, genuine[index], among[index], skilled, random)
+    def jobs() -> Iterator[Any]:
+        for index, writer in enumerate(dataset.writers):
+            others = (genuine[index + 1 :] + genuine[:index])[:RANDOM_FORGERS]
+            random = [theirs[index % len(theirs)] for theirs in others]
+            skilled = [sample.load() for sample in dataset.of(writer, "forged")]
+            yield delayed(_writer_costs)(kind, genuine[index], among[index], skilled, random)
 
-        costs = list(Parallel(-1)(jobs()))
+    costs = list(Parallel(-1)(jobs()))
     labelled = sum(sample.label != "disguised" for sample in dataset.samples)
     refused = labelled - sum(copies) - sum(len(own.genuine) + len(own.skilled) for own in costs)
     return Split(dataset.fingerprint, costs, refused, sum(copies))
+
+
+def _split_costs(public: PublicSet, writers: Sequence[int], code: str, size: int) -> Split:
+    with open_set(public, writers) as dataset:
+        return dataset_costs(dataset, public.kind)
 
 
 def _identification_costs(

@@ -9,7 +9,7 @@ from siglib.readers import decode, read_bytes
 from siglib.readers.image import encode_png
 from siglib.readers.ink_json import encode_json
 from siglib.signature import Ink, Signature
-from siglib.verification.matchers import template_of
+from siglib.verification.matchers import cropped, template_of
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,18 @@ class Upload:
 
     @cached_property
     def signature(self) -> Signature:
-        """Raises InputError if the file is unreadable or holds no signature."""
-        signature = decode(self.data, self.name)
-        template_of(signature)
-        return signature
+        """Cropped to the writing. Raises InputError if the file is unreadable or holds no signature."""
+        return cropped(self.decoded())
+
+    def decoded(self) -> Signature:
+        return decode(self.data, self.name)
 
 
 def read(source: str | os.PathLike[str] | bytes) -> Signature:
     """The signature in a file, given by path or content. Raises InputError, naming the cause, if there is none."""
-    return (Upload("", source) if isinstance(source, bytes) else Upload.from_path(source)).signature
+    signature = (Upload("", source) if isinstance(source, bytes) else Upload.from_path(source)).decoded()
+    template_of(signature)
+    return signature
 
 
 def write(signature: Signature, path: str | os.PathLike[str]) -> None:

@@ -6,4 +6,4 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def percent(share: float) -> str:
-    return "none" if share == 0 else "under 0.1%" if share < 0.001 else f"{share:.1%}"
+    return "none seen" if share == 0 else "under 0.1%" if share < 0.001 else f"{share:.1%}"

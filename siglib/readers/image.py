@@ -3,6 +3,7 @@
 import io
 import struct
 
+import cv2
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -52,21 +53,21 @@ def encode_png(scan: Scan) -> bytes:
 
 def _grey(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):  # Pillow would clip these to 255 instead of scaling them
-        values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0).clip(min=0)
-        return np.asarray(np.rint(values * (255 / (values.max() or 1))), np.uint8)
+        values = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0, neginf=0)
+        return np.asarray(cv2.convertScaleAbs(values, alpha=255 / float(values.max() or 1)))
     if image.has_transparency_data:
-        return _flatten(image.convert("RGBA").convert("LA"))
+        image = image if image.mode in ("RGBA", "LA") else image.convert("RGBA")
+        return _flatten(image.convert("L"), image.getchannel("A"))
     return np.asarray(image.getchannel("L") if image.mode == "LAB" else image.convert("L"))
 
 
-def _flatten(image: Image.Image) -> Pixels:
+def _flatten(grey: Image.Image, alpha: Image.Image) -> Pixels:
     """Put a backdrop behind the transparent parts: more paper behind paper, a contrast behind bare ink."""
-    grey, alpha = image.split()
     half = np.asarray(alpha).max() / 2
     visible = alpha.point(lambda value: 255 * (value > half))
     counts = np.cumsum(grey.histogram(visible))
     median = int(np.searchsorted(counts, counts[-1] / 2))
-    left, top, right, bottom = visible.getbbox() or (0, 0, *image.size)
+    left, top, right, bottom = visible.getbbox() or (0, 0, *grey.size)
     is_paper = counts[-1] > 0.45 * (right - left) * (bottom - top)
     backdrop = median if is_paper else 0 if median > 170 else 255
-    return np.asarray(Image.composite(grey, Image.new("L", image.size, backdrop), alpha))
+    return np.asarray(Image.composite(grey, Image.new("L", grey.size, backdrop), alpha))

@@ -76,7 +76,10 @@ def _from_strokes(strokes: list[dict[str, list[float]]], pointer: Pointer | None
     def channel(name: str) -> Floats:
         if [len(stroke[name]) for stroke in strokes] != lengths:
             raise InputError(f"a stroke has more or fewer values of {name} than of x.")
-        return np.array([float(value) for stroke in strokes for value in stroke[name]])
+        try:
+            return np.array([float(value) for stroke in strokes for value in stroke[name]])
+        except (TypeError, ValueError) as error:
+            raise InputError(f"a value of {name} is missing or not a number.") from error
 
     def recorded(*names: str) -> bool:
         return all(name in stroke for stroke in strokes for name in names)

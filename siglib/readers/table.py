@@ -2,9 +2,10 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -16,7 +17,7 @@ HEADER_WITHIN_LINES = 50
 UNIT = re.compile(r"[(\[](.*)[)\]]")
 WORDS = {"true": "1", "false": "0", "yes": "1", "no": "0", "down": "1", "up": "0"}
 # Spaces and apostrophes only ever group digits. Spreadsheets also write a typographic minus.
-PLAIN = str.maketrans("\u2212", "-", " \u00a0\u202f'\u2019")
+PLAIN = str.maketrans("\u2212", "-", " '\u2019")
 NOTATIONS = {
     decimal: re.compile(rf"[-+]?(?=.?\d)(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|\d*)(?:[{decimal}]\d*)?(?:e[-+]?\d+)?")
     for decimal, group in (".,", ",.")
@@ -31,16 +32,19 @@ class Table:
 
 def read_table(text: str, spellings: Mapping[str, str], required: tuple[str, ...], max_rows: int) -> Table:
     """The columns whose heading, less unit and punctuation, matches one of the patterns in `spellings`."""
-    lines = text.splitlines()
+    lines = unicodedata.normalize("NFKC", text).splitlines()
     start, delimiter, found = _find_header(lines, spellings, required)
     reader = _split(lines[start:], delimiter)
     header = next(reader)
     numbered = (
         (number, row)
         for number, row in enumerate(reader, start=start + 2)
-        if any(cell.strip() for cell in row) and not row[0].startswith("#")
+        if any(cell.strip() for cell in row) and not row[0].startswith("# ")
     )
-    rows = dict(islice(numbered, max_rows + 1))
+    rows = dict(islice(numbered, max_rows + 2))
+    first = next(iter(rows), None)
+    if first is not None and not re.search(r"\d", "".join(rows[first])):  # units, on a row of their own
+        header = [f"{name} {unit}" for name, unit in zip_longest(header, rows.pop(first), fillvalue="")]
     if len(rows) > max_rows:
         raise InputError(f"the table has too many points: the limit is {max_rows:,}.")
     cells = {name: _cells(rows, index) for name, index in found.items()}

@@ -38,7 +38,8 @@ def clean(pixels: Pixels) -> Cleaned:
     pixels = dark_on_light(pixels)
     zoom = min(1.0, SEARCH_SIZE / max(pixels.shape))
     box = _box(_find_ink(resize(pixels, zoom), nothing=BLANK)[1])
-    for margin in (0.12, 0.04):
+    seen_well = np.hypot(box[2] - box[0], box[3] - box[1]) > WORKING_SIZE / 2
+    for margin in (0.04,) if seen_well else (0.12, 0.04):
         left, top, right, bottom = (edge / zoom for edge in box)
         size = float(np.hypot(right - left, bottom - top))
         if size < SMALLEST_SIGNATURE:

@@ -6,7 +6,7 @@ import numpy as np
 
 from siglib.scan.features import describe, landmarks
 from siglib.scan.screening import one_signature
-from siglib.signature import Floats, Kind, Scan, Signature
+from siglib.signature import Floats, Kind, Pixels, Scan, Signature
 from siglib.strokes import squared_distances
 
 FREE_PENALTY = 0.2  # per squared unit of distance, while looking for counterparts
@@ -23,6 +23,7 @@ class ScanTemplate:
     line: Floats  # (pixels, 2): the whole centre line, in the units of `places`
     scale: Floats  # working pixels per unit along x and y
     source_size: Floats  # diagonal of the writing in the original's pixels; no dimensions
+    picture: Pixels  # the writing alone, dark on light
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ class ScanMatcher:
         cleaned, line = one_signature(signature.pixels)
         places = landmarks(line)
         points = line.points.astype(np.float32)
-        return ScanTemplate(places, describe(line, places), points, line.scale, np.array(cleaned.source_size))
+        return ScanTemplate(
+            places, describe(line, places), points, line.scale, np.array(cleaned.source_size), cleaned.pixels
+        )
 
     def compare(self, questioned: ScanTemplate, reference: ScanTemplate) -> Floats:
         """How much the shapes differ once bent into place, and how badly a smooth bend fits."""

@@ -45,7 +45,7 @@ def _check(cleaned: Cleaned, line: CentreLine) -> None:
     if dark.mean() > 0.7 or not paper.any():  # up to 0.3
         raise InputError(SOLID)
 
-    shade, middle, light = np.percentile(cv2.blur(cleaned.pixels, (5, 5))[paper], [5, 50, 95])
+    shade, middle, light = np.percentile(cv2.blur(cleaned.pixels, (5, 5))[paper][::7], [5, 50, 95])
     unevenness = (light - shade) / max(middle - np.percentile(cleaned.pixels[mask], 25), 1)  # up to 0.14
     texture = cleaned.darkness[paper].mean()  # up to 0.02
     half_width = np.percentile(cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)[mask], 90)  # up to 7.4

@@ -13,7 +13,7 @@ def device_of(signature: Signature) -> str | None:
     return signature.pointer if isinstance(signature, Ink) else "scan"
 
 
-def why_unmeasured(signatures: Sequence[Signature]) -> str | None:
+def why_unmeasured(signatures: Sequence[Signature], *, model_measured: bool) -> str | None:
     devices = {device_of(signature) for signature in signatures}
     if len({signature.kind for signature in signatures}) > 1:
         what = "drawn signatures against scanned ones"
@@ -25,6 +25,8 @@ def why_unmeasured(signatures: Sequence[Signature]) -> str | None:
         what = "a pen against a finger"
     elif _any_tiny(signatures):
         what = f"signatures under {SMALLEST_MEASURED} pixels across"
+    elif not model_measured:
+        what = "this calibration"
     else:
         return None
     return f"No error rates have been measured for {what}. The answer may be less reliable than it sounds."

@@ -1,5 +1,6 @@
 """What a matcher is, and the built-in one for each kind of signature."""
 
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -48,6 +49,16 @@ def template_of(signature: Signature, kind: Kind | None = None) -> Any:
             drawn = render(signature) if isinstance(signature, Ink) and kind == "scan" else signature
             made[kind] = MATCHERS[kind].prepare(drawn)
     return made[kind]
+
+
+def cropped(signature: Signature) -> Signature:
+    """A stand-in that checks exactly like `signature` and holds a small picture of the writing, not megapixels."""
+    template = template_of(signature)
+    if isinstance(signature, Ink):
+        return signature
+    stand_in = replace(signature, pixels=template.picture)
+    _templates[stand_in] = _templates[signature]
+    return stand_in
 
 
 def common_ground(questioned: Kind, references: list[Kind]) -> tuple[Kind, list[int]]:

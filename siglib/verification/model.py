@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -35,7 +35,7 @@ class Model:
     skilled: list[Calibration]  # for 1, 2, ... references
     stranger: list[Calibration]
 
-    @property
+    @cached_property
     def version(self) -> str:
         digest = hashlib.sha256(json.dumps(asdict(self)).encode()).hexdigest()
         return f"{self.matcher_version}+{digest[:8]}"
@@ -79,7 +79,8 @@ def built_in_model(kind: Kind) -> Model:
 
 
 @cache
-def measured_rates(device: str, references: int) -> tuple[ErrorRates, ...]:
-    rows = json.loads(ERROR_RATES_PATH.read_text(encoding="utf-8"))["rates"]
+def measured_rates(model_version: str, device: str | None, references: int) -> tuple[ErrorRates, ...]:
+    measured = json.loads(ERROR_RATES_PATH.read_text(encoding="utf-8"))
+    rows = measured["rates"] if model_version in measured["models"] else []
     wanted = (device, min(references, MOST_REFERENCES))
     return tuple(ErrorRates(**row) for row in rows if (row["device"], row["references"]) == wanted)

@@ -44,7 +44,8 @@ class Verifier:
             different = prepared.stranger_score(costs) <= NO_MATCH_UP_TO
             decision = "no match" if different and decision == "no match" else "inconclusive"
 
-        unmeasured = caveats.why_unmeasured([questioned, *counted])
+        rates = measured_rates(prepared.model.version, caveats.device_of(questioned), len(prepared))
+        unmeasured = caveats.why_unmeasured([questioned, *counted], model_measured=bool(rates))
         return Verdict(
             decision=decision,
             score=score,
@@ -52,7 +53,7 @@ class Verifier:
             nearest=prepared.positions[costs[:, 0].argmin()] if copied is None else copied,
             model_version=prepared.model.version,
             as_pictures=as_pictures,
-            error_rates=() if unmeasured else measured_rates(caveats.device_of(questioned), len(prepared)),
+            error_rates=() if unmeasured else rates,
             unmeasured=unmeasured,
             notes=caveats.notes(
                 questioned, self.references, usable=usable, distinct=len(prepared), disagreeing=prepared.disagreeing()
