@@ -1,0 +1,60 @@
+"""Everything that a user keeps. The pages and the command line both work through `Workspace`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from siglib.reading import Upload
+from siglib.verification.identification import Identification, identify_among
+from siglib.verification.verdict import Verdict
+from siglib.workspace.datasets import Datasets
+from siglib.workspace.history import History
+from siglib.workspace.people import People, Person
+from siglib.workspace.store import Store
+
+
+class Workspace:
+    """The folder in SIGLIB_HOME, or else the user's data folder."""
+
+    def __init__(self, home: Path | None = None) -> None:
+        self.store = Store(home)
+        self.people = People(self.store)
+        self.history = History(self.store)
+        self.datasets = Datasets(self.store, self.people)
+
+    def identify(self, questioned: Upload, people: Sequence[Person]) -> Identification:
+        """Candidates carry the people's names; the matcher sees only their ids."""
+        references = {person.id: person.references for person in people}
+        names = {person.id: person.name for person in people}
+        found = identify_among(questioned.signature, references, lambda one, kind: one.file.template(kind))
+        candidates = tuple(replace(candidate, person=names[candidate.person]) for candidate in found.candidates)
+        return replace(found, person=found.person and names[found.person], candidates=candidates)
+
+    def keep_verdict(
+        self, verdict: Verdict, questioned: Upload, references: Sequence[Upload], person: Person | None, note: str = ""
+    ) -> str:
+        return self.history.add(
+            "verify",
+            questioned,
+            references=references,
+            person_id=person.id if person else None,
+            decision=verdict.decision,
+            score=verdict.score,
+            model_version=verdict.model_version,
+            note=note,
+        )
+
+    def keep_identification(
+        self, found: Identification, questioned: Upload, people: Sequence[Person], note: str = ""
+    ) -> str:
+        ids = {person.name: person.id for person in people}
+        return self.history.add(
+            "identify",
+            questioned,
+            candidates={ids[candidate.person]: candidate.score for candidate in found.candidates},
+            person_id=ids[found.person] if found.person else None,
+            decision="named" if found.person else "nobody",
+            score=found.candidates[0].score if found.candidates else None,
+            model_version=found.model_version,
+            note=note,
+        )

@@ -1,0 +1,149 @@
+"""Datasets: the imported ones, the enrolled people, and the built-in demo."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from siglib.dataset import Dataset, Sample
+from siglib.errors import InputError
+from siglib.ink.synthetic.demo import DEMO_NAMES, demo_dataset
+from siglib.readers import decode, read_bytes
+from siglib.readers.sources import Entry, open_source
+from siglib.readers.survey import Found, Skipped, survey
+from siglib.signature import Signature
+from siglib.verification.matchers import template_of
+from siglib.wording import counted
+from siglib.workspace.names import id_named, tidy
+from siglib.workspace.people import People
+from siglib.workspace.store import Connection, Store, insert, new_id, now, query
+
+ENROLLED = "Enrolled people"
+BUILT_IN = (*DEMO_NAMES.values(), ENROLLED)
+
+Progress = Callable[[int, int], object]  # files done, files in all
+
+
+@dataclass(frozen=True)
+class StoredDataset:
+    dataset: Dataset
+    layout: str
+    skipped: list[Skipped]
+
+    @property
+    def summary(self) -> str:
+        labels = Counter(sample.label for sample in self.dataset.samples)
+        counts = ", ".join(f"{count:,} {label}" for label, count in sorted(labels.items(), reverse=True))
+        duplicates = sum(len(group) - 1 for group in self.dataset.duplicates())
+        return (
+            f"{self.dataset.name} ({self.layout}): {counted(len(self.dataset.writers), 'writer')}, {counts}; "
+            f"{counted(duplicates, 'duplicate')}, {counted(len(self.skipped), 'file')} skipped."
+        )
+
+
+class Datasets:
+    def __init__(self, store: Store, people: People) -> None:
+        self._store, self._people = store, people
+
+    def names(self) -> list[str]:
+        return [*(name for (name,) in self._store.query("SELECT name FROM datasets ORDER BY lower(name)")), *BUILT_IN]
+
+    def open(self, name: str) -> StoredDataset:
+        if name == ENROLLED:
+            return StoredDataset(self._enrolled(), "the People page", [])
+        for kind, demo_name in DEMO_NAMES.items():
+            if name == demo_name:
+                return StoredDataset(demo_dataset(kind), "a seeded generator", [])
+        with self._store.connect() as database:
+            key = self._id(database, name)
+            ((name, layout, synthetic),) = query(
+                database, "SELECT name, layout, synthetic FROM datasets WHERE id = $id", id=key
+            )
+            of_dataset = "WHERE dataset_id = $id ORDER BY position"
+            rows = query(
+                database, f"SELECT position, writer, label, path, kind, digest FROM samples {of_dataset}", id=key
+            )
+            skipped = query(database, f"SELECT path, reason FROM skipped_files {of_dataset}", id=key)
+        folder = self._store.datasets / key
+        samples = tuple(
+            Sample(writer, label, path, kind, digest, partial(_load, folder, position, path))
+            for position, writer, label, path, kind, digest in rows
+        )
+        return StoredDataset(Dataset(name, samples, synthetic), layout, [Skipped(*row) for row in skipped])
+
+    def import_from(self, source: Path | IO[bytes], name: str, progress: Progress | None = None) -> StoredDataset:
+        """Import a folder or a zip."""
+        with open_source(source) as entries:
+            return self.import_entries(entries, name, progress)
+
+    def import_entries(self, entries: list[Entry], name: str, progress: Progress | None = None) -> StoredDataset:
+        """The dataset appears whole or not at all."""
+        with self._store.connect() as database:
+            self._check_free(database, name)
+        key = new_id()
+        folder = self._store.datasets / key
+        with self._store.import_lock(key):
+            folder.mkdir()
+            try:
+                self._import(entries, key, tidy(name), progress)
+            except BaseException:
+                shutil.rmtree(folder)
+                raise
+        return self.open(name)
+
+    def delete(self, name: str) -> None:
+        with self._store.connect(erasing=True) as database:
+            key = self._id(database, name)
+            for table, column in (("samples", "dataset_id"), ("skipped_files", "dataset_id"), ("datasets", "id")):
+                query(database, f"DELETE FROM {table} WHERE {column} = $id", id=key)
+
+    def _import(self, entries: list[Entry], key: str, name: str, progress: Progress | None) -> None:
+        samples: list[Sample] = []
+        skipped: list[Skipped] = []
+        layouts, synthetic = set(), False
+        for done, result in enumerate(survey(entries, check=template_of), start=1):
+            if isinstance(result, Found):
+                with self._store.explained():
+                    (self._store.datasets / key / str(len(samples))).write_bytes(result.data)
+                samples.append(result.sample)
+                layouts.add(result.layout)
+                synthetic |= result.synthetic
+            else:
+                skipped.append(result)
+            if progress:
+                progress(done, len(entries))
+        if not samples:
+            example = f" For example, {skipped[0].path}: {skipped[0].reason}" if skipped else ""
+            raise InputError(f"No signatures were found among {len(entries):,} files.{example}")
+        fingerprint = Dataset(name, tuple(samples)).fingerprint
+        with self._store.connect() as database:
+            self._check_free(database, name)
+            insert(database, "datasets", [(key, name, ", ".join(sorted(layouts)), fingerprint, synthetic, now())])
+            rows = [(key, at, one.writer, one.label, one.name, one.kind, one.digest) for at, one in enumerate(samples)]
+            insert(database, "samples", rows)
+            insert(database, "skipped_files", [(key, at, one.path, one.reason) for at, one in enumerate(skipped)])
+
+    def _enrolled(self) -> Dataset:
+        owned = [(person.name, reference) for person in self._people.all() for reference in person.references]
+        samples = tuple(
+            Sample(name, "genuine", one.file.name, one.kind, one.digest, one.file.signature) for name, one in owned
+        )
+        return Dataset(ENROLLED, samples, synthetic=any(reference.synthetic for _, reference in owned))
+
+    @staticmethod
+    def _id(database: Connection, name: str) -> str:
+        if key := id_named(database, "datasets", name):
+            return key
+        raise InputError(f"No dataset was imported as {tidy(name)}.")
+
+    @staticmethod
+    def _check_free(database: Connection, name: str) -> None:
+        if id_named(database, "datasets", name) or tidy(name).lower() in map(str.lower, BUILT_IN):
+            raise InputError(f"There is already a dataset called {tidy(name)}. Choose another name.")
+
+
+def _load(folder: Path, position: int, name: str) -> Signature:
+    return decode(read_bytes(folder / str(position)), name)

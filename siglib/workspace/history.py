@@ -1,0 +1,117 @@
+"""The checks that were kept, with their inputs."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from siglib.errors import InputError
+from siglib.reading import Upload
+from siglib.workspace.files import StoredFile
+from siglib.workspace.store import Connection, Store, insert, new_id, now, query
+
+Task = Literal["verify", "identify"]
+
+LISTING = """
+    FROM checks LEFT JOIN people ON people.id = person_id
+    JOIN check_inputs ON check_id = checks.id AND role = 'questioned'
+"""
+GIVEN_IDS = """(SELECT unnest(from_json($ids, '["VARCHAR"]')))"""
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    checked_at: datetime
+    task: Task
+    person: str | None
+    decision: str  # a verdict's, or for an identification "named" or "nobody"
+    score: float | None
+    model_version: str
+    synthetic: bool
+    note: str
+    questioned: StoredFile
+
+
+@dataclass(frozen=True)
+class Inputs:
+    references: list[StoredFile]
+    candidates: list[tuple[str, float]]
+
+
+def delete_checks(database: Connection, ids: Sequence[str]) -> None:
+    for table, column in (("check_inputs", "check_id"), ("check_candidates", "check_id"), ("checks", "id")):
+        query(database, f"DELETE FROM {table} WHERE {column} IN {GIVEN_IDS}", ids=json.dumps(ids))
+
+
+class History:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(
+        self,
+        task: Task,
+        questioned: Upload,
+        *,
+        references: Sequence[Upload] = (),
+        candidates: Mapping[str, float] | None = None,
+        person_id: str | None,
+        decision: str,
+        score: float | None,
+        model_version: str,
+        note: str,
+    ) -> str:
+        check = new_id()
+        synthetic = any(upload.signature.synthetic for upload in (questioned, *references))
+        with self._store.connect() as database:
+            if person_id and not query(database, "SELECT 1 FROM people WHERE id = $id", id=person_id):
+                raise InputError("That person has just been forgotten.")
+            inputs = [
+                (check, "reference" if position else "questioned", position, self._store.keep(upload.data), upload.name)
+                for position, upload in enumerate((questioned, *references))
+            ]
+            row = (check, now(), task, person_id, decision, score, model_version, synthetic, note)
+            insert(database, "checks", [row])
+            insert(database, "check_inputs", inputs)
+            insert(database, "check_candidates", [(check, *candidate) for candidate in (candidates or {}).items()])
+        return check
+
+    def ids(self, search: str = "") -> list[str]:
+        """Newest first, of the checks whose person, file name, note or decision holds `search`."""
+        sql = f"""SELECT checks.id {LISTING}
+                  WHERE contains(lower(concat_ws(' ', name, file_name, note, decision)), lower($search))
+                  ORDER BY checked_at DESC"""
+        return [check for (check,) in self._store.query(sql, search=search.strip())]
+
+    def checks(self, ids: Sequence[str]) -> list[Check]:
+        columns = "checks.id, checked_at, task, name, decision, score, model_version, synthetic, note, file, file_name"
+        sql = f"SELECT {columns} {LISTING} WHERE checks.id IN {GIVEN_IDS} ORDER BY checked_at DESC"
+        rows = self._store.query(sql, ids=json.dumps(ids))
+        checks = []
+        for check, at, task, person, decision, score, version, synthetic, note, key, name in rows:
+            when, file = at.replace(tzinfo=UTC), StoredFile(self._store, key, name)
+            checks.append(Check(check, when, task, person, decision, score, version, synthetic, note, file))
+        return checks
+
+    def inputs(self, check_id: str) -> Inputs:
+        with self._store.connect() as database:
+            sql = "SELECT file, file_name FROM check_inputs WHERE check_id = $id AND position > 0 ORDER BY position"
+            references = [StoredFile(self._store, *row) for row in query(database, sql, id=check_id)]
+            sql = """SELECT name, score FROM check_candidates JOIN people ON id = person_id
+                     WHERE check_id = $id ORDER BY score DESC"""
+            return Inputs(references, query(database, sql, id=check_id))
+
+    def note(self, check_id: str) -> str | None:
+        """None once the check is deleted."""
+        rows = self._store.query("SELECT note FROM checks WHERE id = $id", id=check_id)
+        return rows[0][0] if rows else None
+
+    def set_note(self, check_id: str, note: str) -> None:
+        with self._store.connect(erasing=True) as database:
+            query(database, "UPDATE checks SET note = $note WHERE id = $id", note=note, id=check_id)
+
+    def delete(self, check_ids: Sequence[str]) -> None:
+        """Erases the entries, and those of their files that nothing else uses."""
+        with self._store.connect(erasing=True) as database:
+            delete_checks(database, check_ids)

@@ -1,0 +1,151 @@
+"""Enrolled people and their references."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from siglib.dataset import content_digest
+from siglib.errors import InputError
+from siglib.reading import Upload
+from siglib.signature import Kind
+from siglib.verification.matchers import template_of
+from siglib.verification.verifier import Verifier, check_reference_count
+from siglib.wording import counted
+from siglib.workspace.files import StoredFile
+from siglib.workspace.history import delete_checks
+from siglib.workspace.names import id_named, tidy
+from siglib.workspace.store import Connection, Store, insert, new_id, now, query
+
+# A person owns their references, now or at the time of a check, and what was found to be theirs.
+# A file that someone else owns too, as when one person was enrolled twice, is spared.
+CHECKS_OF_PERSON = """
+    WITH owned AS (
+        SELECT person_id, file FROM enrolments
+        UNION
+        SELECT person_id, file FROM check_inputs JOIN checks ON id = check_id
+        WHERE role = 'reference' OR decision IN ('match', 'copy', 'named')
+    ), theirs AS (
+        SELECT file FROM owned WHERE person_id = $person EXCEPT SELECT file FROM owned WHERE person_id != $person
+    )
+    SELECT id FROM checks WHERE person_id = $person
+    UNION
+    SELECT check_id FROM check_inputs WHERE file IN (FROM theirs)
+"""
+
+
+@dataclass(frozen=True)
+class Reference:
+    id: str
+    file: StoredFile
+    kind: Kind
+    digest: str
+    synthetic: bool
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    name: str
+    references: tuple[Reference, ...]
+
+    def uploads(self) -> list[Upload]:
+        return [reference.file.open() for reference in self.references]
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    person: Person
+    added: int
+    repeats: list[str]  # names of files left out as copies of a reference
+    disagreeing: list[str]  # names of references that do not fit the others
+
+    @property
+    def summary(self) -> str:
+        total = counted(len(self.person.references), "reference")
+        said = f"{self.person.name} now has {total} ({self.added} added)."
+        if self.repeats:
+            said += f" Left out as a copy of another: {', '.join(self.repeats)}."
+        if self.disagreeing:
+            said += f" Unlike the others, so worth a look: {', '.join(self.disagreeing)}."
+        return said
+
+
+class People:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def all(self) -> list[Person]:
+        with self._store.connect() as database:
+            return self._select(database, None)
+
+    def named(self, name: str) -> Person:
+        if person := self._find(name):
+            return person
+        raise InputError(f"Nobody is enrolled as {tidy(name)}.")
+
+    def enrol(self, name: str, uploads: Sequence[Upload], *, only_new: bool = False) -> Enrolment:
+        """Add references to the person of that name, new or not. If one file is bad, nothing is stored."""
+        if not uploads:
+            raise InputError("At least one signature is needed.")
+        known = self._find(name)
+        if known and only_new:
+            raise InputError(f"{known.name} is already enrolled. Add references to them, or choose another name.")
+        everything = [*(known.uploads() if known else []), *uploads]
+        check_reference_count(len(everything))
+        verifier = Verifier(upload.signature for upload in everything)
+        given, repeated = range(len(everything) - len(uploads), len(everything)), verifier.repeated()
+        fresh = [everything[position] for position in given if position not in repeated]
+        digests = [content_digest(upload.decoded()) for upload in fresh]
+        with self._store.connect() as database:
+            person_id = id_named(database, "people", name)
+            if person_id is None:
+                person_id = new_id()
+                insert(database, "people", [(person_id, tidy(name), now())])
+            self._add(database, person_id, fresh, digests)
+            (person,) = self._select(database, person_id)
+            check_reference_count(len(person.references))
+        repeats = [everything[position].name for position in given if position in repeated]
+        return Enrolment(person, len(fresh), repeats, [everything[at].name for at in verifier.disagreeing()])
+
+    def rename(self, person: Person, name: str) -> None:
+        with self._store.connect(erasing=True) as database:
+            if id_named(database, "people", name) not in (None, person.id):
+                raise InputError(f"Someone is already enrolled as {tidy(name)}.")
+            query(database, "UPDATE people SET name = $name WHERE id = $id", name=tidy(name), id=person.id)
+
+    def remove_reference(self, reference: Reference) -> None:
+        """Its file is erased too, unless a check in the history used it."""
+        with self._store.connect(erasing=True) as database:
+            query(database, "DELETE FROM enrolments WHERE id = $id", id=reference.id)
+
+    def forget(self, person: Person) -> None:
+        """Erase the person, their references, and every check that was about them or used one of their files."""
+        with self._store.connect(erasing=True) as database:
+            delete_checks(database, [check for (check,) in query(database, CHECKS_OF_PERSON, person=person.id)])
+            for table, column in (("check_candidates", "person_id"), ("enrolments", "person_id"), ("people", "id")):
+                query(database, f"DELETE FROM {table} WHERE {column} = $id", id=person.id)
+
+    def _find(self, name: str) -> Person | None:
+        with self._store.connect() as database:
+            person_id = id_named(database, "people", name)
+            return self._select(database, person_id)[0] if person_id else None
+
+    def _add(self, database: Connection, person_id: str, uploads: list[Upload], digests: list[str]) -> None:
+        sql = "SELECT coalesce(max(position), 0) FROM enrolments WHERE person_id = $id"
+        ((last,),) = query(database, sql, id=person_id)
+        rows = []
+        for position, (upload, digest) in enumerate(zip(uploads, digests, strict=True), start=last + 1):
+            signature, key = upload.signature, self._store.keep(upload.data)
+            StoredFile(self._store, key, upload.name).cache_template(signature.kind, template_of(signature))
+            facts = (signature.kind, digest, signature.synthetic)
+            rows.append((new_id(), person_id, position, key, upload.name, *facts, now()))
+        insert(database, "enrolments", rows)
+
+    def _select(self, database: Connection, person_id: str | None) -> list[Person]:
+        sql = "SELECT id, name FROM people WHERE id = coalesce($id, id) ORDER BY lower(name)"
+        names = dict(query(database, sql, id=person_id))
+        references: dict[str, list[Reference]] = {person: [] for person in names}
+        sql = """SELECT person_id, id, file, file_name, kind, digest, synthetic FROM enrolments
+                 WHERE person_id = coalesce($id, person_id) ORDER BY position"""
+        for person, reference, key, file_name, *facts in query(database, sql, id=person_id):
+            references[person].append(Reference(reference, StoredFile(self._store, key, file_name), *facts))
+        return [Person(person, name, tuple(references[person])) for person, name in names.items()]

@@ -1,0 +1,53 @@
+"""The database's tables. A released migration is never edited: a change of format is a new entry."""
+
+from duckdb import DuckDBPyConnection
+
+from siglib.errors import WorkspaceError
+
+# Times are UTC. A `file` is the SHA-256 of an upload's bytes, which lie under that name in files/.
+MIGRATIONS = [
+    """
+    CREATE TABLE people (id TEXT PRIMARY KEY, name TEXT NOT NULL, added_at TIMESTAMP NOT NULL);
+    CREATE TABLE enrolments (
+        id TEXT PRIMARY KEY, person_id TEXT NOT NULL, position INTEGER NOT NULL,
+        file TEXT NOT NULL, file_name TEXT NOT NULL, kind TEXT NOT NULL, digest TEXT NOT NULL,
+        synthetic BOOLEAN NOT NULL, added_at TIMESTAMP NOT NULL
+    );
+    CREATE TABLE checks (
+        id TEXT PRIMARY KEY, checked_at TIMESTAMP NOT NULL, task TEXT NOT NULL, person_id TEXT,
+        decision TEXT NOT NULL, score DOUBLE, model_version TEXT NOT NULL, synthetic BOOLEAN NOT NULL,
+        note TEXT NOT NULL
+    );
+    CREATE TABLE check_inputs (
+        check_id TEXT NOT NULL, role TEXT NOT NULL, position INTEGER NOT NULL,
+        file TEXT NOT NULL, file_name TEXT NOT NULL
+    );
+    CREATE TABLE check_candidates (check_id TEXT NOT NULL, person_id TEXT NOT NULL, score DOUBLE NOT NULL);
+    CREATE TABLE datasets (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, layout TEXT NOT NULL, fingerprint TEXT NOT NULL,
+        synthetic BOOLEAN NOT NULL, imported_at TIMESTAMP NOT NULL
+    );
+    CREATE TABLE samples (
+        dataset_id TEXT NOT NULL, position INTEGER NOT NULL, writer TEXT NOT NULL, label TEXT NOT NULL,
+        path TEXT NOT NULL, kind TEXT NOT NULL, digest TEXT NOT NULL
+    );
+    CREATE TABLE skipped_files (
+        dataset_id TEXT NOT NULL, position INTEGER NOT NULL, path TEXT NOT NULL, reason TEXT NOT NULL
+    );
+    """,
+]
+FORMAT_VERSION = len(MIGRATIONS)
+
+
+def migrate(database: DuckDBPyConnection) -> None:
+    """Bring the database to the current format. Runs inside the caller's transaction."""
+    exists = database.execute("SELECT 1 FROM duckdb_tables() WHERE table_name = 'store_format'").fetchall()
+    version = database.execute("SELECT version FROM store_format").fetchall()[0][0] if exists else 0
+    if version > FORMAT_VERSION:
+        raise WorkspaceError(
+            f"The workspace has format {version}, and this Siglib reads up to {FORMAT_VERSION}. Upgrade Siglib."
+        )
+    if version < FORMAT_VERSION:
+        for migration in MIGRATIONS[version:]:
+            database.execute(migration)
+        database.execute(f"CREATE OR REPLACE TABLE store_format AS SELECT {FORMAT_VERSION} AS version")

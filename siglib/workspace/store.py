@@ -1,0 +1,145 @@
+"""The workspace folder: short turns at its DuckDB file, the uploads beside it, and erasing for real."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import platformdirs
+from filelock import FileLock, Timeout
+
+from siglib.errors import WorkspaceError
+from siglib.workspace.schema import migrate
+
+Connection = duckdb.DuckDBPyConnection
+
+LOCK_WAIT_SECONDS = 20
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+FILES_IN_USE = "SELECT file FROM enrolments UNION SELECT file FROM check_inputs"
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def query(database: Connection, sql: str, **values: object) -> list[tuple[Any, ...]]:
+    """Run `sql` with its $names bound to `values`."""
+    return database.execute(sql, values).fetchall()
+
+
+def insert(database: Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
+    """Add rows in one statement. DuckDB parses JSON far faster than it binds Python values one by one."""
+    if rows:
+        cells = ", ".join(f"row[{column + 1}]" for column in range(len(rows[0])))
+        sql = f"""INSERT INTO {table} SELECT {cells} FROM (SELECT unnest(from_json($rows, '[["VARCHAR"]]')) AS row)"""
+        query(database, sql, rows=json.dumps(rows, default=str))
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """The file appears complete or not at all."""
+    partial = path.with_name(f"{path.name}.{new_id()}")
+    with partial.open("wb") as file:
+        file.write(data)
+        os.fsync(file.fileno())
+    os.replace(partial, path)
+
+
+class Store:
+    def __init__(self, home: Path | None = None) -> None:
+        chosen = home or os.environ.get("SIGLIB_HOME") or platformdirs.user_data_path("siglib", appauthor=False)
+        self.home = Path(chosen).expanduser().resolve()
+        self.database_path = self.home / "siglib.duckdb"
+        self.files, self.cache, self.datasets = (self.home / name for name in ("files", "templates", "datasets"))
+
+    @contextmanager
+    def connect(self, *, erasing: bool = False) -> Iterator[Connection]:
+        """One transaction, alone among all threads and processes. Do nothing slow inside it.
+
+        With `erasing`, whatever it deletes is gone from the disk afterwards, rows and files.
+        """
+        with self.locked(), self.explained():
+            with duckdb.connect(self.database_path, config=OFFLINE) as database:
+                database.begin()
+                migrate(database)
+                yield database
+                database.commit()
+                if erasing:
+                    self._sweep(database)
+            if erasing:
+                self._rewrite()
+
+    def query(self, sql: str, **values: object) -> list[tuple[Any, ...]]:
+        with self.connect() as database:
+            return query(database, sql, **values)
+
+    def keep(self, data: bytes) -> str:
+        """Store an upload and return its key. Call it while connected, so that no sweep precedes its row."""
+        key = hashlib.sha256(data).hexdigest()
+        if not (self.files / key).exists():
+            write_whole(self.files / key, data)
+        return key
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with self.explained():
+            for folder in (self.home, self.files, self.cache, self.datasets):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # A lock object of its own for each turn excludes other threads as it does other processes.
+            lock = FileLock(self.home / "siglib.lock").acquire(LOCK_WAIT_SECONDS, poll_interval=0.005)
+        with lock:
+            yield
+
+    @contextmanager
+    def import_lock(self, dataset_id: str) -> Iterator[None]:
+        """Held while a dataset's files are written, to tell them from the remains of an import that died."""
+        path = self.datasets / f"{dataset_id}.lock"
+        with FileLock(path, timeout=0):
+            yield
+        path.unlink(missing_ok=True)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Timeout as error:
+            raise WorkspaceError("Another Siglib process has kept the workspace busy. Try again.") from error
+        except duckdb.IOException as error:
+            raise WorkspaceError(
+                f"The database cannot be used. If another program has it open, close that first. ({error})"
+            ) from error
+        except OSError as error:
+            raise WorkspaceError(f"The workspace in {self.home} cannot be used ({error.strerror}).") from error
+
+    def _sweep(self, database: Connection) -> None:
+        """Delete every file of ours that no row names. Our names start with a hexadecimal key."""
+        in_use = {key for (key,) in query(database, FILES_IN_USE)}
+        for folder in (self.files, self.cache):
+            for path in folder.glob("[0-9a-f]" * 64 + "*"):
+                if path.name[:64] not in in_use:
+                    path.unlink(missing_ok=True)
+        imported = {key for (key,) in query(database, "SELECT id FROM datasets")}
+        for folder in self.datasets.glob("[0-9a-f]" * 32):
+            if folder.name not in imported:
+                with suppress(Timeout), self.import_lock(folder.name):
+                    shutil.rmtree(folder)
+
+    def _rewrite(self) -> None:
+        """DELETE, CHECKPOINT and VACUUM all leave the bytes in the file. A copy holds only the living rows."""
+        fresh = self.database_path.with_name("fresh.duckdb")
+        for leftover in (fresh, fresh.with_suffix(".duckdb.wal")):
+            leftover.unlink(missing_ok=True)
+        with duckdb.connect(self.database_path, config=OFFLINE) as database:
+            quoted = str(fresh).replace("'", "''")
+            database.execute(f"ATTACH '{quoted}' AS fresh; COPY FROM DATABASE siglib TO fresh; DETACH fresh")
+        os.replace(fresh, self.database_path)
