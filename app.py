@@ -1,0 +1,23 @@
+"""Navigation. Start it with `siglib app`."""
+
+import streamlit as st
+
+from siglib.ui.frame import page_frame
+from siglib.ui.server import MIDDLEWARE, warm_up
+
+
+def main() -> None:
+    # No icons: Streamlit would fetch a page's icon from Google to show in the browser's tab.
+    pages = [
+        st.Page("pages/verify.py", title="Verify", default=True),
+        st.Page("pages/identify.py", title="Identify"),
+        st.Page("pages/people.py", title="People"),
+        st.Page("pages/datasets.py", title="Datasets"),
+        st.Page("pages/history.py", title="History"),
+    ]
+    page = st.navigation(pages, position="top")
+    with page_frame(page.title):
+        page.run()
+
+
+app = st.App(main, middleware=MIDDLEWARE, lifespan=warm_up)

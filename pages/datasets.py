@@ -1,0 +1,142 @@
+"""Import labelled signatures and look through them."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from siglib.dataset import Dataset
+from siglib.paths import DATA
+from siglib.readers.sources import Entry, within_limits
+from siglib.ui.frame import announce, errors_shown
+from siglib.ui.gallery import gallery, page_start
+from siglib.ui.text import notice
+from siglib.workspace import Workspace
+from siglib.workspace.datasets import BUILT_IN, Progress, StoredDataset
+
+GALLERY_PAGE = 30
+LARGEST_UPLOAD_MB = 300  # an upload is held in memory; a path is read file by file
+
+workspace = Workspace()
+
+
+def choose_source() -> tuple[str, Callable[[str, Progress], StoredDataset]] | None:
+    """A name for what the user gave, and how to import it."""
+    way = st.segmented_control("From", ["A zip", "A folder", "A path on this computer"], default="A zip", required=True)
+    key = f"{way}-{st.session_state.get('imports', 0)}"
+    if way == "A zip":
+        if file := st.file_uploader("Zip file", "zip", key=key, max_upload_size=LARGEST_UPLOAD_MB):
+            return Path(file.name).stem, lambda name, progress: workspace.datasets.import_from(file, name, progress)
+    elif way == "A folder":
+        if files := st.file_uploader("Folder", accept_multiple_files="directory", key=key):
+            entries = within_limits(Entry(file.name, file.size, file.getvalue) for file in files)
+            return files[0].name.split("/")[0], lambda name, progress: workspace.datasets.import_entries(
+                entries, name, progress
+            )
+    elif typed := st.text_input("Folder or zip", key=key, help="The quickest way for a large set."):
+        path = Path(typed.strip().strip('"')).expanduser()
+        return path.stem, lambda name, progress: workspace.datasets.import_from(path, name, progress)
+    return None
+
+
+def import_form() -> None:
+    source = choose_source()
+    name = st.text_input(
+        "Name", placeholder="Taken from the file if left empty", key=f"name-{st.session_state.get('imports', 0)}"
+    )
+    if not st.button("Import", type="primary"):
+        return
+    if source is None:
+        notice("error", "Give a zip, a folder or a path first.")
+        return
+    bar = st.progress(0.0, "Reading the list of files")
+
+    def progress(done: int, total: int) -> None:
+        if done % 32 == 0 or done == total:
+            bar.progress(done / total, f"{done:,} of {total:,} files. Leaving this page cancels the import.")
+
+    with errors_shown():
+        stored = source[1](name or source[0], progress)
+        announce("success", stored.summary)
+        st.session_state.update(just_imported=stored.dataset.name, imports=st.session_state.get("imports", 0) + 1)
+        st.rerun()
+    bar.empty()
+
+
+def show_gallery(dataset: Dataset) -> None:
+    writer = st.selectbox("Writer", dataset.writers)
+    for label in ("genuine", "forged", "disguised"):
+        if samples := dataset.of(writer, label):
+            st.markdown(f"**{label.capitalize()}** ({len(samples)})")
+            start = page_start(len(samples), GALLERY_PAGE, f"gallery-{label}")
+            gallery([(sample.load(), sample.name.split("/")[-1]) for sample in samples[start : start + GALLERY_PAGE]])
+
+
+def show(stored: StoredDataset) -> None:
+    dataset = stored.dataset
+    if dataset.synthetic:
+        notice("info", "This set holds synthetic signatures: good for trying things out, no evidence of accuracy.")
+    if not dataset.samples:
+        st.page_link("pages/people.py", label="Nobody is enrolled yet. Enrol someone", icon=":material/person_add:")
+        return
+    labels, duplicates = Counter(sample.label for sample in dataset.samples), dataset.duplicates()
+    counts = {"Writers": len(dataset.writers)} | {
+        label.capitalize(): count for label, count in sorted(labels.items(), reverse=True)
+    }
+    counts |= {"Duplicates": sum(len(group) - 1 for group in duplicates), "Skipped": len(stored.skipped)}
+    with st.grid(min_column_width=100):
+        for label, count in counts.items():
+            st.metric(label, f"{count:,}")
+    kinds = " and ".join(sorted({"scans" if sample.kind == "scan" else "ink" for sample in dataset.samples}))
+    st.caption(f"{kinds.capitalize()}, from {stored.layout}. Fingerprint {dataset.fingerprint}.")
+
+    pictures, writers, twins, skipped = st.tabs(
+        ["Gallery", "Writers", "Duplicates", "Skipped files"], on_change="rerun", key="view"
+    )
+    if pictures.open:
+        with pictures:
+            show_gallery(dataset)
+    elif writers.open:
+        each = Counter((sample.writer, sample.label) for sample in dataset.samples)
+        rows = [
+            {"Writer": writer} | {label.capitalize(): each[writer, label] for label in labels}
+            for writer in dataset.writers
+        ]
+        writers.dataframe(rows, hide_index=True)
+    elif twins.open and duplicates:
+        twins.caption("The files of a group have the same pixels or points.")
+        rows = [
+            {"Group": number, "File": sample.name, "Writer": sample.writer, "Label": sample.label}
+            for number, group in enumerate(duplicates, start=1)
+            for sample in group
+        ]
+        twins.dataframe(rows, hide_index=True)
+    elif twins.open:
+        twins.write("No two files have the same content.")
+    elif stored.skipped:
+        skipped.dataframe(
+            [{"File": file.path, "Skipped because": file.reason} for file in stored.skipped], hide_index=True
+        )
+    else:
+        skipped.write("No file was skipped.")
+
+
+if imported := st.session_state.pop("just_imported", None):
+    st.session_state.update(dataset=imported)
+
+with st.expander("Import a dataset", icon=":material/upload:"):
+    import_form()
+with st.expander("Layouts, and where to get the public sets", icon=":material/public:"):
+    st.markdown((DATA / "datasets.md").read_text(encoding="utf-8"))
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    chosen = st.selectbox("Dataset", workspace.datasets.names(), key="dataset", bind="query-params")
+    if chosen not in BUILT_IN:
+        with st.popover("Delete", icon=":material/delete:", key=f"delete-{hash(chosen)}"):
+            st.write("Erases the workspace's copy. The folder or zip that it came from is not touched.")
+            if st.button("Delete this dataset", type="primary"):
+                workspace.datasets.delete(chosen)
+                announce("success", f"{chosen} was deleted.")
+                st.rerun()
+show(workspace.datasets.open(chosen))

@@ -1,0 +1,84 @@
+"""Every check that was kept."""
+
+import streamlit as st
+
+from siglib.ui.checks import note_field
+from siglib.ui.frame import announce, errors_shown
+from siglib.ui.gallery import gallery, numbered, page_start, save_button, show_signature
+from siglib.ui.text import heading, notice
+from siglib.ui.verdict_view import LOOKS
+from siglib.wording import counted
+from siglib.workspace import Workspace
+from siglib.workspace.history import Check
+
+PAGE = 10
+SYMBOLS = {decision: symbol for decision, (_, symbol) in LOOKS.items()} | {"named": "✓", "nobody": "?"}
+
+workspace = Workspace()
+
+
+def delete(ids: list[str]) -> None:
+    workspace.history.delete(ids)
+    announce("success", f"Erased {counted(len(ids), 'check')}.")
+    st.rerun()
+
+
+def headline(check: Check) -> str:
+    if check.task == "identify":
+        return f"Identified as {check.person}" if check.person else "Identified as nobody enrolled"
+    return check.decision.capitalize() + (f", checked against {check.person}" if check.person else "")
+
+
+def show_details(check: Check) -> None:
+    inputs = workspace.history.inputs(check.id)
+    if inputs.references:
+        st.markdown("**References**")
+        gallery(numbered([file.open() for file in inputs.references]), width=120)
+    if inputs.candidates:
+        st.markdown("**Candidates**")
+        st.text("\n".join(f"{name}: {score:+.1f}" for name, score in inputs.candidates))
+    note_field(workspace, check.id, check.note, "Note")
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        save_button(check.questioned.open(), f"save-{check.id}")
+        if st.button("Delete this check", icon=":material/delete:", key=f"delete-{check.id}"):
+            delete([check.id])
+
+
+def show(check: Check) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(width=170, gap="xxsmall"):
+            show_signature(check.questioned.signature(), check.questioned.name)
+        with st.container(gap="xxsmall"):
+            heading(f"{SYMBOLS[check.decision]} {headline(check)}")
+            score = "" if check.score is None else f" · score {check.score:+.2f}"
+            synthetic = " · synthetic" if check.synthetic else ""
+            st.caption(
+                f"{check.checked_at.astimezone():%d %b %Y, %H:%M}{score} · model {check.model_version}{synthetic}"
+            )
+            if check.note:
+                st.text(check.note)
+    details = st.expander("Inputs, note, delete", key=f"details-{check.id}", on_change="rerun")
+    if details.open:
+        with details:
+            show_details(check)
+
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    search = st.text_input("Search", placeholder="A person, a file name, a note or a decision")
+    ids = workspace.history.ids(search)
+    with st.popover(f"Delete {'these' if search else 'all'}", disabled=not ids, key=f"delete-{len(ids)}"):
+        st.write("Their files are erased too, except enrolled references. It cannot be undone.")
+        if st.button(f"Delete {counted(len(ids), 'check')}", type="primary"):
+            delete(ids)
+
+if ids:
+    st.caption(f"{counted(len(ids), 'check')}, newest first.")
+    start = page_start(len(ids), PAGE, "history")
+    for check in workspace.history.checks(ids[start : start + PAGE]):
+        with st.container(border=True), errors_shown():
+            show(check)
+elif search:
+    notice("info", "No check matches that search.")
+else:
+    notice("info", "No checks yet. Each one made on Verify or Identify is kept here.")
+    st.page_link("pages/verify.py", label="Verify a signature", icon=":material/verified:")

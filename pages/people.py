@@ -1,0 +1,98 @@
+"""Enrol people and look after their references."""
+
+import streamlit as st
+
+from siglib.reading import Upload
+from siglib.ui.checks import current_check, drop_everything_held
+from siglib.ui.examples import enrol_demo_people
+from siglib.ui.frame import announce, errors_shown
+from siglib.ui.gallery import gallery, numbered, save_button
+from siglib.ui.intake import Tray, intake
+from siglib.ui.text import heading, notice
+from siglib.verification.verifier import Verifier
+from siglib.wording import counted
+from siglib.workspace import Workspace
+from siglib.workspace.people import Person
+
+workspace = Workspace()
+people = {person.id: person for person in workspace.people.all()}
+
+
+def enrol(name: str, held: Tray, *, only_new: bool) -> None:
+    with errors_shown():
+        enrolment = workspace.people.enrol(name, held.uploads, only_new=only_new)
+        held.empty()
+        announce("success", enrolment.summary)
+        st.session_state.update(just_enrolled=enrolment.person.id)
+        st.rerun()
+
+
+def show_references(person: Person) -> None:
+    def study() -> tuple[list[Upload], list[int]]:
+        uploads = person.uploads()
+        return uploads, Verifier(upload.signature for upload in uploads).disagreeing() if uploads else []
+
+    uploads, disagreeing = current_check("people", [reference.id for reference in person.references], study).result
+
+    def actions(position: int) -> None:
+        reference = person.references[position]
+        with st.popover("Remove", type="tertiary", key=f"ask-{reference.id}"):
+            if st.button("Remove this reference", key=f"remove-{reference.id}", type="primary"):
+                workspace.people.remove_reference(reference)
+                st.rerun()
+        save_button(uploads[position], f"save-{reference.id}")
+        if position in disagreeing:
+            st.badge("Unlike the others", icon=":material/warning:", color="orange")
+
+    for position in disagreeing:
+        notice("warning", f"Reference {position + 1} disagrees with the others. Is it this person's usual signature?")
+    if not uploads:
+        notice("info", "No references are left. Add one to check signatures against this person.")
+    gallery(numbered(uploads), actions=actions)
+
+
+def manage(person: Person) -> None:
+    with st.container():  # keeps what follows in place, and so open, as warnings come and go
+        show_references(person)
+    with st.expander("Add references"):
+        held = intake(f"more-{person.id}", several=True, action="Add as a reference")
+        if st.button("Add to this person", type="primary", disabled=not held.uploads):
+            enrol(person.name, held, only_new=False)
+    with st.expander("Rename"), st.form(f"rename-{person.id}", border=False):
+        name = st.text_input("New name", person.name)
+        if st.form_submit_button("Rename"):
+            with errors_shown():
+                workspace.people.rename(person, name)
+                st.session_state.update(just_enrolled=person.id)
+                st.rerun()
+    with st.expander("Forget", key=f"forget-{person.id}"):
+        st.write("Erases this person, their references, and every check of theirs in History. It cannot be undone.")
+        if st.button("Forget for good", type="primary"):
+            workspace.people.forget(person)
+            drop_everything_held()
+            announce("success", f"{person.name} was forgotten.")
+            st.rerun()
+
+
+if shown := st.session_state.pop("just_enrolled", None):
+    st.session_state.update(person=shown, new_name="")
+
+left, right = st.columns([2, 3], border=True)
+with left:
+    st.subheader("Enrol a person", anchor=False)
+    name = st.text_input("Name", key="new_name", persist_state="session")
+    st.caption("Five signatures work well, best from different days.")
+    held = intake("new-person", several=True, action="Add as a reference")
+    if st.button("Enrol", type="primary", disabled=not held.uploads):
+        enrol(name, held, only_new=True)
+with right:
+    st.subheader(counted(len(people), "person", "people") + " enrolled" if people else "Nobody enrolled", anchor=False)
+    if people:
+        chosen = people[st.selectbox("Person", people, format_func=lambda key: people[key].name, key="person")]
+        heading(f"{chosen.name}: {counted(len(chosen.references), 'reference')}")
+        manage(chosen)
+    else:
+        st.write("Give a name and some signatures, and Verify and Identify can use them from then on.")
+        if st.button("Enrol six synthetic people"):
+            enrol_demo_people(workspace)
+            st.rerun()

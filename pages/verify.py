@@ -1,0 +1,91 @@
+"""Is this signature genuine?"""
+
+import streamlit as st
+
+from siglib.reading import Upload
+from siglib.ui.checks import current_check, keep, keep_switch
+from siglib.ui.examples import EXAMPLES
+from siglib.ui.frame import errors_shown, scroll_to_answer
+from siglib.ui.gallery import gallery, numbered
+from siglib.ui.intake import intake
+from siglib.ui.verdict_view import show_answer, show_why
+from siglib.verification.matchers import Difference
+from siglib.verification.verdict import Verdict
+from siglib.verification.verifier import Verifier
+from siglib.workspace import Workspace
+from siglib.workspace.people import Person
+
+workspace = Workspace()
+
+
+def choose_references() -> tuple[list[Upload], Person | None]:
+    sources = ["Add them here", "An enrolled person"]
+    source = st.segmented_control(
+        "References", sources, default=sources[0], required=True, label_visibility="collapsed",
+        key="source", persist_state="session",
+    )  # fmt: skip
+    if source == sources[0]:
+        return list(intake("references", several=True, action="Add as a reference").uploads), None
+    people = {person.id: person for person in workspace.people.all()}
+    if not people:
+        st.page_link("pages/people.py", label="Nobody is enrolled yet. Enrol someone", icon=":material/person_add:")
+        return [], None
+    chosen = st.selectbox(
+        "Person", people, index=None, format_func=lambda key: people[key].name, key="claimed", persist_state="session"
+    )
+    if chosen not in people:
+        return [], None
+    uploads = held_uploads(people[chosen])
+    gallery(numbered(uploads), width=110)
+    if not uploads:
+        st.page_link("pages/people.py", label="This person has no references. Add some", icon=":material/add:")
+    return uploads, people[chosen]
+
+
+def held_uploads(person: Person) -> list[Upload]:
+    return current_check("person", [reference.id for reference in person.references], person.uploads).result
+
+
+def check(questioned: Upload, references: list[Upload]) -> tuple[Verdict, Difference]:
+    verifier = Verifier(upload.signature for upload in references)
+    verdict = verifier.verify(questioned.signature)
+    return verdict, verifier.explain(questioned.signature, verdict)
+
+
+with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
+    example = EXAMPLES.get(
+        st.pills("Give a signature and its references, or try a synthetic example", EXAMPLES, key="example", wrap=True)
+        or ""
+    )
+    keeping = keep_switch()
+
+left, right = st.columns([3, 2], border=True)
+person = None
+with left:
+    st.subheader("1. Known signatures", anchor=False, help="The references. One is enough; five decide more often.")
+    if example:
+        references = example.references
+        gallery(numbered(references), width=110)
+        st.button("Use my own signatures", type="primary", on_click=lambda: st.session_state.update(example=None))
+    else:
+        references, person = choose_references()
+with right:
+    st.subheader("2. Signature to check", anchor=False)
+    if example:
+        given = [example.questioned]
+        gallery([(example.questioned.signature, example.questioned.name)], width=250)
+    else:
+        given = intake("questioned", action="Check it").uploads
+
+if given and references:
+    questioned = given[0]
+    inputs = (questioned, references, person and person.id)
+    current = current_check("verify-example" if example else "verify", inputs, lambda: check(questioned, references))
+    verdict, difference = current.result
+    show_answer(verdict)
+    scroll_to_answer(id(questioned))
+    show_why(verdict, difference, questioned.signature, references[verdict.nearest].signature)
+    with errors_shown():
+        keep(workspace, current, keeping, lambda: workspace.keep_verdict(verdict, questioned, references, person))
+elif given or references:
+    st.caption(f"The answer appears here once you add {'a known signature' if given else 'the signature to check'}.")

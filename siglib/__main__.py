@@ -1,0 +1,3 @@
+from siglib.cli import main
+
+main()

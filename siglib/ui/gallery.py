@@ -1,0 +1,50 @@
+"""Rows of signatures, and long lists a page at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
+
+import streamlit as st
+
+from siglib.reading import Upload
+from siglib.signature import Signature
+from siglib.ui.pictures import thumbnail
+from siglib.ui.text import caption
+
+
+def show_signature(signature: Signature, label: str) -> None:
+    st.image(thumbnail(signature), width="stretch", output_format="PNG", alt=label)
+    caption(f"Synthetic · {label}" if signature.synthetic and "synthetic" not in label.lower() else label)
+
+
+def gallery(
+    items: Sequence[tuple[Signature, str]], *, width: int = 140, actions: Callable[[int], None] | None = None
+) -> None:
+    """`actions` adds buttons under the signature at each position."""
+    if not items:
+        return
+    grid = st.grid(min_column_width=width, gap="small")
+    for position, (signature, label) in enumerate(items):
+        with grid.cell(), st.container(gap="xxsmall"):
+            show_signature(signature, label)
+            if actions:
+                with st.container(horizontal=True, gap="small"):
+                    actions(position)
+
+
+def numbered(uploads: Sequence[Upload]) -> list[tuple[Signature, str]]:
+    """Verdicts point at references by these numbers."""
+    return [(upload.signature, f"{number}. {upload.name}") for number, upload in enumerate(uploads, start=1)]
+
+
+def save_button(upload: Upload, key: str) -> None:
+    name = PurePath(upload.name.replace("\\", "/")).name
+    st.download_button(
+        "Save", upload.data, name, key=key, type="tertiary", icon=":material/download:", on_click="ignore"
+    )
+
+
+def page_start(total: int, size: int, key: str) -> int:
+    """The position of the first item on the page that the user chose."""
+    pages = math.ceil(total / size)
+    return (st.pagination(pages, key=f"{key}-{pages}") - 1) * size if pages > 1 else 0

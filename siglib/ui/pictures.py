@@ -1,0 +1,68 @@
+"""Signatures and their differences as pictures, always on white so that they read the same in either theme."""
+
+from weakref import WeakKeyDictionary
+
+import cv2
+import numpy as np
+
+from siglib.ink.matcher import InkDifference
+from siglib.ink.rendering import render
+from siglib.scan.paper import resize
+from siglib.signature import Floats, Ink, Pixels, Signature
+from siglib.verification.matchers import Difference, template_of
+
+THUMBNAIL = (360, 180)
+CANVAS = (1100, 500)
+# Mismatch, with 1 as usual among the references, to colour. Blue against red survives colour blindness.
+MISMATCH_STOPS = [1.2, 1.8, 2.6]
+MISMATCH_COLOURS = np.array([(36, 80, 181), (240, 160, 20), (210, 30, 30)])
+REFERENCE_COLOUR = (200, 203, 210)
+
+_thumbnails: WeakKeyDictionary[Signature, Pixels] = WeakKeyDictionary()
+
+
+def thumbnail(signature: Signature) -> Pixels:
+    """The writing alone, at full contrast, centred in a frame of one size."""
+    if signature not in _thumbnails:
+        writing = render(signature).pixels if isinstance(signature, Ink) else template_of(signature).picture
+        writing = resize(writing, 0.9 * float(np.min(np.divide(THUMBNAIL, writing.shape[::-1]))))
+        writing = np.interp(writing, [writing.min(), np.percentile(writing, 60) + 1], [30, 255]).astype(np.uint8)
+        frame = np.full(THUMBNAIL[::-1], 255, np.uint8)
+        top, left = np.subtract(frame.shape, writing.shape) // 2
+        frame[top : top + writing.shape[0], left : left + writing.shape[1]] = writing
+        _thumbnails[signature] = frame
+    return _thumbnails[signature]
+
+
+def difference_picture(difference: Difference) -> Pixels:
+    """The questioned line, redder and thicker where it differs; for scans, over the reference in grey."""
+    if isinstance(difference, InkDifference):
+        drawn = difference.down[:-1] & difference.down[1:]
+        starts, ends, mismatch = (
+            difference.points[:-1][drawn],
+            difference.points[1:][drawn],
+            difference.mismatch[1:][drawn],
+        )
+        beneath: Floats = np.empty((0, 2))
+    else:
+        starts = ends = difference.points
+        mismatch, beneath = difference.mismatch, difference.reference_points
+    everything = np.concatenate([difference.points, beneath])
+    low, high = everything.min(axis=0), everything.max(axis=0)
+    zoom = 0.9 * np.min(CANVAS / (high - low))
+
+    def placed(points: Floats) -> list[list[int]]:
+        positions: list[list[int]] = (
+            np.rint(((points - (low + high) / 2) * zoom + np.divide(CANVAS, 2)) * 16).astype(int).tolist()
+        )
+        return positions
+
+    picture = np.full((*CANVAS[::-1], 3), 255, np.uint8)
+    for point in placed(beneath):
+        cv2.line(picture, point, point, REFERENCE_COLOUR, 7, cv2.LINE_AA, shift=4)
+    order = np.argsort(mismatch)  # the worst places go on top
+    colours = np.column_stack([np.interp(mismatch[order], MISMATCH_STOPS, channel) for channel in MISMATCH_COLOURS.T])
+    widths = np.interp(mismatch[order], MISMATCH_STOPS, [3, 5, 8]).round().astype(int)
+    for start, end, colour, width in zip(placed(starts[order]), placed(ends[order]), colours, widths, strict=True):
+        cv2.line(picture, start, end, colour.tolist(), int(width), cv2.LINE_AA, shift=4)
+    return picture

@@ -1,0 +1,56 @@
+"""Our own browser widgets: the signing pad, the paste box and the replay."""
+
+import base64
+from collections.abc import Callable
+from datetime import datetime
+
+import numpy as np
+import streamlit as st
+
+from siglib.limits import MAX_FILE_BYTES
+from siglib.reading import Upload
+from siglib.signature import Ink
+from siglib.ui import web_file
+
+Receiver = Callable[[list[Upload]], None]
+
+PAD = """<div class="widget pad"><canvas aria-label="Signing pad"></canvas>
+<div class="row"><button>Undo</button><button>Clear</button><button class="primary"></button></div></div>"""
+PASTE = """<div class="widget">
+<textarea aria-label="Paste box" inputmode="none" placeholder="Click here, then press Ctrl+V or ⌘V"></textarea>
+<div class="row"><button>Paste from the clipboard</button><span class="hint" role="status"></span></div></div>"""
+FIGURE = '<figure><canvas></canvas><figcaption class="hint"></figcaption></figure>'
+REPLAY = f"""<div class="widget replay"><div class="pair">{FIGURE * 2}</div>
+<div class="row"><button>▶ Replay both in real time</button></div></div>"""
+
+_pad, _paste, _replay = (
+    st.components.v2.component(f"siglib_{name}", html=html, css=web_file("widgets.css"), js=web_file(f"{name}.js"))
+    for name, html in (("pad", PAD), ("paste", PASTE), ("replay", REPLAY))
+)
+
+
+def pad(key: str, action: str, receive: Receiver) -> None:
+    def signed() -> None:
+        if drawing := st.session_state[key].get("signed"):
+            receive([Upload(f"drawn-{datetime.now():%H%M%S}.json", drawing.encode())])
+
+    _pad(key=key, data={"id": key, "action": action}, on_signed_change=signed)
+
+
+def paste_box(key: str, receive: Receiver) -> None:
+    def pasted() -> None:
+        if files := st.session_state[key].get("pasted"):
+            receive([Upload(file["name"], base64.b64decode(file["data"])) for file in files])
+
+    _paste(key=key, data={"max_bytes": MAX_FILE_BYTES}, on_pasted_change=pasted)
+
+
+def replay(questioned: Ink, reference: Ink) -> None:
+    def playable(ink: Ink, label: str) -> dict[str, object]:
+        points = ink.points - ink.points.min(axis=0)
+        x, y = np.round(points.T / points.max(), 4).tolist()
+        weight = np.full(len(x), 0.4) if ink.pressure is None else ink.pressure / np.abs(ink.pressure).max()
+        series = {"t": ink.time.round(3), "stroke": ink.stroke, "weight": weight.round(2)}
+        return {"label": label, "x": x, "y": y} | {name: values.tolist() for name, values in series.items()}
+
+    _replay(data=[playable(questioned, "This signature"), playable(reference, "Nearest reference")])
