@@ -1,0 +1,91 @@
+import os
+import zipfile
+
+import pytest
+from hypothesis import settings
+
+from benchmarks.browser import chromium, dashboard, find_chromium
+from benchmarks.public_sets import DATA_FOLDER
+from siglib.reading import Upload
+from siglib.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def skip(reason):
+    (pytest.fail if os.environ.get("SIGLIB_NO_SKIPS") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test can reach the user's own workspace."""
+    monkeypatch.setenv("SIGLIB_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def workspace(home):
+    return Workspace(home)
+
+
+class PublicData:
+    def __init__(self):
+        self.folder = DATA_FOLDER
+        self._zips = {}
+
+    def file(self, archive, name):
+        if archive not in self._zips:
+            self._zips[archive] = zipfile.ZipFile(self.folder / archive)
+        return Upload(name.split("/")[-1], self._zips[archive].read(name))
+
+    def svc(self, writer, number):
+        return self.file("svc2004-task2.zip", f"Task2/U{writer}S{number}.TXT")
+
+    def cedar(self, writer, number, forged=False):
+        name = f"full_forg/forgeries_{writer}_{number}" if forged else f"full_org/original_{writer}_{number}"
+        return self.file("cedar.zip", f"signatures/{name}.jpg")
+
+
+@pytest.fixture(scope="session")
+def public():
+    if not DATA_FOLDER.is_dir():
+        skip("the public signature data is absent: point SIGLIB_TEST_DATA at it")
+    return PublicData()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not find_chromium():
+        skip("Chromium is not installed: put it on PATH or in SIGLIB_CHROMIUM")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def server(home):
+    with dashboard(home) as server:
+        yield server
+
+
+@pytest.fixture
+def open_page(browser, server):
+    """Opens a page of a fresh dashboard, and fails the test on a traceback or a request to any other host."""
+    contexts, faults = [], []
+
+    def open_page(path="", **options):
+        options.setdefault("viewport", {"width": 1280, "height": 1100})
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        ours = (server.url, "data:", "blob:")
+        page.on("request", lambda request: request.url.startswith(ours) or faults.append(request.url))
+        page.goto(f"{server.url}/{path}")
+        page.locator("h1").wait_for()
+        return page
+
+    yield open_page
+    for context in contexts:
+        faults += context.pages[0].get_by_test_id("stException").all_inner_texts()
+        context.close()
+    assert not faults

@@ -1,0 +1,185 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import ImageDraw
+
+import siglib
+from siglib.ink.rendering import render
+from siglib.ui.examples import EXAMPLES
+from siglib.verification.matchers import MATCHERS
+from siglib.verification.model import ERROR_RATES_PATH, built_in_model, naming_threshold
+from tests.samples import forged, genuine, picture, references, saved, signatures
+
+both_kinds = pytest.mark.parametrize("kind", ["scan", "ink"])
+
+
+def verify(questioned, known):
+    return siglib.Verifier(signatures(known)).verify(questioned.signature)
+
+
+@both_kinds
+def test_genuine_forged_and_someone_else(kind):
+    verdicts = [verify(one, references(kind)) for one in (genuine(kind), forged(kind), genuine(kind, writer=8))]
+    assert [verdict.decision for verdict in verdicts] == ["match", "no match", "no match"]
+    assert verdicts[0].score > verdicts[1].score > verdicts[2].score
+
+
+def test_each_example_gives_what_its_button_promises():
+    decisions = {name: verify(example.questioned, example.references).decision for name, example in EXAMPLES.items()}
+    promised = {"Genuine": "match", "Forged": "no match", "Copy": "copy"}
+    assert decisions == {name: promised[name.split()[0]] for name in EXAMPLES}
+
+
+@both_kinds
+def test_the_same_reference_twice_counts_as_one(kind):
+    once, twice = (verify(genuine(kind), [genuine(kind, 1)] * times) for times in (1, 2))
+    assert (twice.score, twice.references) == (once.score, 1)
+    assert {rates.references for rates in twice.error_rates} == {1}
+    assert any("counts as one" in note for note in twice.notes)
+
+
+@both_kinds
+def test_the_order_of_references_does_not_matter(kind):
+    forward, backward = (verify(genuine(kind), references(kind)[::step]) for step in (1, -1))
+    assert backward.score == pytest.approx(forward.score, abs=1e-3)
+    assert backward.nearest == 4 - forward.nearest
+
+
+def test_a_scan_saved_again_smaller_is_a_copy():
+    image = picture(genuine("scan", 3))
+    again = siglib.read(saved(image.resize((image.width // 2, image.height // 2)), "JPEG", quality=50))
+    verdict = siglib.Verifier(signatures(references("scan"))).verify(again)
+    assert (verdict.decision, verdict.nearest) == ("copy", 2)
+    assert np.isfinite(verdict.score)
+
+
+def test_ink_replayed_larger_and_slower_is_a_copy(public):
+    known = [public.svc(2, number).signature for number in range(1, 6)]
+    ink = known[3]
+    replayed = replace(ink, x=np.round(ink.x / 15) + 40, y=np.round(ink.y / 15), time=ink.time * 1.2)
+    verdict = siglib.Verifier(known).verify(replayed)
+    assert (verdict.decision, verdict.nearest) == ("copy", 3)
+
+
+def test_ink_against_scans_is_compared_as_images_and_never_matches():
+    for questioned, known in (("ink", "scan"), ("scan", "ink")):
+        verdict = verify(genuine(questioned), references(known))
+        assert verdict.score > 1  # enough for a match between two scans
+        assert (verdict.decision, verdict.error_rates) == ("inconclusive", ())
+        assert any("compared as images" in note for note in verdict.notes)
+        assert "same kind" in verdict.advice[0]
+        assert verify(genuine(questioned, writer=8), references(known)).decision == "no match"
+
+
+def test_a_picture_of_an_ink_reference_is_a_copy():
+    known = signatures(references("ink"))
+    assert siglib.Verifier(known).verify(render(known[0])).decision == "copy"
+
+
+def test_mixed_references_use_those_of_the_questioned_kind():
+    verdict = verify(genuine("ink"), references("scan", count=2) + references("ink"))
+    assert verdict.score == verify(genuine("ink"), references("ink")).score
+    assert verdict.nearest >= 2
+    assert any("Left out: 2 scanned" in note for note in verdict.notes)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "expected"),
+    [
+        ("pen", "pen", "SVC2004"),
+        ("touch", "touch", "MOBISIG"),
+        ("mouse", "mouse", "a mouse"),
+        ("pen", "touch", "pen against a finger"),
+        (None, "pen", "which device"),
+    ],
+)
+def test_error_rates_are_quoted_only_for_what_was_measured(ours, theirs, expected):
+    verifier = siglib.Verifier(replace(ink, pointer=theirs) for ink in signatures(references("ink", count=3)))
+    verdict = verifier.verify(replace(genuine("ink").signature, pointer=ours))
+    assert bool(verdict.error_rates) != bool(verdict.unmeasured)
+    assert expected in (verdict.unmeasured or verdict.error_rates[0].dataset)
+    assert all(rates.references == 3 for rates in verdict.error_rates)
+
+
+@both_kinds
+def test_a_reference_of_someone_else_is_pointed_out(kind):
+    known = signatures(references(kind))
+    assert siglib.Verifier(known).disagreeing() == []
+    known.insert(2, genuine(kind, writer=8).signature)
+    assert siglib.Verifier(known).disagreeing() == [2]
+
+
+@both_kinds
+def test_references_of_five_people_do_not_let_a_sixth_pass(kind):
+    assert verify(genuine(kind, writer=9), [genuine(kind, writer=writer) for writer in range(1, 6)]).decision != "match"
+
+
+def test_reference_counts_outside_the_limits_are_refused():
+    for count, cause in ((0, "At least one"), (51, "limit is 50")):
+        with pytest.raises(siglib.InputError, match=cause):
+            siglib.Verifier([genuine("ink").signature] * count)
+
+
+def test_more_references_than_were_calibrated_for():
+    known = references("ink", count=20)
+    assert [verify(one, known).decision for one in (genuine("ink", 21), forged("ink"))] == ["match", "no match"]
+
+
+def test_the_explanation_of_a_scan_points_at_what_was_added():
+    image = picture(genuine("scan"))
+    rows, columns = np.nonzero(np.asarray(image) < 128)
+    ImageDraw.Draw(image).line([(columns.max() - 70 + 10 * n, rows.min() + 45 * (n % 2)) for n in range(8)], 40, 2)
+    verifier, altered = siglib.Verifier(signatures(references("scan"))), siglib.read(saved(image))
+    difference = verifier.explain(altered, verifier.verify(altered))
+    worst = difference.points[difference.mismatch > np.quantile(difference.mismatch, 0.95)]
+    assert np.median(worst[:, 0]) > np.quantile(difference.points[:, 0], 0.7)
+
+
+def test_the_explanation_of_ink_points_at_a_tremor():
+    ink = genuine("ink").signature
+    shaky = replace(ink, y=ink.y + 6 * np.sin(ink.time * 90) * (abs(ink.time / ink.duration - 0.3) < 0.05))
+    verifier = siglib.Verifier(signatures(references("ink")))
+    difference = verifier.explain(shaky, verifier.verify(shaky))
+    assert difference.mismatch.argmax() / len(difference.mismatch) == pytest.approx(0.3, abs=0.07)
+
+
+@both_kinds
+def test_identification_names_the_writer_and_turns_a_stranger_away(kind):
+    people = {f"writer {writer}": signatures(references(kind, writer)) for writer in (5, 8, 10)}
+    found = siglib.identify(genuine(kind, writer=8).signature, people)
+    assert found.person == found.candidates[0].person == "writer 8"
+    stranger = siglib.identify(genuine(kind, writer=2).signature, people)
+    assert (stranger.person, len(stranger.candidates)) == (None, 3)
+    assert siglib.identify(genuine(kind).signature, {}).candidates == ()
+
+
+def test_identification_lists_but_never_names_across_kinds():
+    found = siglib.identify(genuine("ink").signature, {"a": signatures(references("scan"))})
+    assert found.candidates[0].score > naming_threshold(1)
+    assert found.person is None
+
+
+def test_the_naming_threshold_rises_with_the_number_enrolled():
+    assert naming_threshold(20) < naming_threshold(200)
+
+
+def test_what_ships_was_fitted_and_measured_with_these_matchers():
+    assert all(built_in_model(kind).matcher_version == matcher.version for kind, matcher in MATCHERS.items())
+    assert json.loads(ERROR_RATES_PATH.read_text())["models"] == [built_in_model(kind).version for kind in MATCHERS]
+
+
+@pytest.mark.parametrize("name", ["cedar", "svc"])
+def test_real_forgeries_are_kept_out_and_real_signatures_let_in(public, name):
+    def load(writer, number, forged=False):
+        upload = public.cedar(writer, number, forged) if name == "cedar" else public.svc(writer, number + 20 * forged)
+        return upload.signature
+
+    accepted = {False: [], True: []}
+    for writer in range(31, 41):
+        verifier = siglib.Verifier(load(writer, number) for number in range(1, 6))
+        for is_forged, outcomes in accepted.items():
+            outcomes += [verifier.verify(load(writer, n, is_forged)).decision == "match" for n in range(6, 16)]
+    assert np.mean(accepted[True]) <= 0.05
+    assert np.mean(accepted[False]) >= 0.5
