@@ -37,6 +37,29 @@ def with_specks_far_away(image):
     return page
 
 
+def on_grained_desk(image):
+    sheet = (
+        ImageOps.expand(image, 80, int(np.median(image))).convert("LA").rotate(2, Image.Resampling.BICUBIC, expand=True)
+    )
+    grain = np.random.default_rng(0).normal(120, 25, (250, 6)).astype("u1")
+    desk = Image.fromarray(grain).resize((sheet.width + 400, sheet.height + 400))
+    desk.paste(sheet.convert("L"), (200, 200), sheet)
+    return desk
+
+
+def on_a_line(image):
+    page = ImageOps.expand(image, 50, int(np.median(image)))
+    ImageDraw.Draw(page).line((10, page.height * 0.58, page.width - 10, page.height * 0.59), 70, 2)
+    return page
+
+
+def with_punch_holes(image):
+    page = ImageOps.expand(image, 600, int(np.median(image)))
+    for height in (400, 1000):
+        ImageDraw.Draw(page).circle((90, height), 30, 20)
+    return page
+
+
 def in_rounded_frame(image):
     page = ImageOps.expand(image, 60, int(np.median(image)))
     ImageDraw.Draw(page).rounded_rectangle((15, 15, page.width - 15, page.height - 15), 12, outline=60, width=2)
@@ -78,6 +101,9 @@ SAVED_AS = {
     "rounded frame": lambda image: saved(in_rounded_frame(image), "JPEG"),
     "specks far away": lambda image: saved(with_specks_far_away(image), compress_level=1),
     "on a desk, in shadow": lambda image: saved(on_desk_in_shadow(image)),
+    "on a grained desk": lambda image: saved(on_grained_desk(image), "JPEG"),
+    "signed on a line": lambda image: saved(on_a_line(image)),
+    "punch holes": lambda image: saved(with_punch_holes(image)),
     "half size": lambda image: saved(resized(image, 0.5)),
     "five times the size": lambda image: saved(resized(image, 5), "JPEG"),
 }

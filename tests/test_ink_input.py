@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import siglib
 from siglib.readers import decode
+from siglib.reading import Upload
 from tests.samples import genuine, references, signatures
 
 INK = genuine("ink").signature
@@ -64,6 +65,7 @@ WRITTEN_AS = {
     "tabs in UTF-16": table().replace(",", "\t").encode("utf-16"),
     "title in Windows-1252": table(above="Unterschrift Müller\n").encode("cp1252"),
     "units on a row of their own": table("x,y,t,stroke\npx,px,ms,-"),
+    "newest first": "x,y,t,stroke\n" + "\n".join(table().splitlines()[:0:-1]),
     "microseconds": table(row=lambda x, y, t, s: f"{x},{y},{t * 1000},{s}"),
     "strokes shown by gaps alone": table("x,y,t", lambda x, y, t, s: f"{x},{y},{t}"),
     "y upwards": table(row=lambda x, y, t, s: f"{x},{-y},{t},{s}"),
@@ -132,6 +134,14 @@ def test_untidy_timestamps_are_normal(verifier, stamp):
     ink = read("x,y,t,stroke\n" + "\n".join(f"{x},{y},{stamp(n, t, s)},{s}" for n, (x, y, t, s) in enumerate(ROWS)))
     assert (np.diff(ink.time) >= 0).all()
     assert verifier.verify(ink).decision == "match"
+
+
+def test_a_clock_that_starts_anew_with_each_stroke(public):
+    document = json.loads(Upload.from_signature(public.svc(3, 7).signature, "").data)
+    for stroke in document["strokes"]:
+        stroke["t"] = [t - stroke["t"][0] for t in stroke["t"]]
+    verifier = siglib.Verifier(public.svc(3, number).signature for number in range(1, 6))
+    assert verifier.verify(read(json.dumps(document))).decision != "no match"
 
 
 def test_a_one_point_stroke_is_normal(verifier):

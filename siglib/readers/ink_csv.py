@@ -30,7 +30,8 @@ SPELLINGS = {
 
 def parse_csv(text: str) -> Ink:
     table = read_table(text, SPELLINGS, required=("x", "y", "time"), max_rows=MAX_POINTS)
-    columns = table.columns
+    newest_first = (np.diff(table.columns["time"]) <= 0).all()
+    columns = {name: column[::-1] if newest_first else column for name, column in table.columns.items()}
     seconds = columns["time"] * _time_unit(table.headings["time"], columns["time"])
     touching = _touching(columns)
     by_finger = "finger_area" in columns

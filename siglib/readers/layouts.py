@@ -36,7 +36,8 @@ PUBLIC_LAYOUTS = [
         ),
     ),
 ]
-LABEL_FOLDERS: dict[str, Label] = {"genuine": "genuine", "forged": "forged", "forgeries": "forged", "forgery": "forged"}
+LABEL_FOLDERS: dict[str, Label] = {"genuine": "genuine", "real": "genuine"}
+LABEL_FOLDERS |= dict.fromkeys(("forged", "forgery", "forgeries", "forge", "forg", "fake"), "forged")
 FORGED_SUFFIX = re.compile(r"(.+)_forg(?:ed|eries)?", re.IGNORECASE)
 
 

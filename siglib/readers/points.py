@@ -7,6 +7,7 @@ from siglib.errors import InputError
 from siglib.limits import MAX_POINTS
 from siglib.signature import Floats, Ink, Integers, Mask, Pointer
 
+USUAL_LIFT = 0.2  # seconds in the air, for a clock that starts anew with each stroke
 LARGEST_NUMBER = 1e19  # above any clock in nanoseconds, and safe to square
 
 
@@ -42,13 +43,13 @@ def build_ink(
         # Tablets flag the point where the pen lands as still up, so the last point in the air begins the stroke.
         landing = ~touching & np.append(touching[1:], False)
         keep, starts = touching | landing, starts | landing
-    stroke = np.cumsum(starts)[keep]
+    stroke = np.cumsum(starts.astype(int))[keep]
     if tilt and not (tilt[0].any() or tilt[1].any()):
         tilt = None
     return Ink(
         x=x[keep],
         y=y[keep],
-        time=_steady_clock(seconds[keep]),
+        time=_steady_clock(seconds[keep], stroke),
         stroke=np.unique(stroke, return_inverse=True)[1],
         # Devices without a sensor report a constant, with 0 on lifting.
         pressure=pressure[keep] if pressure is not None and len(np.unique(pressure[keep])) > 2 else None,
@@ -69,11 +70,11 @@ def tilt_from_angles(azimuth: ArrayLike, altitude: ArrayLike) -> tuple[Floats, F
     return np.degrees(np.arctan2(reach * np.sin(heading), rise)), np.degrees(np.arctan2(-reach * np.cos(heading), rise))
 
 
-def _steady_clock(seconds: Floats) -> Floats:
+def _steady_clock(seconds: Floats, stroke: Integers) -> Floats:
     """Time from 0 that never runs backwards: a late stamp is held, and a clock that restarts is continued."""
     steps = np.diff(seconds)
     usual = float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0
     soon_after = np.append(seconds, [np.inf] * 3)[4:]
     restarts = (steps < 0) & (soon_after < seconds[:-1])
-    steps[restarts] = usual
+    steps[restarts] = np.where(np.diff(stroke) > 0, USUAL_LIFT, usual)[restarts]
     return np.maximum.accumulate(np.append(0.0, np.cumsum(steps)))

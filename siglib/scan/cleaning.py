@@ -8,6 +8,7 @@ import numpy as np
 from siglib.errors import InputError
 from siglib.scan.marks import Marks, find_marks
 from siglib.scan.paper import dark_on_light, resize
+from siglib.scan.surroundings import without_holes
 from siglib.signature import Floats, Mask, Pixels
 
 SEARCH_SIZE = 1000  # longest side, in pixels, of the picture in which the ink is looked for
@@ -37,7 +38,7 @@ def clean(pixels: Pixels) -> Cleaned:
         raise InputError("the image is too small to hold a signature.")
     pixels = dark_on_light(pixels)
     zoom = min(1.0, SEARCH_SIZE / max(pixels.shape))
-    box = _box(_find_ink(resize(pixels, zoom), nothing=BLANK)[1])
+    box = _box(_find_ink(without_holes(resize(pixels, zoom)), nothing=BLANK)[1])
     seen_well = np.hypot(box[2] - box[0], box[3] - box[1]) > WORKING_SIZE / 2
     for margin in (0.04,) if seen_well else (0.12, 0.04):
         left, top, right, bottom = (edge / zoom for edge in box)

@@ -12,6 +12,7 @@ from siglib.strokes import squared_distances
 FREE_PENALTY = 0.2  # per squared unit of distance, while looking for counterparts
 BENT_PENALTY = 3.0  # the same, once the line is bent into place
 STIFFNESS = 0.5  # distance over which the bend is smoothed
+SHARP_SIZE = 240
 COPY_COST = 0.1
 COPY_DISTANCE = 1.1  # working pixels
 
@@ -64,7 +65,9 @@ class ScanMatcher:
 
     def is_copy(self, questioned: ScanTemplate, reference: ScanTemplate, costs: Floats) -> bool:
         """The same line to within a pixel, once shifted, scaled and turned. No hand repeats itself so closely."""
-        return bool(costs[0] < COPY_COST) and _gap(questioned, reference) < COPY_DISTANCE
+        # A small picture's own pixels are coarser than the working ones.
+        slack = np.clip(SHARP_SIZE / min(questioned.source_size, reference.source_size), 1, 1.7)
+        return bool(costs[0] < COPY_COST * slack and _gap(questioned, reference) < COPY_DISTANCE * slack)
 
     def explain(self, questioned: ScanTemplate, reference: ScanTemplate) -> ScanDifference:
         fit = _fit_both_ways(questioned, reference)[0]

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from siglib.scan.surroundings import sheet_alone, without_rule
 from siglib.signature import Pixels
 
 FLAT = 6  # a row or column whose greys differ by no more than this holds nothing
@@ -10,8 +11,8 @@ PADDING = 12
 
 
 def dark_on_light(pixels: Pixels) -> Pixels:
-    pixels = _without_borders(_undithered(pixels))
-    return ~pixels if _is_light_on_dark(pixels) else pixels
+    pixels = sheet_alone(_without_borders(_undithered(pixels)))
+    return without_rule(~pixels if _is_light_on_dark(pixels) else pixels)
 
 
 def resize(pixels: Pixels, zoom: float) -> Pixels:
