@@ -55,6 +55,12 @@ def test_a_scan_saved_again_smaller_is_a_copy():
     assert np.isfinite(verdict.score)
 
 
+def test_a_thumbnail_of_a_reference_is_a_copy(public):
+    image = picture(public.cedar(52, 1))
+    image.thumbnail((150, 150))
+    assert siglib.Verifier([public.cedar(52, 1).signature]).verify(siglib.read(saved(image, "JPEG"))).decision == "copy"
+
+
 def test_ink_replayed_larger_and_slower_is_a_copy(public):
     known = [public.svc(2, number).signature for number in range(1, 6)]
     ink = known[3]
@@ -109,6 +115,7 @@ def test_a_reference_of_someone_else_is_pointed_out(kind):
     assert siglib.Verifier(known).disagreeing() == []
     known.insert(2, genuine(kind, writer=8).signature)
     assert siglib.Verifier(known).disagreeing() == [2]
+    assert siglib.Verifier(known).verify(forged(kind).signature).score == verify(forged(kind), references(kind)).score
 
 
 @both_kinds

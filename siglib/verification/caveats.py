@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from siglib.signature import Ink, Scan, Signature
 from siglib.verification.matchers import template_of
+from siglib.verification.references import References
 
 SMALLEST_MEASURED = 150  # diagonal of the writing in pixels
 ENOUGH_REFERENCES = 5
@@ -33,7 +34,7 @@ def why_unmeasured(signatures: Sequence[Signature], *, model_measured: bool) -> 
 
 
 def notes(
-    questioned: Signature, references: Sequence[Signature], *, usable: int, distinct: int, disagreeing: list[int]
+    questioned: Signature, references: Sequence[Signature], prepared: References, *, usable: int, unrelated: bool
 ) -> tuple[str, ...]:
     said = []
     if questioned.kind not in {reference.kind for reference in references}:
@@ -41,11 +42,15 @@ def notes(
     if left_out := len(references) - usable:
         other = "drawn" if isinstance(questioned, Scan) else "scanned"
         said.append(f"Left out: {left_out} {other} of the {len(references)} references, since the kinds differ.")
-    if repeats := usable - distinct:
-        said.append(f"The same reference was given more than once and counts as one ({repeats} left out).")
-    if disagreeing:
-        which = ", ".join(str(position + 1) for position in disagreeing)
-        said.append(f"Unlike the other references: number {which}. Check that all are the same person's signature.")
+    if prepared.repeats:
+        said.append(f"The same reference was given more than once and counts as one ({prepared.repeats} left out).")
+    for position in prepared.disagreeing:
+        outcome = "It was left out." if position in prepared.strays else "Check that it is the same person's."
+        said.append(f"Reference {position + 1} is unlike the others. {outcome}")
+    if unrelated and isinstance(questioned, Scan):
+        said.append(
+            "It looks like a different signature altogether. Is the picture upright, and free of print and stamps?"
+        )
     if any(signature.synthetic for signature in (questioned, *references)):
         said.append("Synthetic signatures were used. This check says nothing about accuracy on real ones.")
     return tuple(said)

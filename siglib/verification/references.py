@@ -1,6 +1,6 @@
 """One person's references, prepared once for any number of checks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,20 +8,34 @@ import numpy as np
 from siglib.evaluation.calibration import distance_evidence, spread_evidence
 from siglib.signature import Floats, Kind
 from siglib.verification.matchers import MATCHERS, costs_among, originals
-from siglib.verification.model import built_in_model
+from siglib.verification.model import NO_MATCH_UP_TO, built_in_model
 
 DISAGREES_UP_TO = -2.0  # beyond "no match", so that natural variation is seldom pointed at
 
+Rival = Callable[[int, Floats, Floats], Floats]
+
 
 class References:
-    """Templates by their position in the caller's list. A copy of an earlier one is left out."""
+    """Templates by their position in the caller's list. Copies, and another person's, are left out."""
 
     def __init__(self, kind: Kind, templates: Mapping[int, Any]) -> None:
         self.matcher, self.model = MATCHERS[kind], built_in_model(kind)
         given = list(templates.values())
         among = costs_among(self.matcher, given)
         kept = originals(self.matcher, given, among)
-        self.positions = [list(templates)[i] for i in kept]
+        self.repeats = len(given) - len(kept)
+        # Someone else's signature would widen what counts as this person's own variation.
+        forger, stranger = (
+            self._each_by_the_rest(among, kept, rival)
+            for rival in (self.model.against_forger, self.model.against_stranger)
+        )
+        disagreeing = [i for i in forger if forger[i] <= DISAGREES_UP_TO]
+        strays = [i for i in disagreeing if stranger[i] <= NO_MATCH_UP_TO]
+        strays = strays if 2 * len(strays) < len(kept) else []
+        kept = [i for i in kept if i not in strays]
+        self.positions, self.disagreeing, self.strays = (
+            [list(templates)[i] for i in part] for part in (kept, disagreeing, strays)
+        )
         self.templates = [given[i] for i in kept]
         self._among = among[np.ix_(kept, kept)]
 
@@ -41,18 +55,16 @@ class References:
         return next((at for at, template, cost in candidates if self.matcher.is_copy(questioned, template, cost)), None)
 
     def score(self, costs: Floats) -> float:
-        return self._score(costs, self._among)
+        return _score(self.model.against_forger, costs, self._among)
 
     def stranger_score(self, costs: Floats) -> float:
-        return float(self.model.against_stranger(len(self), distance_evidence(costs), spread_evidence(self._among)))
+        return _score(self.model.against_stranger, costs, self._among)
 
-    def disagreeing(self) -> list[int]:
-        """The positions of references that the others would firmly reject."""
-        if len(self) < 2:
-            return []
-        others = [np.delete(np.arange(len(self)), i) for i in range(len(self))]
-        scores = [self._score(self._among[i, rest], self._among[np.ix_(rest, rest)]) for i, rest in enumerate(others)]
-        return [at for at, score in zip(self.positions, scores, strict=True) if score <= DISAGREES_UP_TO]
+    @staticmethod
+    def _each_by_the_rest(among: Floats, kept: list[int], rival: Rival) -> dict[int, float]:
+        others = {i: [j for j in kept if j != i] for i in kept if len(kept) > 1}
+        return {i: _score(rival, among[i, rest], among[np.ix_(rest, rest)]) for i, rest in others.items()}
 
-    def _score(self, costs: Floats, among: Floats) -> float:
-        return float(self.model.against_forger(len(among), distance_evidence(costs), spread_evidence(among)))
+
+def _score(rival: Rival, costs: Floats, among: Floats) -> float:
+    return float(rival(len(among), distance_evidence(costs), spread_evidence(among)))

@@ -25,6 +25,8 @@ class Verifier:
         self.references = tuple(references)
         if not self.references:
             raise InputError("At least one reference is needed.")
+        if not all(isinstance(reference, Signature) for reference in self.references):
+            raise TypeError("References are what siglib.read returns, not paths or arrays.")
         check_reference_count(len(self.references))
         self._prepared: dict[tuple[Kind, tuple[int, ...]], References] = {}
         self._own = [self._ground_for(kind)[1] for kind in {reference.kind for reference in self.references}]
@@ -37,12 +39,10 @@ class Verifier:
         counted = [self.references[position] for position in prepared.positions]
         as_pictures = counted[0].kind != questioned.kind
 
-        decision: Decision = decide(score)
-        if copied is not None:
-            decision = "copy"
-        elif as_pictures:  # the medium alone changes a hand, so only an altogether different signature is turned away
-            different = prepared.stranger_score(costs) <= NO_MATCH_UP_TO
-            decision = "no match" if different and decision == "no match" else "inconclusive"
+        decision: Decision = "copy" if copied is not None else decide(score)
+        unrelated = decision == "no match" and prepared.stranger_score(costs) <= NO_MATCH_UP_TO
+        if as_pictures and decision != "copy" and not unrelated:  # the medium alone changes a hand
+            decision = "inconclusive"
 
         rates = measured_rates(prepared.model.version, caveats.device_of(questioned), len(prepared))
         unmeasured = caveats.why_unmeasured([questioned, *counted], model_measured=bool(rates))
@@ -55,9 +55,7 @@ class Verifier:
             as_pictures=as_pictures,
             error_rates=() if unmeasured else rates,
             unmeasured=unmeasured,
-            notes=caveats.notes(
-                questioned, self.references, usable=usable, distinct=len(prepared), disagreeing=prepared.disagreeing()
-            ),
+            notes=caveats.notes(questioned, self.references, prepared, usable=usable, unrelated=unrelated),
             advice=caveats.advice(questioned, counted) if decision == "inconclusive" else (),
         )
 
@@ -72,11 +70,11 @@ class Verifier:
 
     def disagreeing(self) -> list[int]:
         """The positions of references that do not fit the others of their kind."""
-        return sorted(position for prepared in self._own for position in prepared.disagreeing())
+        return sorted(position for prepared in self._own for position in prepared.disagreeing)
 
     def repeated(self) -> list[int]:
         """The positions of references that are copies of earlier ones, and so do not count."""
-        counted = {position for prepared in self._own for position in prepared.positions}
+        counted = {position for prepared in self._own for position in (*prepared.positions, *prepared.strays)}
         return [position for position in range(len(self.references)) if position not in counted]
 
     def _ground_for(self, questioned: Kind) -> tuple[int, References]:
