@@ -19,12 +19,13 @@ GALLERY_PAGE = 30
 LARGEST_UPLOAD_MB = 300  # an upload is held in memory; a path is read file by file
 
 workspace = Workspace()
+imports: list[StoredDataset | None] = st.session_state.setdefault("imports", [])  # None once it has been announced
 
 
 def choose_source() -> tuple[str, Callable[[str, Progress], StoredDataset]] | None:
     """A name for what the user gave, and how to import it."""
     way = st.segmented_control("From", ["A zip", "A folder", "A path on this computer"], default="A zip", required=True)
-    key = f"{way}-{st.session_state.get('imports', 0)}"
+    key = f"{way}-{len(imports)}"
     if way == "A zip":
         if file := st.file_uploader("Zip file", "zip", key=key, max_upload_size=LARGEST_UPLOAD_MB):
             return Path(file.name).stem, lambda name, progress: workspace.datasets.import_from(file, name, progress)
@@ -42,10 +43,8 @@ def choose_source() -> tuple[str, Callable[[str, Progress], StoredDataset]] | No
 
 def import_form() -> None:
     source = choose_source()
-    name = st.text_input(
-        "Name", placeholder="Taken from the file if left empty", key=f"name-{st.session_state.get('imports', 0)}"
-    )
-    if not st.button("Import", type="primary"):
+    name = st.text_input("Name", placeholder="Taken from the file if left empty", key=f"name-{len(imports)}")
+    if not st.button("Import", type="primary", key=f"import-{len(imports)}"):
         return
     if source is None:
         notice("error", "Give a zip, a folder or a path first.")
@@ -57,9 +56,7 @@ def import_form() -> None:
             bar.progress(done / total, f"{done:,} of {total:,} files. Leaving this page cancels the import.")
 
     with errors_shown():
-        stored = source[1](name or source[0], progress)
-        announce("success", stored.summary)
-        st.session_state.update(just_imported=stored.dataset.name, imports=st.session_state.get("imports", 0) + 1)
+        imports.append(source[1](name or source[0], progress))
         st.rerun()
     bar.empty()
 
@@ -122,8 +119,11 @@ def show(stored: StoredDataset) -> None:
         skipped.write("No file was skipped.")
 
 
-if imported := st.session_state.pop("just_imported", None):
-    st.session_state.update(dataset=imported)
+with st.container():
+    if imports and (imported := imports[-1]):
+        imports[-1] = None
+        st.session_state.update(dataset=imported.dataset.name)
+        notice("success", imported.summary)
 
 with st.expander("Import a dataset", icon=":material/upload:"):
     import_form()
@@ -135,7 +135,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     if chosen not in BUILT_IN:
         with st.popover("Delete", icon=":material/delete:", key=f"delete-{hash(chosen)}"):
             st.write("Erases the workspace's copy. The folder or zip that it came from is not touched.")
-            if st.button("Delete this dataset", type="primary"):
+            if st.button("Delete this dataset", type="primary", key=f"really-delete-{hash(chosen)}"):
                 workspace.datasets.delete(chosen)
                 announce("success", f"{chosen} was deleted.")
                 st.rerun()

@@ -68,7 +68,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     ids = workspace.history.ids(search)
     with st.popover(f"Delete {'these' if search else 'all'}", disabled=not ids, key=f"delete-{len(ids)}"):
         st.write("Their files are erased too, except enrolled references. It cannot be undone.")
-        if st.button(f"Delete {counted(len(ids), 'check')}", type="primary"):
+        if st.button(f"Delete {counted(len(ids), 'check')}", type="primary", key=f"really-delete-{hash(tuple(ids))}"):
             delete(ids)
 
 if ids:

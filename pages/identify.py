@@ -62,16 +62,16 @@ if not people:
 
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
     st.markdown(f"Whose signature is this, among {counted(len(people), 'enrolled person', 'enrolled people')}?")
-    keeping = keep_switch()
+    keep_switch()
 with st.container(border=True, width=620):
     held = intake("unknown", action="Identify it")
 
 if held.uploads:
     questioned = held.uploads[0]
-    inputs = (questioned, [(person.name, [reference.id for reference in person.references]) for person in people])
-    current = current_check("identify", inputs, lambda: workspace.identify(questioned, people))
+    enrolled = [(person.name, [reference.id for reference in person.references]) for person in people]
+    current = current_check("identify", questioned, [enrolled], lambda: workspace.identify(questioned, people))
     show_answer(current.result)
     scroll_to_answer(id(questioned))
     with errors_shown():
-        keep(workspace, current, keeping, lambda: workspace.keep_identification(current.result, questioned, people))
+        keep(workspace, current, lambda: workspace.keep_identification(current.result, questioned, people))
     show_candidates(current.result)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from siglib.reading import Upload
-from siglib.ui.checks import current_check, drop_everything_held
+from siglib.ui.checks import remembered
 from siglib.ui.examples import enrol_demo_people
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, numbered, save_button
@@ -32,7 +32,7 @@ def show_references(person: Person) -> None:
         uploads = person.uploads()
         return uploads, Verifier(upload.signature for upload in uploads).disagreeing() if uploads else []
 
-    uploads, disagreeing = current_check("people", [reference.id for reference in person.references], study).result
+    uploads, disagreeing = remembered("people", [reference.id for reference in person.references], study)
 
     def actions(position: int) -> None:
         reference = person.references[position]
@@ -56,7 +56,7 @@ def manage(person: Person) -> None:
         show_references(person)
     with st.expander("Add references"):
         held = intake(f"more-{person.id}", several=True, action="Add as a reference")
-        if st.button("Add to this person", type="primary", disabled=not held.uploads):
+        if st.button("Add to this person", type="primary", key=f"add-to-{person.id}", disabled=not held.uploads):
             enrol(person.name, held, only_new=False)
     with st.expander("Rename"), st.form(f"rename-{person.id}", border=False):
         name = st.text_input("New name", person.name)
@@ -67,9 +67,8 @@ def manage(person: Person) -> None:
                 st.rerun()
     with st.expander("Forget", key=f"forget-{person.id}"):
         st.write("Erases this person, their references, and every check of theirs in History. It cannot be undone.")
-        if st.button("Forget for good", type="primary"):
+        if st.button("Forget for good", type="primary", key=f"really-forget-{person.id}"):
             workspace.people.forget(person)
-            drop_everything_held()
             announce("success", f"{person.name} was forgotten.")
             st.rerun()
 

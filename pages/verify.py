@@ -3,7 +3,7 @@
 import streamlit as st
 
 from siglib.reading import Upload
-from siglib.ui.checks import current_check, keep, keep_switch
+from siglib.ui.checks import current_check, keep, keep_switch, remembered
 from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown, scroll_to_answer
 from siglib.ui.gallery import gallery, numbered
@@ -43,7 +43,7 @@ def choose_references() -> tuple[list[Upload], Person | None]:
 
 
 def held_uploads(person: Person) -> list[Upload]:
-    return current_check("person", [reference.id for reference in person.references], person.uploads).result
+    return remembered("claimed", [reference.id for reference in person.references], person.uploads)
 
 
 def check(questioned: Upload, references: list[Upload]) -> tuple[Verdict, Difference]:
@@ -57,7 +57,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", horizontal_align
         st.pills("Give a signature and its references, or try a synthetic example", EXAMPLES, key="example", wrap=True)
         or ""
     )
-    keeping = keep_switch()
+    keep_switch()
 
 left, right = st.columns([3, 2], border=True)
 person = None
@@ -79,13 +79,15 @@ with right:
 
 if given and references:
     questioned = given[0]
-    inputs = (questioned, references, person and person.id)
-    current = current_check("verify-example" if example else "verify", inputs, lambda: check(questioned, references))
+    against: list[object] = [person and person.id, *references]
+    current = current_check(
+        "verify-example" if example else "verify", questioned, against, lambda: check(questioned, references)
+    )
     verdict, difference = current.result
     show_answer(verdict)
     scroll_to_answer(id(questioned))
     show_why(verdict, difference, questioned.signature, references[verdict.nearest].signature)
     with errors_shown():
-        keep(workspace, current, keeping, lambda: workspace.keep_verdict(verdict, questioned, references, person))
+        keep(workspace, current, lambda: workspace.keep_verdict(verdict, questioned, references, person))
 elif given or references:
     st.caption(f"The answer appears here once you add {'a known signature' if given else 'the signature to check'}.")

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +20,6 @@ from siglib.workspace import Workspace
 NOT_ALL_MATCH, BAD_INPUT = 1, 2
 
 cli = typer.Typer(
-    help="Verify and identify handwritten signatures.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -42,6 +42,19 @@ def exit_on_bad_input() -> Iterator[None]:
     except (InputError, WorkspaceError) as error:
         say(f"Error: {error}", err=True)
         raise typer.Exit(BAD_INPUT) from error
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(version("siglib"))
+        raise typer.Exit
+
+
+@cli.callback()
+def options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Verify and identify handwritten signatures."""
 
 
 @cli.command()

@@ -242,3 +242,51 @@ def test_datasets_by_zip_and_by_folder(open_page, workspace, tmp_path):
     page.get_by_role("button", name="Delete this dataset").click()
     expect(page.get_by_text("mine was deleted")).to_be_visible()
     assert workspace.datasets.names()[0] == "z"
+
+
+def test_a_stale_page_erases_nothing_else(open_page, workspace):
+    for name, writer in (("Amy", 5), ("Dan", 8)):
+        workspace.people.enrol(name, references("ink", writer))
+        workspace.datasets.import_from(zipped({"a/1.json": genuine("ink").data}), name)
+    page = open_page("people")
+    pick(page, "Person", "Dan")
+    page.locator("summary", has_text="Forget").click()
+    workspace.people.forget(workspace.people.named("Dan"))
+    page.get_by_role("button", name="Forget for good").click()
+    expect(page.get_by_text("Amy: 5 references")).to_be_visible()
+
+    page = open_page("datasets?dataset=Dan")
+    page.get_by_role("button", name="Delete").click()
+    workspace.datasets.delete("Dan")
+    page.get_by_role("button", name="Delete this dataset").click()
+    expect(page.get_by_role("combobox", name="Dataset")).to_have_value("Amy")
+    settle(page)
+    assert [person.name for person in workspace.people.all()] == workspace.datasets.names()[:1] == ["Amy"]
+
+
+def test_a_page_stores_and_erases_only_what_the_user_sees(open_page, workspace, home):
+    ada = workspace.people.enrol("Ada", references("ink")).person
+    workspace.people.enrol("Bo", references("ink", 8))
+    page = open_page()
+    upload(page, "questioned", [genuine("scan")])
+    for count, reference in enumerate(references("scan", count=3), start=1):
+        settle(page)
+        upload(page, "references", [reference])
+        expect(page.get_by_text(f"measured with {count} reference")).to_be_visible()
+    go_to(page, "Identify")
+    upload(page, "unknown", [genuine("ink")])
+    expect(answer(page)).to_have_text("Ada")
+    go_to(page, "History")
+    assert [check.task for check in kept(workspace)] == ["identify", "verify"]
+
+    workspace.people.forget(ada)
+    go_to(page, "Identify")
+    expect(answer(page)).to_have_text("Nobody enrolled")
+    page.get_by_text("Keep checks in History").click()
+    settle(page)
+    go_to(page, "Verify")
+    expect(answer(page)).to_have_text("Match")
+    assert [check.task for check in kept(workspace)] == ["verify"]
+    assert not files_holding(home, genuine("ink").data)
+    page.reload()
+    expect(page.get_by_role("switch", name="Keep checks in History")).not_to_be_checked()

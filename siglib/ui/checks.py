@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 import streamlit as st
 
+from siglib.reading import Upload
 from siglib.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -13,30 +14,64 @@ Result = TypeVar("Result")
 
 @dataclass
 class CurrentCheck(Generic[Result]):
-    inputs: object
+    questioned: Upload
+    against: list[object]
     result: Result
+    earlier: "CurrentCheck[Result] | None"  # of the same signature, against something else
+    settled: bool = False  # whether to keep it has been decided
     kept_as: str | None = None
 
 
-def current_check(task: str, inputs: object, make: Callable[[], Result]) -> CurrentCheck[Result]:
+def remembered(slot: str, inputs: object, make: Callable[[], Result]) -> Result:
+    held: dict[str, tuple[object, Result]] = st.session_state.setdefault("remembered", {})
+    if slot not in held or held[slot][0] != inputs:
+        held[slot] = (inputs, make())
+    return held[slot][1]
+
+
+def current_check(
+    slot: str, questioned: Upload, against: list[object], make: Callable[[], Result]
+) -> CurrentCheck[Result]:
     checks: dict[str, CurrentCheck[Result]] = st.session_state.setdefault("checks", {})
-    if task not in checks or checks[task].inputs != inputs:
-        checks[task] = CurrentCheck(inputs, make())
-    return checks[task]
+    last = checks.get(slot)
+    earlier = last if last and last.questioned is questioned else None
+    if earlier is None or earlier.against != against:
+        checks[slot] = CurrentCheck(
+            questioned, against, make(), earlier if earlier and earlier.kept_as else earlier and earlier.earlier
+        )
+    return checks[slot]
 
 
-def keep_switch() -> bool:
-    explanation = "Off: nothing is written to disk. Turning it off also erases the check on screen."
-    return st.toggle("Keep checks in History", True, key="keep", help=explanation, persist_state="session")
+def keep_switch() -> None:
+    """It is part of the page's address, so that a reload does not turn it back on."""
+    st.session_state["keep-switched"] = st.session_state.pop("keep-switching", False)
+    st.toggle(
+        "Keep checks in History",
+        True,
+        help="Off: nothing is written to disk. Turning it off also erases the check on screen.",
+        key="keep",
+        on_change=lambda: st.session_state.update({"keep-switching": True}),
+        bind="query-params",
+        persist_state="session",
+    )
 
 
-def keep(workspace: Workspace, check: CurrentCheck[Result], wanted: bool, save: Callable[[], str]) -> None:
-    if wanted and check.kept_as is None:
-        check.kept_as = save()
-    elif not wanted and check.kept_as:
-        workspace.history.delete([check.kept_as])
+def keep(workspace: Workspace, check: CurrentCheck[Result], save: Callable[[], str]) -> None:
+    """A check is stored or erased only when it is made, or when the switch is turned while it is on screen."""
+    history, wanted, switched = workspace.history, st.session_state["keep"], st.session_state["keep-switched"]
+    if switched and not wanted and check.kept_as:
+        history.delete([check.kept_as])
         check.kept_as = None
-    if check.kept_as and (note := workspace.history.note(check.kept_as)) is not None:
+    elif wanted and not check.kept_as and (switched or not check.settled):
+        earlier = check.earlier
+        earlier_note = history.note(earlier.kept_as) if earlier and earlier.kept_as else ""
+        # A signature that was erased from the history, or with its owner, is not brought back by a page's memory.
+        if switched or earlier_note is not None:
+            check.kept_as = save()
+        if earlier and earlier.kept_as and earlier_note == "" and check.against[:-1] == earlier.against:
+            history.delete([earlier.kept_as])  # references added one by one make one check
+    check.settled = True
+    if check.kept_as and (note := history.note(check.kept_as)) is not None:
         note_field(workspace, check.kept_as, note, "Kept in History. Add a note, if you like")
     else:
         st.caption("This check is not kept.")
@@ -47,9 +82,3 @@ def note_field(workspace: Workspace, check_id: str, note: str, label: str) -> No
     if typed != note:
         workspace.history.set_note(check_id, typed)
         st.rerun()
-
-
-def drop_everything_held() -> None:
-    """After forgetting someone, so that a page cannot store their signature again from memory."""
-    for held in ("trays", "checks"):
-        st.session_state.pop(held, None)

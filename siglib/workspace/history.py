@@ -62,7 +62,7 @@ class History:
         model_version: str,
         note: str,
     ) -> str:
-        check = new_id()
+        check, note = new_id(), note.encode(errors="replace").decode()  # a terminal may hand over stray bytes
         synthetic = any(upload.signature.synthetic for upload in (questioned, *references))
         with self._store.connect() as database:
             if person_id and not query(database, "SELECT 1 FROM people WHERE id = $id", id=person_id):

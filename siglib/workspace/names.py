@@ -13,7 +13,7 @@ Table = Literal["people", "datasets"]
 def tidy(name: str) -> str:
     """One spelling for what looks the same: composed accents and single spaces."""
     name = " ".join(unicodedata.normalize("NFC", name).split())
-    if not name:
+    if all(unicodedata.category(character) in ("Cf", "Zs") for character in name):  # nothing to see
         raise InputError("A name is needed.")
     if len(name) > MAX_NAME_LENGTH:
         raise InputError(f"The name has {len(name)} characters; the limit is {MAX_NAME_LENGTH}.")
