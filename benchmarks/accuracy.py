@@ -28,8 +28,6 @@ from siglib.verification.identification import CANDIDATES
 from siglib.verification.matchers import MATCHERS
 from siglib.verification.model import (
     ERROR_RATES_PATH,
-    MATCH_FROM,
-    NO_MATCH_UP_TO,
     ErrorRates,
     Model,
     built_in_model,
@@ -60,18 +58,8 @@ class Study:
         return scores
 
     def rates(self, references: int) -> ErrorRates:
-        genuine, skilled, random = map(np.concatenate, self.scores(references))
-        undecided = [((scores > NO_MATCH_UP_TO) & (scores < MATCH_FROM)).mean() for scores in (genuine, skilled)]
-        return ErrorRates(
-            dataset=self.public.name,
-            device=self.public.device,
-            writers=len(self.writers),
-            references=references,
-            skilled_accepted=round(float((skilled >= MATCH_FROM).mean()), 5),
-            random_accepted=round(float((random >= MATCH_FROM).mean()), 5),
-            genuine_rejected=round(float((genuine <= NO_MATCH_UP_TO).mean()), 5),
-            inconclusive=round(float(np.mean(undecided)), 5),
-        )
+        scores = map(np.concatenate, self.scores(references))
+        return ErrorRates.measure(self.public.name, self.public.device, len(self.writers), references, *scores)
 
 
 def held_out(public: PublicSet, model: Model | None = None) -> Study:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from siglib.signature import Floats
+from siglib.signature import Floats, Mask
 
 MOST_REFERENCES = 12  # the largest number calibrated for; more are scored as this many
 
@@ -39,7 +39,7 @@ class Calibration:
         return np.asarray(self.bias + distance @ self.distance_weights + spread @ np.array(self.spread_weights))
 
 
-def fit_calibration(distance: Floats, spread: Floats, is_genuine: Floats, weights: Floats) -> Calibration:
+def fit_calibration(distance: Floats, spread: Floats, is_genuine: Mask, weights: Floats) -> Calibration:
     """Minimise Cllr over (trials, costs) evidence. Both classes get equal weight, so the result is a ratio."""
     from scipy.optimize import minimize
     from scipy.special import expit

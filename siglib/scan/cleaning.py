@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from siglib.errors import InputError
 from siglib.scan.marks import Marks, find_marks
@@ -56,12 +57,10 @@ def clean(pixels: Pixels) -> Cleaned:
     return Cleaned(view[inside], darkness[inside], mask[inside], size)
 
 
-def _find_ink(pixels: Pixels, *, nothing: str) -> tuple[Floats, Mask]:
-    """Darkness against the nearby paper, with full ink at 1, and the pixels that belong to the signature."""
-    smooth = cv2.GaussianBlur(pixels, (0, 0), 0.8)
-    paper = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((41, 41), np.uint8))
+def darkness_against(paper: MatLike, pixels: MatLike, *, nothing: str = BLANK) -> Floats:
+    """0 for the paper's grain and 1 for full ink. `nothing` is the message if there is no ink."""
     # The floor keeps noise on a dark desk from counting as contrast.
-    contrast = cv2.divide(cv2.subtract(paper, smooth), np.maximum(paper, 96), scale=255)
+    contrast = cv2.divide(cv2.subtract(paper, pixels), np.maximum(paper, 96), scale=255)
     counts = np.cumsum(cv2.calcHist([contrast], [0], None, [256], [0, 256]).ravel(), dtype=float)
     grain = int(np.searchsorted(counts, counts[-1] * 0.35))
     peak = int(np.searchsorted(counts, counts[-1] - 12))
@@ -70,7 +69,14 @@ def _find_ink(pixels: Pixels, *, nothing: str) -> tuple[Floats, Mask]:
     faint = counts[int(grain + 0.3 * (peak - grain))]
     full = np.searchsorted(counts, faint + 0.75 * (counts[-1] - faint))
     shades = np.arange(-grain, 256 - grain).clip(0) / (full - grain)
-    darkness = np.asarray(cv2.LUT(contrast, shades.astype(np.float32)), np.float32)
+    return np.asarray(cv2.LUT(contrast, shades.astype(np.float32)), np.float32)
+
+
+def _find_ink(pixels: Pixels, *, nothing: str) -> tuple[Floats, Mask]:
+    """Darkness against the nearby paper, and the pixels that belong to the signature."""
+    smooth = cv2.GaussianBlur(pixels, (0, 0), 0.8)
+    paper = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((41, 41), np.uint8))
+    darkness = darkness_against(paper, smooth, nothing=nothing)
     mask = _signature_parts(darkness)
     if not mask.any():
         raise InputError(nothing)

@@ -44,13 +44,21 @@ def _without_borders(pixels: Pixels) -> Pixels:
                 outside[axis, end] = int(lines[beyond, 0])
         lines = lines[busy[0] : busy[-1] + 1]
         inner = lines.T if axis else lines
-    paper = int(np.median(inner[:: 1 + len(inner) // 200, :: 1 + inner.shape[1] // 200]))
+    paper = _usual_grey(inner)
     widths = [[PADDING * (abs(outside.get((axis, end), -255) - paper) < 40) for end in (0, 1)] for axis in (0, 1)]
     return np.pad(inner, widths, constant_values=paper)
 
 
+def _usual_grey(pixels: Pixels) -> int:
+    return int(np.median(pixels[:: 1 + len(pixels) // 200, :: 1 + pixels.shape[1] // 200]))
+
+
 def _is_light_on_dark(pixels: Pixels) -> bool:
     """Ink is thin and departs far from the local median. Paper between strokes, or on a desk, does only one."""
+    darkest, lightest, _, _ = cv2.minMaxLoc(pixels)
+    usual = _usual_grey(pixels)
+    if usual - darkest > 3 * (lightest - usual):  # plainly paper, as most scans are
+        return False
     small = resize(pixels, min(1.0, 300 / max(pixels.shape)))
     median, window = cv2.medianBlur(small, 25), np.ones((13, 13), np.uint8)
     lighter = np.minimum(cv2.subtract(small, median), cv2.morphologyEx(small, cv2.MORPH_TOPHAT, window))

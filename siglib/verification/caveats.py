@@ -27,7 +27,7 @@ def why_unmeasured(signatures: Sequence[Signature], *, model_measured: bool) -> 
     elif _any_tiny(signatures):
         what = f"signatures under {SMALLEST_MEASURED} pixels across"
     elif not model_measured:
-        what = "this calibration"
+        what = "this model on such input"
     else:
         return None
     return f"No error rates have been measured for {what}. The answer may be less reliable than it sounds."

@@ -67,6 +67,20 @@ def common_ground(questioned: Kind, references: list[Kind]) -> tuple[Kind, list[
     return (questioned, alike) if alike else ("scan", list(range(len(references))))
 
 
+def same_way_up(signatures: list[Signature]) -> list[Signature]:
+    """Turn over any ink whose file does not say which way y points, if it fits the others better that way."""
+    anchor = max(reversed(signatures), key=lambda one: isinstance(one, Ink) and one.y_direction_known)
+
+    def upright(one: Signature) -> Signature:
+        if not isinstance(one, Ink) or one.y_direction_known:
+            return one
+        return (
+            replace(one, y=-one.y) if InkMatcher().explain(template_of(one), template_of(anchor)).upside_down else one
+        )
+
+    return list(map(upright, signatures))
+
+
 def costs_among(matcher: Matcher[Template], templates: list[Template]) -> Floats:
     """(templates, templates, costs), with zeros on the diagonal."""
     rows, columns = np.triu_indices(len(templates), 1)

@@ -61,7 +61,15 @@ class ErrorRates:
     skilled_accepted: float
     random_accepted: float
     genuine_rejected: float
-    inconclusive: float
+    inconclusive: float  # the mean of the shares among genuine signatures and among skilled forgeries
+
+    @classmethod
+    def measure(
+        cls, dataset: str, device: str, writers: int, references: int, genuine: Floats, skilled: Floats, random: Floats
+    ) -> "ErrorRates":
+        undecided = [((scores > NO_MATCH_UP_TO) & (scores < MATCH_FROM)).mean() for scores in (genuine, skilled)]
+        outcomes = (skilled >= MATCH_FROM, random >= MATCH_FROM, genuine <= NO_MATCH_UP_TO, undecided)
+        return cls(dataset, device, writers, references, *(round(float(np.mean(each)), 5) for each in outcomes))
 
 
 def model_path(kind: Kind) -> Path:

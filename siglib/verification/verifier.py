@@ -7,9 +7,10 @@ from siglib.errors import InputError
 from siglib.limits import MAX_REFERENCES
 from siglib.signature import Kind, Signature
 from siglib.verification import caveats
-from siglib.verification.matchers import Difference, common_ground, template_of
+from siglib.verification.matchers import Difference, common_ground, same_way_up, template_of
 from siglib.verification.model import NO_MATCH_UP_TO, Decision, decide, measured_rates
 from siglib.verification.references import References
+from siglib.verification.trained import ChosenModel
 from siglib.verification.verdict import Verdict
 
 
@@ -21,7 +22,9 @@ def check_reference_count(count: int) -> None:
 class Verifier:
     """Prepares the references once; `verify` can then be called any number of times."""
 
-    def __init__(self, references: Iterable[Signature]) -> None:
+    def __init__(self, references: Iterable[Signature], model: ChosenModel | None = None) -> None:
+        """A trained `model` gives the score. Copies and explanations remain the built-in matcher's work."""
+        self.model = model
         self.references = tuple(references)
         if not self.references:
             raise InputError("At least one reference is needed.")
@@ -39,23 +42,31 @@ class Verifier:
         counted = [self.references[position] for position in prepared.positions]
         as_pictures = counted[0].kind != questioned.kind
 
+        version, device = prepared.model.version, caveats.device_of(questioned)
+        rates = measured_rates(version, device, len(prepared))
+        if self.model:
+            self.model.check_fits("verify", [questioned, *counted])
+            ours, *theirs = map(self.model.prepare, same_way_up([questioned, *counted]))
+            score = self.model.score(ours, theirs)
+            version, rates = self.model.version, self.model.error_rates(device, len(prepared))
+
         decision: Decision = "copy" if copied is not None else decide(score)
         unrelated = decision == "no match" and prepared.stranger_score(costs) <= NO_MATCH_UP_TO
         if as_pictures and decision != "copy" and not unrelated:  # the medium alone changes a hand
             decision = "inconclusive"
 
-        rates = measured_rates(prepared.model.version, caveats.device_of(questioned), len(prepared))
         unmeasured = caveats.why_unmeasured([questioned, *counted], model_measured=bool(rates))
         return Verdict(
             decision=decision,
             score=score,
             references=len(prepared),
             nearest=prepared.positions[costs[:, 0].argmin()] if copied is None else copied,
-            model_version=prepared.model.version,
+            model_version=version,
             as_pictures=as_pictures,
             error_rates=() if unmeasured else rates,
             unmeasured=unmeasured,
-            notes=caveats.notes(questioned, self.references, prepared, usable=usable, unrelated=unrelated),
+            notes=caveats.notes(questioned, self.references, prepared, usable=usable, unrelated=unrelated)
+            + (self.model.notes if self.model else ()),
             advice=caveats.advice(questioned, counted) if decision == "inconclusive" else (),
         )
 

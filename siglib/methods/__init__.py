@@ -1,0 +1,15 @@
+"""What can be trained. A method knows nothing of DuckDB or Streamlit."""
+
+from importlib import import_module
+
+from siglib.errors import InputError
+from siglib.methods.base import Method
+
+MODULES = {"hierarchy": "siglib.methods.hierarchy", "ga-svm": "siglib.methods.ga_svm"}  # each has a METHOD
+
+
+def method_named(name: str) -> Method:
+    if name not in MODULES:
+        raise InputError(f"There is no method {name!r}. The methods are: {', '.join(MODULES)}.")
+    method: Method = import_module(MODULES[name]).METHOD
+    return method
