@@ -182,3 +182,13 @@ def test_a_workspace_of_every_format_opens_whole(home, version):
         ("a", "forged", "ink"),
     ]
     assert [file.path for file in stored.skipped] == ["notes.md"]
+    runs = workspace.runs.all()
+    assert [run.method for run in runs] == ["hierarchy", "ga-svm"] * (version >= 2)
+    for run in runs:
+        assert workspace.runs.predictions(run)
+        assert workspace.runs.tables(run)
+        model = workspace.runs.model(run.id, run.task)
+        if run.task == "verify":
+            assert siglib.Verifier(signatures(references("ink")), model).verify(forged("ink").signature).score < 0
+        else:
+            assert workspace.identify(verified.questioned.open(), people, model).person == "Synthetic 5"

@@ -3,14 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from siglib.reading import Upload
+from siglib.signature import Floats, Kind
 from siglib.verification.identification import Identification, identify_among
+from siglib.verification.trained import ChosenModel
 from siglib.verification.verdict import Verdict
 from siglib.workspace.datasets import Datasets
 from siglib.workspace.history import History
-from siglib.workspace.people import People, Person
+from siglib.workspace.jobs import Jobs
+from siglib.workspace.people import People, Person, Reference
+from siglib.workspace.runs import Runs
 from siglib.workspace.store import Store
+
+
+class _Cached:
+    def template(self, reference: Reference, kind: Kind) -> Any:
+        return reference.file.template(kind)
+
+    def features(self, reference: Reference, model: ChosenModel) -> Floats:
+        return reference.file.features(model)
 
 
 class Workspace:
@@ -21,12 +34,16 @@ class Workspace:
         self.people = People(self.store)
         self.history = History(self.store)
         self.datasets = Datasets(self.store, self.people)
+        self.runs = Runs(self.store)
+        self.jobs = Jobs(self.store)
 
-    def identify(self, questioned: Upload, people: Sequence[Person]) -> Identification:
+    def identify(
+        self, questioned: Upload, people: Sequence[Person], model: ChosenModel | None = None
+    ) -> Identification:
         """Candidates carry the people's names; the matcher sees only their ids."""
         references = {person.id: person.references for person in people}
         names = {person.id: person.name for person in people}
-        found = identify_among(questioned.signature, references, lambda one, kind: one.file.template(kind))
+        found = identify_among(questioned.signature, references, _Cached(), model)
         candidates = tuple(replace(candidate, person=names[candidate.person]) for candidate in found.candidates)
         return replace(found, person=found.person and names[found.person], candidates=candidates)
 

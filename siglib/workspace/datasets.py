@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -14,7 +14,7 @@ from siglib.ink.synthetic.demo import DEMO_NAMES, demo_dataset
 from siglib.readers import decode, read_bytes
 from siglib.readers.sources import Entry, open_source
 from siglib.readers.survey import Found, Skipped, survey
-from siglib.signature import Signature
+from siglib.signature import Kind, Signature
 from siglib.verification.matchers import template_of
 from siglib.wording import counted
 from siglib.workspace.names import id_named, tidy
@@ -48,14 +48,25 @@ class Datasets:
     def __init__(self, store: Store, people: People) -> None:
         self._store, self._people = store, people
 
-    def names(self) -> list[str]:
-        return [*(name for (name,) in self._store.query("SELECT name FROM datasets ORDER BY lower(name)")), *BUILT_IN]
+    def names(self, kind: Kind | None = None) -> list[str]:
+        """Of all datasets, or of those that hold signatures of `kind`."""
+        sql = """SELECT name FROM datasets
+                 WHERE id IN (SELECT dataset_id FROM samples WHERE kind = coalesce($kind, kind)) ORDER BY lower(name)"""
+        demos = (name for its_kind, name in DEMO_NAMES.items() if kind in (None, its_kind))
+        return [*(name for (name,) in self._store.query(sql, kind=kind)), *demos, ENROLLED]
+
+    def for_training(self, name: str, kind: Kind) -> Dataset:
+        """Its signatures of one kind. Enrolled people go by opaque ids, so that no run holds their names."""
+        dataset = self.open(name).dataset
+        if dataset.name == ENROLLED:
+            dataset = self._enrolled(opaque=True)
+        return replace(dataset, samples=tuple(sample for sample in dataset.samples if sample.kind == kind))
 
     def open(self, name: str) -> StoredDataset:
-        if name == ENROLLED:
+        if tidy(name).lower() == ENROLLED.lower():
             return StoredDataset(self._enrolled(), "the People page", [])
         for kind, demo_name in DEMO_NAMES.items():
-            if name == demo_name:
+            if tidy(name).lower() == demo_name.lower():
                 return StoredDataset(demo_dataset(kind), "a seeded generator", [])
         with self._store.connect() as database:
             key = self._id(database, name)
@@ -126,12 +137,14 @@ class Datasets:
             insert(database, "samples", rows)
             insert(database, "skipped_files", [(key, at, one.path, one.reason) for at, one in enumerate(skipped)])
 
-    def _enrolled(self) -> Dataset:
-        owned = [(person.name, reference) for person in self._people.all() for reference in person.references]
-        samples = tuple(
-            Sample(name, "genuine", one.file.name, one.kind, one.digest, one.file.signature) for name, one in owned
-        )
-        return Dataset(ENROLLED, samples, synthetic=any(reference.synthetic for _, reference in owned))
+    def _enrolled(self, *, opaque: bool = False) -> Dataset:
+        samples, synthetic = [], False
+        for person in self._people.all():
+            for one in person.references:
+                writer, file = (person.id, replace(one.file, name=one.id)) if opaque else (person.name, one.file)
+                samples.append(Sample(writer, "genuine", file.name, one.kind, one.digest, file.signature))
+                synthetic |= one.synthetic
+        return Dataset(ENROLLED, tuple(samples), synthetic)
 
     @staticmethod
     def _id(database: Connection, name: str) -> str:

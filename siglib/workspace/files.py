@@ -1,5 +1,6 @@
 """Uploads in the store, and their cached templates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ import safetensors.numpy
 from siglib.errors import InputError
 from siglib.readers import read_bytes
 from siglib.reading import Upload
-from siglib.signature import Kind, Signature
+from siglib.signature import Floats, Kind, Signature
 from siglib.verification.matchers import MATCHERS, template_of
+from siglib.verification.trained import Arrays, ChosenModel
 from siglib.workspace.store import Store, write_whole
 
 
@@ -31,18 +33,25 @@ class StoredFile:
         return self.open().decoded()
 
     def template(self, kind: Kind) -> Any:
+        matcher = MATCHERS[kind]
+        return matcher.template_type(**self.cached(matcher.version, lambda: vars(template_of(self.signature(), kind))))
+
+    def features(self, model: ChosenModel) -> Floats:
+        return self.cached(model.version, lambda: {"features": model.prepare(self.signature())})["features"]
+
+    def cached(self, version: str, compute: Callable[[], Arrays]) -> Arrays:
         try:
-            return MATCHERS[kind].template_type(**safetensors.numpy.load(self._cache_path(kind).read_bytes()))
+            return safetensors.numpy.load((self.store.cache / f"{self.key}.{version}").read_bytes())
         except (OSError, safetensors.SafetensorError):
-            template = template_of(self.signature(), kind)
+            arrays = compute()
         with self.store.locked():
             if (self.store.files / self.key).exists():  # not erased in the meantime
-                self.cache_template(kind, template)
-        return template
+                self.cache(version, arrays)
+        return arrays
 
-    def cache_template(self, kind: Kind, template: Any) -> None:
-        arrays = {name: np.array(array, order="C") for name, array in vars(template).items()}
-        write_whole(self._cache_path(kind), safetensors.numpy.save(arrays))
+    def cache(self, version: str, arrays: Arrays) -> None:
+        write_arrays(self.store.cache / f"{self.key}.{version}", arrays)
 
-    def _cache_path(self, kind: Kind) -> Path:
-        return self.store.cache / f"{self.key}.{MATCHERS[kind].version}"
+
+def write_arrays(path: Path, arrays: Arrays) -> None:
+    write_whole(path, safetensors.numpy.save({name: np.array(array, order="C") for name, array in arrays.items()}))

@@ -9,7 +9,7 @@ from typing import Literal
 from siglib.errors import InputError
 from siglib.reading import Upload
 from siglib.workspace.files import StoredFile
-from siglib.workspace.store import Connection, Store, insert, new_id, now, query
+from siglib.workspace.store import GIVEN_IDS, Connection, Store, insert, new_id, now, query
 
 Task = Literal["verify", "identify"]
 
@@ -17,7 +17,6 @@ LISTING = """
     FROM checks LEFT JOIN people ON people.id = person_id
     JOIN check_inputs ON check_id = checks.id AND role = 'questioned'
 """
-GIVEN_IDS = """(SELECT unnest(from_json($ids, '["VARCHAR"]')))"""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from siglib.dataset import content_digest
 from siglib.errors import InputError
 from siglib.reading import Upload
 from siglib.signature import Kind
-from siglib.verification.matchers import template_of
+from siglib.verification.matchers import MATCHERS, template_of
 from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted
 from siglib.workspace.files import StoredFile
@@ -121,6 +121,7 @@ class People:
         """Erase the person, their references, and every check that was about them or used one of their files."""
         with self._store.connect(erasing=True) as database:
             delete_checks(database, [check for (check,) in query(database, CHECKS_OF_PERSON, person=person.id)])
+            query(database, "DELETE FROM predictions WHERE writer = $id", id=person.id)
             for table, column in (("check_candidates", "person_id"), ("enrolments", "person_id"), ("people", "id")):
                 query(database, f"DELETE FROM {table} WHERE {column} = $id", id=person.id)
 
@@ -135,7 +136,9 @@ class People:
         rows = []
         for position, (upload, digest) in enumerate(zip(uploads, digests, strict=True), start=last + 1):
             signature, key = upload.signature, self._store.keep(upload.data)
-            StoredFile(self._store, key, upload.name).cache_template(signature.kind, template_of(signature))
+            StoredFile(self._store, key, upload.name).cache(
+                MATCHERS[signature.kind].version, vars(template_of(signature))
+            )
             facts = (signature.kind, digest, signature.synthetic)
             rows.append((new_id(), person_id, position, key, upload.name, *facts, now()))
         insert(database, "enrolments", rows)

@@ -35,6 +35,21 @@ MIGRATIONS = [
         dataset_id TEXT NOT NULL, position INTEGER NOT NULL, path TEXT NOT NULL, reason TEXT NOT NULL
     );
     """,
+    """
+    CREATE TABLE jobs (id TEXT PRIMARY KEY, pid BIGINT NOT NULL, process_started DOUBLE NOT NULL);
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY, job_id TEXT NOT NULL, position INTEGER NOT NULL, created_at TIMESTAMP NOT NULL,
+        method TEXT NOT NULL, dataset TEXT NOT NULL, fingerprint TEXT NOT NULL, synthetic BOOLEAN NOT NULL,
+        settings JSON NOT NULL, seed BIGINT NOT NULL, status TEXT NOT NULL, error TEXT, seconds DOUBLE, device TEXT,
+        versions JSON NOT NULL, notes JSON NOT NULL, matcher JSON
+    );
+    CREATE TABLE metrics (run_id TEXT NOT NULL, name TEXT NOT NULL, value DOUBLE NOT NULL);
+    CREATE TABLE run_tables (run_id TEXT NOT NULL, name TEXT NOT NULL, content JSON NOT NULL);
+    CREATE TABLE predictions (
+        run_id TEXT NOT NULL, writer TEXT NOT NULL, label TEXT NOT NULL, signature TEXT NOT NULL, digest TEXT NOT NULL,
+        fold INTEGER NOT NULL, predicted TEXT NOT NULL, correct BOOLEAN NOT NULL, score DOUBLE NOT NULL
+    );
+    """,
 ]
 FORMAT_VERSION = len(MIGRATIONS)
 

@@ -22,6 +22,8 @@ Connection = duckdb.DuckDBPyConnection
 
 LOCK_WAIT_SECONDS = 20
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+FOLDERS = ("files", "templates", "datasets", "features", "models", "jobs", "snapshots")
+GIVEN_IDS = """(SELECT unnest(from_json($ids, '["VARCHAR"]')))"""
 FILES_IN_USE = "SELECT file FROM enrolments UNION SELECT file FROM check_inputs"
 
 
@@ -60,7 +62,8 @@ class Store:
         chosen = home or os.environ.get("SIGLIB_HOME") or platformdirs.user_data_path("siglib", appauthor=False)
         self.home = Path(chosen).expanduser().resolve()
         self.database_path = self.home / "siglib.duckdb"
-        self.files, self.cache, self.datasets = (self.home / name for name in ("files", "templates", "datasets"))
+        self._folders = [self.home / name for name in FOLDERS]
+        self.files, self.cache, self.datasets, self.features, self.models, self.jobs, self.snapshots = self._folders
 
     @contextmanager
     def connect(self, *, erasing: bool = False) -> Iterator[Connection]:
@@ -93,7 +96,7 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         with self.explained():
-            for folder in (self.home, self.files, self.cache, self.datasets):
+            for folder in (self.home, *self._folders):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # A lock object of its own for each turn excludes other threads as it does other processes.
             lock = FileLock(self.home / "siglib.lock").acquire(LOCK_WAIT_SECONDS, poll_interval=0.005)
@@ -123,11 +126,19 @@ class Store:
 
     def _sweep(self, database: Connection) -> None:
         """Delete every file of ours that no row names. Our names start with a hexadecimal key."""
-        in_use = {key for (key,) in query(database, FILES_IN_USE)}
-        for folder in (self.files, self.cache):
-            for path in folder.glob("[0-9a-f]" * 64 + "*"):
-                if path.name[:64] not in in_use:
+        for folder, key_length, in_use_sql in (
+            (self.files, 64, FILES_IN_USE),
+            (self.cache, 64, FILES_IN_USE),
+            (self.features, 32, "SELECT digest FROM enrolments UNION SELECT digest FROM samples"),
+            (self.models, 8, "SELECT id FROM runs"),
+            (self.jobs, 8, "SELECT id FROM jobs"),
+        ):
+            in_use = {key for (key,) in query(database, in_use_sql)}
+            for path in folder.glob("[0-9a-f]" * key_length + "*"):
+                if path.name[:key_length] not in in_use:
                     path.unlink(missing_ok=True)
+        for snapshot in self.snapshots.glob("tmp*"):
+            shutil.rmtree(snapshot, ignore_errors=True)
         imported = {key for (key,) in query(database, "SELECT id FROM datasets")}
         for folder in self.datasets.glob("[0-9a-f]" * 32):
             if folder.name not in imported:

@@ -1,0 +1,35 @@
+"""Rows as files for other programs."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+from siglib.methods.base import Row
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def columns_of(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(column for row in rows for column in row))
+
+
+def as_csv(rows: Sequence[Row]) -> bytes:
+    """Text is quoted, and gets an apostrophe where a spreadsheet would run it as a formula."""
+
+    def inert(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
+
+    text, columns = io.StringIO(), columns_of(rows)
+    table: list[Sequence[object]] = [columns, *([row.get(column) for column in columns] for row in rows)]
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([inert(cell) for cell in line] for line in table)
+    return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that it is UTF-8
+
+
+def as_parquet(rows: Sequence[Row]) -> bytes:
+    import pyarrow.parquet
+
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(
+        pyarrow.table({name: [row.get(name) for row in rows] for name in columns_of(rows)}), file
+    )
+    return file.getvalue()

@@ -1,0 +1,104 @@
+"""Training jobs. Each is a process of its own that outlives whoever started it, and does one run or one sweep."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from siglib.dataset import Dataset
+from siglib.errors import InputError
+from siglib.limits import MAX_ACTIVE_JOBS
+from siglib.methods.base import Method, Settings
+from siglib.workspace.live import Live, living_process, read_live
+from siglib.workspace.processes import keep_one_ready, start_job
+from siglib.workspace.runs import ACTIVE, Status
+from siglib.workspace.store import Connection, Store, insert, new_id, now, query
+
+DIED = "The job's process ended unexpectedly: it was killed, ran out of memory, or the computer restarted."
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    method: str
+    dataset: str
+    pid: int
+    process_started: float
+
+    def process(self) -> psutil.Process | None:
+        return living_process(self.pid, self.process_started)
+
+
+class Jobs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def submit(self, method: Method, dataset: Dataset, runs: Sequence[Settings]) -> Job:
+        """If the very same job is under way, that one is returned."""
+        job_id, created = new_id()[:8], now()
+        with self._store.connect() as database:
+            active, wanted = self._active(database), [json.dumps(one.model_dump()) for one in runs]
+            sql = "SELECT settings FROM runs WHERE job_id = $job AND fingerprint = $data ORDER BY position"
+            for job in active:  # such as after a double click
+                if [text for (text,) in query(database, sql, job=job.id, data=dataset.fingerprint)] == wanted:
+                    return job
+            if len(active) >= MAX_ACTIVE_JOBS:
+                raise InputError(f"{MAX_ACTIVE_JOBS} jobs are under way, which is the limit. Wait, or cancel one.")
+            pid = start_job(self._store.home, job_id)  # it finds its rows, since it has to wait for this lock
+            job = Job(job_id, method.name, dataset.name, pid, psutil.Process(pid).create_time())
+            insert(database, "jobs", [(job.id, job.pid, job.process_started)])
+            data = (method.name, dataset.name, dataset.fingerprint, dataset.synthetic)
+            not_yet = ("queued", None, None, None, "{}", "[]", None)
+            rows = [
+                (new_id()[:8], job.id, position, created, *data, wanted[position], one.seed, *not_yet)
+                for position, one in enumerate(runs)
+            ]
+            insert(database, "runs", rows)
+        return job
+
+    def active(self) -> list[Job]:
+        """Oldest first. The runs of a job whose process has died are marked as failed on the way."""
+        with self._store.connect() as database:
+            return self._active(database)
+
+    def live(self, job: Job) -> Live | None:
+        return read_live(self._store.jobs / f"{job.id}.json")
+
+    def cancel(self, job: Job) -> None:
+        """Runs that it has finished are kept."""
+        with self._store.connect() as database:  # with the lock here, the job is not halfway through a write
+            if process := job.process():
+                with suppress(psutil.Error):
+                    family = [*process.children(recursive=True), process]
+                    for member in family:
+                        member.kill()
+                    psutil.wait_procs(family, timeout=1)
+            self._end(database, job, "cancelled", None)
+
+    def get_ready(self) -> None:
+        """Make the next job start sooner."""
+        keep_one_ready(self._store.home)
+
+    def _active(self, database: Connection) -> list[Job]:
+        sql = f"""SELECT DISTINCT jobs.id, method, dataset, pid, process_started FROM jobs JOIN runs ON job_id = jobs.id
+                  WHERE status IN {ACTIVE} ORDER BY process_started"""
+        living = []
+        for job in (Job(*row) for row in query(database, sql)):
+            if job.process():
+                living.append(job)
+            else:
+                self._end(database, job, "failed", self._cause_of_death(job))
+        return living
+
+    def _cause_of_death(self, job: Job) -> str:
+        log = self._store.jobs / f"{job.id}.log"
+        lines = log.read_text(encoding="utf-8", errors="replace").splitlines() if log.exists() else []
+        errors = [line for line in lines if "error" in line.lower() and not line.startswith(" ")]
+        return f"{DIED} Its last error: {errors[-1][:300]}" if errors else DIED
+
+    def _end(self, database: Connection, job: Job, status: Status, error: str | None) -> None:
+        sql = f"UPDATE runs SET status = $status, error = $error WHERE job_id = $job AND status IN {ACTIVE}"
+        query(database, sql, status=status, error=error, job=job.id)
+        (self._store.jobs / f"{job.id}.json").unlink(missing_ok=True)

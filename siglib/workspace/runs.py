@@ -1,0 +1,160 @@
+"""What was trained, with everything needed to compare it, use it and do it again."""
+
+import json
+import platform
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import safetensors.numpy
+
+from siglib.errors import InputError
+from siglib.methods import method_named
+from siglib.methods.base import Prediction, Result, Row
+from siglib.verification.trained import ChosenModel, Task, TrainedModel
+from siglib.workspace.datasets import ENROLLED
+from siglib.workspace.files import write_arrays
+from siglib.workspace.store import GIVEN_IDS, Store, insert, query
+
+Status = Literal["queued", "running", "done", "failed", "cancelled"]
+ACTIVE = ("queued", "running")
+LIBRARIES = ("siglib", "numpy", "scipy", "scikit-learn", "scikit-image", "opencv-python-headless", "numba")
+PREDICTION_COLUMNS = ("writer", "label", "signature", "digest", "fold", "predicted", "correct", "score")
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    job_id: str  # the runs of a sweep share one
+    method: str
+    dataset: str
+    fingerprint: str
+    synthetic: bool
+    status: Status
+    error: str | None
+    seconds: float | None
+    device: str | None
+    created_at: datetime
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    notes: list[str]
+    task: Task | None  # what its model can be chosen for
+    metrics: dict[str, float]
+
+    @property
+    def protocol(self) -> str:
+        """Runs under different protocols answer different questions, so their scores do not compare."""
+        return str(self.settings.get("protocol", ""))
+
+    def as_row(self) -> Row:
+        facts = ("id", "job_id", "method", "dataset", "synthetic", "status", "seconds")
+        return {name: getattr(self, name) for name in facts} | self.metrics | self.settings
+
+
+def ranked(runs: Sequence[Run]) -> list[Run]:
+    """Within each protocol, best first by validation score. Ranking by test metrics would flatter the winner."""
+    protocols = [run.protocol for run in runs]
+    return sorted(runs, key=lambda run: (protocols.index(run.protocol), -run.metrics.get("validation_score", -np.inf)))
+
+
+class Runs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def all(self, job_id: str | None = None) -> list[Run]:
+        """Newest first."""
+        sql = """
+            SELECT id, job_id, method, dataset, fingerprint, synthetic, status, error, seconds, device, created_at,
+                   settings, versions, notes, matcher->>'task', coalesce(metrics, MAP {})
+            FROM runs LEFT JOIN (SELECT run_id, map(list(name), list(value)) AS metrics FROM metrics GROUP BY run_id)
+            ON run_id = id WHERE job_id = coalesce($job, job_id) ORDER BY created_at DESC, position"""
+        return [_run(row) for row in self._store.query(sql, job=job_id)]
+
+    def tables(self, run: Run) -> dict[str, list[Row]]:
+        rows = self._store.query("SELECT name, content FROM run_tables WHERE run_id = $id", id=run.id)
+        return {name: json.loads(content) for name, content in rows}
+
+    def predictions(self, run: Run) -> list[Row]:
+        sql = f"SELECT {', '.join(PREDICTION_COLUMNS)} FROM predictions WHERE run_id = $id"
+        return [dict(zip(PREDICTION_COLUMNS, row, strict=True)) for row in self._store.query(sql, id=run.id)]
+
+    def model(self, run_id: str, task: Task) -> ChosenModel:
+        rows = self._store.query("SELECT method, status, notes, matcher FROM runs WHERE id = $id", id=run_id)
+        if not rows:
+            raise InputError(f"There is no run {run_id}.")
+        ((method, status, notes, matcher),) = rows
+        if status != "done":
+            raise InputError(f"Run {run_id} has no model: it is {status}.")
+        if matcher is None:
+            raise InputError(" ".join([f"Run {run_id} is for the lab alone.", *json.loads(notes)]))
+        trained = TrainedModel.from_json(json.loads(matcher))
+        if trained.task != task:
+            raise InputError(f"Run {run_id} can {trained.task}, but not {task}.")
+        try:
+            arrays = safetensors.numpy.load(self._model_path(run_id).read_bytes())
+        except (OSError, safetensors.SafetensorError) as error:
+            raise InputError(f"The model file of run {run_id} is missing or damaged. Train it again.") from error
+        return ChosenModel(f"{method}+{run_id}", method_named(method).load(arrays), trained)
+
+    def start(self, run: Run, fingerprint: str) -> None:
+        versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+        self._store.query(
+            """UPDATE runs SET status = 'running', fingerprint = $fingerprint, device = $device, versions = $versions
+               WHERE id = $id""",
+            id=run.id,
+            fingerprint=fingerprint,
+            device=f"cpu ({platform.machine()})",
+            versions=json.dumps(versions),
+        )
+
+    def finish(self, run: Run, result: Result, seconds: float) -> None:
+        predictions = [(run.id, *_prediction_row(one)) for one in result.predictions]
+        tables = [(run.id, name, json.dumps(rows)) for name, rows in result.tables.items()]
+        with self._store.connect() as database:
+            write_arrays(self._model_path(run.id), result.model)
+            insert(database, "metrics", [(run.id, name, float(value)) for name, value in result.metrics.items()])
+            insert(database, "run_tables", tables)
+            insert(database, "predictions", predictions)
+            if run.dataset == ENROLLED:  # someone may have been forgotten meanwhile
+                sql = "DELETE FROM predictions WHERE run_id = $id AND writer NOT IN (SELECT id FROM people)"
+                query(database, sql, id=run.id)
+            query(
+                database,
+                """UPDATE runs SET status = 'done', seconds = $seconds, notes = $notes, matcher = $matcher
+                   WHERE id = $id""",
+                id=run.id,
+                seconds=seconds,
+                notes=json.dumps(result.notes),
+                matcher=result.trained and json.dumps(asdict(result.trained)),
+            )
+
+    def fail(self, run: Run, cause: str) -> None:
+        self._store.query("UPDATE runs SET status = 'failed', error = $cause WHERE id = $id", id=run.id, cause=cause)
+
+    def delete(self, run_ids: Sequence[str]) -> None:
+        ids = json.dumps(run_ids)
+        with self._store.connect(erasing=True) as database:
+            if query(database, f"SELECT 1 FROM runs WHERE id IN {GIVEN_IDS} AND status IN {ACTIVE}", ids=ids):
+                raise InputError("A run that has not ended cannot be deleted. Cancel it first.")
+            for table in ("metrics", "run_tables", "predictions"):
+                query(database, f"DELETE FROM {table} WHERE run_id IN {GIVEN_IDS}", ids=ids)
+            query(database, f"DELETE FROM runs WHERE id IN {GIVEN_IDS}", ids=ids)
+            query(database, "DELETE FROM jobs WHERE id NOT IN (SELECT job_id FROM runs)")
+
+    def _model_path(self, run_id: str) -> Path:
+        return self._store.models / f"{run_id}.safetensors"
+
+
+def _prediction_row(one: Prediction) -> tuple[object, ...]:
+    sample = (one.sample.writer, one.sample.label, one.sample.name, one.sample.digest)
+    return *sample, int(one.fold), one.predicted, bool(one.correct), float(one.score)
+
+
+def _run(row: tuple[Any, ...]) -> Run:
+    created_at, settings, versions, notes, task, metrics = row[10:]
+    parsed = (created_at.replace(tzinfo=UTC), *map(json.loads, (settings, versions, notes)), task, metrics)
+    return Run(*row[:10], *parsed)

@@ -1,0 +1,87 @@
+"""Users' own SQL. It runs on a read-only snapshot, in a process that can be stopped whatever the query does."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import psutil
+
+from siglib.errors import InputError
+from siglib.workspace.store import OFFLINE, Store
+
+SECONDS = 5
+MEGABYTES = 500
+MOST_ROWS = 1000
+LONGEST_CELL = 2000
+CONFINED: dict[str, Any] = OFFLINE | {"threads": 1, "memory_limit": f"{MEGABYTES // 2}MB", "temp_directory": ""}
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    rows: list[list[Any]]
+    cut_short: bool
+
+
+def ask(store: Store, sql: str) -> Answer:
+    store.query("SELECT 1")  # creates or migrates it, and folds in the log of a process that died
+    with tempfile.TemporaryDirectory(dir=store.snapshots, ignore_cleanup_errors=True) as folder:
+        with store.locked():
+            snapshot = shutil.copy(store.database_path, folder)
+        command = [sys.executable, "-P", "-m", __name__, snapshot]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            reply = json.loads(_within_limits(process, json.dumps(sql).encode()) or '{"error": "The query failed."}')
+    if "error" in reply:
+        raise InputError(reply["error"])
+    return Answer(reply["columns"], reply["rows"][:MOST_ROWS], len(reply["rows"]) > MOST_ROWS)
+
+
+def _within_limits(process: subprocess.Popen[bytes], request: bytes | None) -> bytes:
+    deadline, watched = time.monotonic() + SECONDS, psutil.Process(process.pid)
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return process.communicate(request, timeout=0.05)[0]
+        request = None
+        with suppress(psutil.NoSuchProcess):
+            family = [*watched.children(), watched]  # on Windows, a venv's python is a launcher
+            late = time.monotonic() > deadline
+            if late or sum(member.memory_info().rss for member in family) > MEGABYTES * 1e6:
+                for member in family:
+                    member.kill()
+                raise InputError(
+                    f"The query was stopped at the limit of {f'{SECONDS} s' if late else f'{MEGABYTES} MB'}."
+                )
+
+
+def _answer(snapshot: Path, sql: str) -> dict[str, object]:
+    def plain(column: tuple[Any, ...]) -> list[Any]:
+        """Numbers if all are ordinary ones, else text."""
+        numbers = all(
+            cell is None or isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 2**63) for cell in column
+        )
+        return [cell if numbers or cell is None else str(cell)[:LONGEST_CELL] for cell in column]
+
+    try:
+        with duckdb.connect(snapshot, read_only=True, config=CONFINED) as database:
+            database.execute("SET enable_external_access = false; SET lock_configuration = true")
+            if not database.extract_statements(sql):
+                return {"error": "Type a query first."}
+            rows = database.execute(sql).fetchmany(MOST_ROWS + 1)
+            return {
+                "columns": [column[0] for column in database.description],
+                "rows": list(zip(*map(plain, zip(*rows, strict=True)), strict=True)),
+            }
+    except duckdb.Error as error:
+        return {"error": str(error)[:LONGEST_CELL]}
+
+
+if __name__ == "__main__":
+    print(json.dumps(_answer(Path(sys.argv[1]), json.load(sys.stdin))))

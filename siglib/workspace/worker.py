@@ -1,0 +1,113 @@
+"""The process of one job, whose id comes on standard input."""
+
+import faulthandler
+import os
+import sys
+import time
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+import psutil
+
+from siglib.dataset import Sample
+from siglib.errors import InputError
+from siglib.methods import method_named
+from siglib.methods.context import FeatureSet, RunContext
+from siglib.signature import Floats
+from siglib.workspace import Workspace
+from siglib.workspace.live import Live, living_process, read_live
+
+AT_ONCE = max(1, (os.cpu_count() or 1) - 1)
+REPORT_SECONDS = 0.2
+SLOW_IMPORTS = ("sklearn.cluster", "sklearn.feature_selection")
+
+
+class JobContext(RunContext):
+    """Reports to the job's live file, and stands aside while other jobs have precedence."""
+
+    def __init__(self, path: Path, live: Live, cache: Path) -> None:
+        super().__init__(cache)
+        self.path, self.live = path, live
+        self.features_ready = 0.0  # in seconds worked
+        self._clock = time.monotonic()
+
+    def features(self, features: FeatureSet, samples: Sequence[Sample], until: float = 0.3) -> Floats:
+        rows = super().features(features, samples, until)
+        self.report()
+        self.features_ready = self.live.worked
+        return rows
+
+    def progress(self, share: float, doing: str) -> None:
+        self.live.share, self.live.doing = share, doing
+        if time.monotonic() - self._clock >= REPORT_SECONDS:
+            self.report()
+            self.wait_turn()
+
+    def curve(self, name: str, x: float, **values: float) -> None:
+        self.live.curves.setdefault(name, []).append({key: float(value) for key, value in {"x": x, **values}.items()})
+
+    def report(self) -> None:
+        self.live.worked += time.monotonic() - self._clock
+        self._clock = time.monotonic()
+        self.live.save(self.path)
+
+    def wait_turn(self) -> None:
+        while self._jobs_ahead() >= AT_ONCE:
+            self.live.waiting = True
+            self.live.save(self.path)
+            time.sleep(REPORT_SECONDS)
+            self._clock = time.monotonic()
+        self.live.waiting = False
+
+    def _jobs_ahead(self) -> int:
+        others = filter(None, map(read_live, self.path.parent.glob("*.json")))
+        ahead = (other for other in others if other.pid != self.live.pid and other.precedence < self.live.precedence)
+        return sum(living_process(other.pid, other.process_started) is not None for other in ahead)
+
+
+def work(job_id: str) -> None:
+    process, workspace = psutil.Process(), Workspace()
+    log = (workspace.store.jobs / f"{job_id}.log").open("wb")
+    os.dup2(log.fileno(), sys.stderr.fileno())
+    faulthandler.enable()
+    runs = workspace.runs.all(job_id)
+    live = Live(process.pid, process.create_time(), len(runs), arrived=time.time())
+    context = JobContext(workspace.store.jobs / f"{job_id}.json", live, workspace.store.features)
+    dataset = None
+    for run in runs:
+        context.wait_turn()
+        context.report()
+        before = context.features_ready = live.worked
+        try:
+            method = method_named(run.method)
+            dataset = dataset or workspace.datasets.for_training(run.dataset, method.kind)
+            settings = method.settings.build(run.settings)
+            settings.check(dataset)  # it may have changed while the job waited
+            workspace.runs.start(run, dataset.fingerprint)
+            result = method.train(dataset, settings, context)
+            context.report()
+            # Only a job's first run loads libraries and computes features, so runs are compared without that.
+            result.metrics["training_seconds"] = live.worked - context.features_ready
+            workspace.runs.finish(run, result, live.worked - before)
+        except Exception as error:  # the sweep's other runs go on
+            traceback.print_exc()
+            workspace.runs.fail(
+                run, str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            )
+        live.ended, live.share, live.curves = live.ended + 1, 0.0, {}
+    context.path.unlink(missing_ok=True)
+
+
+def main() -> None:
+    process = psutil.Process()
+    process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or min(process.nice() + 10, 19))
+    for library in SLOW_IMPORTS:
+        import_module(library)
+    if job_id := sys.stdin.read():
+        work(job_id)
+
+
+if __name__ == "__main__":
+    main()
