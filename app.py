@@ -14,6 +14,9 @@ def main() -> None:
         st.Page("pages/people.py", title="People"),
         st.Page("pages/datasets.py", title="Datasets"),
         st.Page("pages/history.py", title="History"),
+        st.Page("pages/hierarchy.py", title="Hierarchy"),
+        st.Page("pages/ga_svm.py", title="GA-SVM", url_path="ga-svm"),
+        st.Page("pages/runs.py", title="Runs"),
     ]
     page = st.navigation(pages, position="top")
     with page_frame(page.title):

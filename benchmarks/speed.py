@@ -9,13 +9,14 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import psutil
 from dtaidistance import dtw_ndim
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, Page
 
 import siglib
 from benchmarks.browser import chromium, dashboard, upload
@@ -105,6 +106,17 @@ def through_command_line(home: Path, scans: list[list[Upload]], inks: list[list[
     yield "siglib identify, among 55 people", timed(lambda file: command("identify", file.name), scans[0][5:]), ""
 
 
+def check_on_page(page: Page, file: Upload) -> None:
+    upload(page, "questioned", [file])
+    # The new file's name and a verdict that is no longer marked as left over from the last run.
+    page.wait_for_function(
+        """name => document.querySelector('.st-key-questioned .plain-caption')?.innerText == name
+            && document.querySelector('.answer')?.closest('[data-stale]').dataset.stale == 'false'
+            && document.querySelector('.stApp').dataset.testScriptState == 'notRunning'""",
+        arg=file.name,
+    )
+
+
 def through_page(browser: Browser, home: Path, files: dict[str, list[Upload]]) -> Iterator[Row]:
     """With an empty numba cache, as on the first start after installing."""
     page = browser.new_page(viewport={"width": 1280, "height": 1000})
@@ -117,22 +129,11 @@ def through_page(browser: Browser, home: Path, files: dict[str, list[Upload]]) -
         page.locator(".answer").wait_for()
         yield "Page: first verdict, from starting the server", f"{time.perf_counter() - start:.1f} s", "5 s"
 
-        def check(file: Upload) -> None:
-            upload(page, "questioned", [file])
-            # The new file's name and a verdict that is no longer marked as left over from the last run.
-            page.wait_for_function(
-                """name => document.querySelector('.st-key-questioned .plain-caption')?.innerText == name
-                    && document.querySelector('.answer')?.closest('[data-stale]').dataset.stale == 'false'
-                    && document.querySelector('.stApp').dataset.testScriptState == 'notRunning'""",
-                arg=file.name,
-            )
-
         for name, own in files.items():
             page.goto(server.url)
             upload(page, "references", own[:5])
             page.locator(".st-key-references img").nth(4).wait_for()
-            yield f"Page: upload to verdict, {name}", timed(check, own[5:]), "1 s"
-        page.goto(f"{server.url}/identify")
+            yield f"Page: upload to verdict, {name}", timed(partial(check_on_page, page), own[5:]), "1 s"
         memory = psutil.Process(server.pid).memory_info().rss
         for path, sign in (("people", "references"), ("datasets", "Fingerprint"), ("history", "newest first")):
 

@@ -7,6 +7,7 @@ from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
 from siglib.ui.frame import errors_shown, scroll_to_answer
 from siglib.ui.gallery import show_signature
 from siglib.ui.intake import intake, tray
+from siglib.ui.model_choice import choose_model
 from siglib.ui.text import answer, heading, notice
 from siglib.verification.identification import Identification
 from siglib.wording import counted
@@ -19,14 +20,15 @@ by_name = {person.name: person for person in people}
 
 
 def show_answer(found: Identification) -> None:
-    best = found.candidates[0]
     if found.person is None:
         answer("warning", "?", "Nobody enrolled", "This is not close enough to any enrolled person's signature.")
-    elif best.copy:
+    elif found.candidates[0].copy:
         answer("info", "=", found.person, "This is a copy of one of their references, not a new signature.")
     else:
         answer("success", "✓", found.person, "It is their signature or an imitation of it. Verify it to tell which.")
-    if best.as_pictures:
+    for note in found.notes:
+        notice("info", note)
+    if found.candidates and found.candidates[0].as_pictures:
         notice("info", "Drawn and scanned signatures are compared as images. Such a candidate is listed, never named.")
 
 
@@ -63,13 +65,20 @@ if not people:
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
     st.markdown(f"Whose signature is this, among {counted(len(people), 'enrolled person', 'enrolled people')}?")
     keep_switch()
+with st.container():
+    model = choose_model(workspace, "identify")
 with st.container(border=True, width=620):
     held = intake("unknown", action="Identify it")
 
 if held.uploads:
     questioned = held.uploads[0]
     enrolled = [(person.name, [reference.id for reference in person.references]) for person in people]
-    current = current_check("identify", questioned, [enrolled], lambda: workspace.identify(questioned, people))
+    current = current_check(
+        "identify",
+        questioned,
+        [model and model.version, enrolled],
+        lambda: workspace.identify(questioned, people, model),
+    )
     show_answer(current.result)
     scroll_to_answer(id(questioned))
     with errors_shown():

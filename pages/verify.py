@@ -8,6 +8,7 @@ from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown, scroll_to_answer
 from siglib.ui.gallery import gallery, numbered
 from siglib.ui.intake import intake
+from siglib.ui.model_choice import choose_model
 from siglib.ui.verdict_view import show_answer, show_why
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
@@ -47,7 +48,7 @@ def held_uploads(person: Person) -> list[Upload]:
 
 
 def check(questioned: Upload, references: list[Upload]) -> tuple[Verdict, Difference]:
-    verifier = Verifier(upload.signature for upload in references)
+    verifier = Verifier((upload.signature for upload in references), model)
     verdict = verifier.verify(questioned.signature)
     return verdict, verifier.explain(questioned.signature, verdict)
 
@@ -58,6 +59,9 @@ with st.container(horizontal=True, vertical_alignment="bottom", horizontal_align
         or ""
     )
     keep_switch()
+
+with st.container():
+    model = choose_model(workspace, "verify")
 
 left, right = st.columns([3, 2], border=True)
 person = None
@@ -79,7 +83,7 @@ with right:
 
 if given and references:
     questioned = given[0]
-    against: list[object] = [person and person.id, *references]
+    against: list[object] = [model and model.version, person and person.id, *references]
     current = current_check(
         "verify-example" if example else "verify", questioned, against, lambda: check(questioned, references)
     )

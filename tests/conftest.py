@@ -21,7 +21,11 @@ def skip(reason):
 def home(tmp_path, monkeypatch):
     """No test can reach the user's own workspace."""
     monkeypatch.setenv("SIGLIB_HOME", str(tmp_path / "home"))
-    return tmp_path / "home"
+    yield tmp_path / "home"
+    if any((tmp_path / "home").glob("jobs/*")):  # jobs outlive whoever started them
+        jobs = Workspace(tmp_path / "home").jobs
+        for job in jobs.active():
+            jobs.cancel(job)
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ MIDDLEWARE = [Middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127
 
 @asynccontextmanager
 async def warm_up(_app: object) -> AsyncIterator[None]:
-    """Load and compile the matchers while the browser is still starting."""
+    """Load and compile the matchers and the charts while the browser is still starting."""
 
     def check_once() -> None:
         from siglib.ink.synthetic.demo import demo_signature
@@ -44,6 +44,9 @@ async def warm_up(_app: object) -> AsyncIterator[None]:
         for kind in MATCHERS:
             signature = demo_signature(kind, 1, "genuine", 1)
             Verifier([signature]).verify(signature)
+        import plotly.graph_objects as go
+
+        go.Figure(go.Scatter()).to_json()
 
     threading.Thread(target=check_once, daemon=True).start()
     yield

@@ -29,5 +29,11 @@ def caption(text: str) -> None:
     st.html(f'<p class="plain-caption" title="{escape(text)}">{escape(text)}</p>')
 
 
+def table(header: list[str], rows: list[list[str]]) -> None:
+    head = "".join(f'<th scope="col">{escape(cell)}</th>' for cell in header)
+    body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in rows)
+    st.html(f'<table class="plain"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
+
+
 def _symbol(symbol: str) -> str:
     return f'<span class="symbol" aria-hidden="true">{symbol}</span>'

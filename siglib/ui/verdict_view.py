@@ -7,7 +7,7 @@ import streamlit as st
 from siglib.ink.matcher import InkDifference
 from siglib.signature import Ink, Signature
 from siglib.ui.pictures import difference_picture
-from siglib.ui.text import Tone, answer, notice
+from siglib.ui.text import Tone, answer, notice, table
 from siglib.ui.widgets import replay
 from siglib.verification.matchers import Difference
 from siglib.verification.model import MATCH_FROM, NO_MATCH_UP_TO, Decision
@@ -20,7 +20,7 @@ LOOKS: dict[Decision, tuple[Tone, str]] = {
     "inconclusive": ("warning", "?"),
     "copy": ("info", "="),
 }
-MATERIAL = {"scan": "scans", "pen": "pen on a tablet", "touch": "finger on a tablet"}
+MATERIAL = {"scan": "scans", "pen": "ink by pen", "touch": "ink by finger"}
 
 
 def show_answer(verdict: Verdict) -> None:
@@ -71,14 +71,16 @@ def _reliability(verdict: Verdict) -> None:
             "Genuine signatures rejected": "genuine_rejected",
             "Inconclusive": "inconclusive",
         }
-        lines = [["", *(rates.dataset for rates in verdict.error_rates)], ["---"] + ["--:"] * len(verdict.error_rates)]
-        lines += [
-            [name, *(percent(getattr(rates, field)) for rates in verdict.error_rates)] for name, field in rows.items()
-        ]
-        st.markdown("\n".join(f"| {' | '.join(line)} |" for line in lines))
+        table(
+            ["", *(rates.dataset for rates in verdict.error_rates)],
+            [
+                [name, *(percent(getattr(rates, field)) for rates in verdict.error_rates)]
+                for name, field in rows.items()
+            ],
+        )
         writers = sum(rates.writers for rates in verdict.error_rates)
         st.caption(
-            f"At the same thresholds, on public research data ({MATERIAL[verdict.error_rates[0].device]}) "
+            f"At the same thresholds, on {MATERIAL[verdict.error_rates[0].device]} "
             f"from {writers} writers that the model was not fitted on. Your signatures may fare differently."
         )
     scale = (

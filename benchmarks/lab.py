@@ -1,0 +1,106 @@
+"""Time jobs through the page and the command line, and watch their memory: python -m benchmarks.lab"""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Page
+
+from benchmarks.browser import chromium, dashboard, upload
+from benchmarks.public_sets import DATA_FOLDER, HINDI, SVC
+from benchmarks.report import print_table
+from benchmarks.speed import Row, check_on_page, timed
+from siglib.methods import method_named
+from siglib.methods.sweeps import plan
+from siglib.readers.sources import open_source
+from siglib.ui.examples import demo_upload
+from siglib.workspace import Workspace
+from siglib.workspace.jobs import Job
+
+PAPER_SIZE = {"writers": 76, "instances_per_class": 20}
+
+
+def start(workspace: Workspace, name: str, dataset: str, **changes: object) -> Job:
+    method = method_named(name)
+    data = workspace.datasets.for_training(dataset, method.kind)
+    return workspace.jobs.submit(method, data, plan(method, data, changes))
+
+
+def time_and_memory(workspace: Workspace, job: Job) -> str:
+    peak = 0
+    while process := job.process():
+        with suppress(psutil.Error):
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    assert all(run.status == "done" for run in workspace.runs.all(job.id))
+    return f"{time.time() - began(workspace, job):.1f} s, {peak / 1e6:.0f} MB"
+
+
+def began(workspace: Workspace, job: Job) -> float:
+    return workspace.runs.all(job.id)[0].created_at.timestamp()
+
+
+def through_page(page: Page, url: str, workspace: Workspace) -> Iterator[Row]:
+    page.goto(f"{url}/hierarchy")
+    for name, value in PAPER_SIZE.items():
+        page.get_by_role("spinbutton", name=name.replace("_", " ").capitalize()).fill(str(value))
+        page.keyboard.press("Enter")
+        page.wait_for_timeout(1500)
+    heading = page.locator("h3.plain", has_text="Run ")
+
+    def train(_: int) -> None:
+        before = heading.inner_text()
+        page.get_by_role("button", name="Train", exact=True).click()
+        shown = """before => [...document.querySelectorAll('h3')]
+            .some(heading => heading.innerText.startsWith('Run ') && heading.innerText != before)"""
+        page.wait_for_function(shown, arg=before)
+
+    def after_a_look() -> Iterator[int]:
+        for press in range(5):
+            page.wait_for_timeout(2500)
+            yield press
+
+    what = "Page: Train to result, hierarchy on Hindi 76 x 20, features cached"
+    yield what, timed(train, after_a_look()), "3 s"
+    yield "The same, pressed again at once", timed(train, range(3)), ""
+
+    long = start(workspace, "ga-svm", SVC.name, population=500, generations=500)
+    try:
+        page.goto(url)
+        files = [demo_upload("scan", 5, "genuine", attempt) for attempt in range(1, 11)]
+        upload(page, "references", files[:5])
+        page.locator(".st-key-references img").nth(4).wait_for()
+        yield (
+            "Page: upload to verdict, during a long job",
+            timed(lambda file: check_on_page(page, file), files[5:]),
+            "1 s",
+        )
+        short = start(workspace, "hierarchy", HINDI.name, **PAPER_SIZE)
+        yield "Job: that hierarchy run, started during a long job", time_and_memory(workspace, short), ""
+    finally:
+        workspace.jobs.cancel(long)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace(Path(folder))
+        workspace.datasets.import_from(DATA_FOLDER / SVC.file, SVC.name)
+        with open_source(DATA_FOLDER / HINDI.file) as entries:
+            genuine = [entry for entry in entries if "-G-" in entry.path and int(entry.path.split("/")[-2]) <= 76]
+            workspace.datasets.import_entries(genuine, HINDI.name)
+        hierarchy = time_and_memory(workspace, start(workspace, "hierarchy", HINDI.name, **PAPER_SIZE))
+        ga_svm = time_and_memory(workspace, start(workspace, "ga-svm", SVC.name))
+        rows: list[Row] = [
+            ("Job: hierarchy on Hindi 76 x 20, features computed", hierarchy, "2 GB"),
+            ("Job: default GA-SVM on SVC2004, features computed", ga_svm, "60 s, 2 GB"),
+        ]
+        with dashboard(Path(folder)) as server, chromium() as browser:
+            rows += through_page(browser.new_page(viewport={"width": 1280, "height": 1000}), server.url, workspace)
+    print_table("Jobs", [dict(zip(("", "Median (slowest)", "Target"), row, strict=True)) for row in rows])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,162 @@
+"""Every run: filter, open, compare, export, query."""
+
+import streamlit as st
+
+from siglib.ui.comparing import differing_settings, parallel_coordinates, side_by_side, trade_off
+from siglib.ui.frame import announce, errors_shown
+from siglib.ui.job_panel import job_panel
+from siglib.ui.run_view import download_buttons, show_run
+from siglib.ui.settings_form import label_of
+from siglib.ui.text import notice
+from siglib.wording import counted
+from siglib.workspace import Workspace, sql
+from siglib.workspace.runs import Run, ranked
+
+EXAMPLE_QUERY = """SELECT method, dataset, count(*) AS runs, max(value) AS best_validation
+FROM runs JOIN metrics ON run_id = id
+WHERE name = 'validation_score'
+GROUP BY ALL"""
+FILTERS = {"method": "Method", "dataset": "Dataset", "status": "Status", "job_id": "Job or sweep"}
+
+workspace = Workspace()
+
+
+def filtered(runs: list[Run]) -> list[Run]:
+    wanted = {}
+    with st.grid(min_column_width=150):
+        for field, label in FILTERS.items():
+            options = dict.fromkeys(getattr(run, field) for run in runs)
+            wanted[field] = st.selectbox(label, options, index=None, placeholder="All", key=field, bind="query-params")
+    shown = [run for run in runs if all(value in (None, getattr(run, field)) for field, value in wanted.items())]
+    return ranked(shown) if wanted["job_id"] else shown
+
+
+def table(runs: list[Run]) -> None:
+    def selected() -> None:
+        st.session_state["run"] = [runs[row].id for row in st.session_state[key].selection.rows]
+
+    key, varied = f"table-{hash(tuple(run.id for run in runs))}", differing_settings(runs)
+    rows = [
+        {"Run": run.id, "Method": run.method, "Dataset": run.dataset, "Status": run.status}
+        | {"Validation": run.metrics.get("validation_score"), "Accuracy": run.metrics.get("accuracy")}
+        | {"Seconds": run.seconds, "Started": run.created_at.astimezone().replace(tzinfo=None, microsecond=0)}
+        | {label_of(name): run.settings.get(name) for name in varied}
+        for run in runs
+    ]
+    opened = st.session_state.get("run", st.query_params.get_all("run"))
+    ticked = [row for row, run in enumerate(runs) if run.id in opened]
+    formats = {"Validation": "percent", "Accuracy": "percent", "Seconds": "%.1f"}
+    columns = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
+    st.dataframe(
+        rows,
+        hide_index=True,
+        column_config=columns,
+        placeholder="",
+        key=key,
+        on_select=selected,
+        selection_default={"selection": {"rows": ticked}},
+    )
+
+
+def delete_button(runs: list[Run], label: str) -> None:
+    key = f"{label}-{hash(tuple(run.id for run in runs))}"
+    with st.popover(label, icon=":material/delete:", key=f"delete-{key}"):
+        st.write("Their models and predictions are erased too. It cannot be undone.")
+        if st.button(f"Delete {counted(len(runs), 'run')}", type="primary", key=f"confirm-{key}"):
+            with errors_shown():
+                workspace.runs.delete([run.id for run in runs])
+                announce("success", f"Deleted {counted(len(runs), 'run')}.")
+                st.rerun()
+
+
+def browse(runs: list[Run], everything: dict[str, Run]) -> None:
+    table(runs)
+    with st.container(horizontal=True):
+        download_buttons([run.as_row() for run in runs], "runs")
+        delete_button(runs, "Delete all shown")
+    chosen = st.multiselect(
+        "Open one run, or compare several",
+        everything,
+        placeholder="Tick rows above, or pick here",
+        help="The page's address then links to them.",
+        key="run",
+        bind="query-params",
+    )
+    opened = [everything[run] for run in chosen]
+    if len(opened) == 1:
+        show_run(workspace, opened[0])
+    elif opened:
+        side_by_side(opened)
+    if len(opened) == 2 and st.toggle("Their charts, side by side"):
+        for column, run in zip(st.columns(2, border=True), opened, strict=True):
+            with column:
+                show_run(workspace, run)
+    if opened:
+        delete_button(opened, "Delete")
+
+
+def charts(runs: list[Run]) -> None:
+    done = [run for run in runs if run.status == "done"]
+    if len(done) < 2:
+        notice("info", "Charts need two finished runs. A sweep is the quickest way to get many.")
+        return
+    st.subheader("Accuracy against cost", anchor=False)
+    trade_off(done)
+    st.subheader("Settings against scores", anchor=False)
+    methods = list(dict.fromkeys(run.method for run in done))
+    method = (
+        st.segmented_control("Of method", methods, default=methods[0], required=True)
+        if len(methods) > 1
+        else methods[0]
+    )
+    parallel_coordinates([run for run in done if run.method == method])
+
+
+def sql_box() -> None:
+    with st.form("sql", border=False):
+        query = st.text_area("Query", EXAMPLE_QUERY, height="content", key="query", persist_state="session")
+        st.caption(
+            "Tables: `runs`, `metrics`, `predictions`, `run_tables`, `checks` and more (`SHOW TABLES`). "
+            f"Read-only, with no access to files, for {sql.SECONDS} s at most."
+        )
+        asked = st.form_submit_button("Run the query", type="primary")
+    if asked:
+        with errors_shown():
+            answer = sql.ask(workspace.store, query)
+            names = [
+                name if name not in answer.columns[:at] else f"{name} ({at + 1})"
+                for at, name in enumerate(answer.columns)
+            ]
+            rows = [dict(zip(names, row, strict=True)) for row in answer.rows]
+            st.dataframe(rows, hide_index=True)
+            st.caption(f"Only the first {len(rows):,} rows." if answer.cut_short else f"{counted(len(rows), 'row')}.")
+            with st.container(horizontal=True):
+                download_buttons(rows, "query")
+
+
+job_panel(workspace)
+everything = {run.id: run for run in workspace.runs.all()}
+with st.container():
+    linked = {field: {getattr(run, field) for run in everything.values()} for field in FILTERS} | {
+        "run": set(everything)
+    }
+    if any(value not in known for field, known in linked.items() for value in st.query_params.get_all(field) if value):
+        notice("warning", "The address names a run or a filter that no longer exists. It was left out.")
+shown = filtered(list(everything.values())) if everything else []
+listing, plots, querying = st.tabs(["Runs", "Charts", "SQL"], key="view", on_change="rerun", bind="query-params")
+if querying.open:
+    with querying:
+        sql_box()
+elif plots.open:
+    with plots:
+        charts(shown)
+else:
+    with listing:
+        if shown:
+            browse(shown, everything)
+        elif everything:
+            notice("info", "No run matches these filters.")
+        else:
+            notice("info", "No runs yet. Train a method, and it appears here.")
+            st.page_link("pages/hierarchy.py", label="Hierarchical Naive Bayes", icon=":material/account_tree:")
+            st.page_link("pages/ga_svm.py", label="GA-SVM", icon=":material/genetics:")

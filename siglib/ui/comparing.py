@@ -1,0 +1,110 @@
+"""Runs set against each other."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from siglib.ui.charts import COLOURS, chart, chart_text
+from siglib.ui.settings_form import label_of
+from siglib.wording import metric_text
+from siglib.workspace.export import columns_of
+from siglib.workspace.runs import Run, ranked
+
+COSTS = {"training_seconds": "Training time (s)", "model_size": "Model size (parameters)"}
+MARKERS = ["circle", "square", "diamond", "triangle-up", "cross", "x"]
+
+
+def differing_settings(runs: Sequence[Run]) -> list[str]:
+    names = columns_of([run.settings for run in runs])
+    return [name for name in names if len({run.settings[name] for run in runs if name in run.settings}) > 1]
+
+
+def sweep_table(runs: Sequence[Run]) -> None:
+    swept = differing_settings(runs)
+    order = ranked(runs)
+    rows = [
+        {"Rank": sum(other.protocol == run.protocol for other in order[:place]), "Run": run.id}
+        | {label_of(name): run.settings[name] for name in swept}
+        | {
+            label_of(name): metric_text(name, run.metrics[name])
+            for name in ("validation_score", "accuracy")
+            if run.metrics
+        }
+        | {"Status": run.status}
+        for place, run in enumerate(order, start=1)
+    ]
+    st.dataframe(rows, hide_index=True)
+    st.caption("Ranked by validation score, which never saw a test fold. Picking by accuracy would flatter the winner.")
+    if "protocol" in swept:
+        st.caption("Each protocol is ranked on its own: some let the model see more than others.")
+
+
+def _scope(run: Run) -> str:
+    return ", ".join(filter(None, (run.method, run.dataset, run.protocol)))
+
+
+def side_by_side(runs: Sequence[Run]) -> None:
+    def facts(run: Run) -> dict[str, str]:
+        cells = {"method": run.method, "dataset": run.dataset, "status": run.status}
+        cells |= {name: str(run.settings.get(name, "")) for name in differing_settings(runs)}
+        timing = {} if run.seconds is None else {"seconds": run.seconds}
+        return cells | {name: metric_text(name, value) for name, value in (run.metrics | timing).items()}
+
+    each = {run.id: facts(run) for run in runs}
+    rows = [
+        {"": label_of(name)} | {key: cells.get(name, "") for key, cells in each.items()}
+        for name in columns_of(list(each.values()))
+    ]
+    st.dataframe(rows, hide_index=True, height="content")
+    st.caption("Settings that are the same in all of these runs are left out.")
+
+
+def parallel_coordinates(runs: Sequence[Run]) -> None:
+    import plotly.graph_objects as go
+
+    def axis(label: str, values: list[Any]) -> dict[str, Any]:
+        if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
+            return {"label": label, "values": values}
+        levels = sorted(set(map(str, values)))
+        ticks = {"tickvals": list(range(len(levels))), "ticktext": list(map(chart_text, levels))}
+        return {"label": label, "values": [levels.index(str(value)) for value in values], **ticks}
+
+    axes = [axis("Dataset", [run.dataset for run in runs])] * (len({run.dataset for run in runs}) > 1)
+    axes += [axis(label_of(name), [run.settings.get(name, "") for run in runs]) for name in differing_settings(runs)]
+    scores = [round(100 * run.metrics["validation_score"], 1) for run in runs]
+    axes += [
+        axis("Validation (%)", scores),
+        axis("Accuracy (%)", [round(100 * run.metrics["accuracy"], 1) for run in runs]),
+    ]
+    figure = go.Figure(
+        go.Parcoords(dimensions=axes, line={"color": scores, "colorscale": [COLOURS[4], COLOURS[0]]}, labelangle=-20)
+    )
+    figure.update_layout(font_size=14, height=400, margin={"l": 100, "r": 50, "t": 80, "b": 20})
+    st.container(key="wide").plotly_chart(figure, key="parallel", config={"displayModeBar": False})
+    st.caption("One line a run; bluer is better on validation. Drag along an axis to pick out a range.")
+
+
+def trade_off(runs: Sequence[Run]) -> None:
+    import plotly.graph_objects as go
+
+    cost = st.segmented_control(
+        "Against", COSTS, default="training_seconds", required=True, format_func=COSTS.__getitem__
+    )
+    figure = go.Figure()
+    for index, scope in enumerate(dict.fromkeys(map(_scope, runs))):
+        group = [run for run in runs if _scope(run) == scope]
+        points = sorted((run.as_row()[cost], -100 * run.metrics["accuracy"], run.id) for run in group)
+        front = [point for at, point in enumerate(points) if all(point[1] < earlier[1] for earlier in points[:at])]
+        colour = COLOURS[index % len(COLOURS)]
+        for shown, style in (
+            (
+                points,
+                {"mode": "markers", "marker": {"color": colour, "size": 10, "symbol": MARKERS[index % len(MARKERS)]}},
+            ),
+            (front, {"mode": "lines", "line": {"color": colour, "dash": "dot", "shape": "hv"}, "showlegend": False}),
+        ):
+            x, errors, ids = zip(*shown, strict=True)
+            figure.add_scatter(x=x, y=[-error for error in errors], text=ids, name=chart_text(scope), **style)
+    chart(figure.update_layout(showlegend=True), key="trade-off", x=COSTS[cost], y="Accuracy (%)")
+    st.caption("The dotted line joins the runs that nothing cheaper beats. Time leaves out computing the features.")

@@ -1,0 +1,30 @@
+"""Choosing a trained model in place of the built-in one."""
+
+import streamlit as st
+
+from siglib.methods import method_named
+from siglib.verification.trained import ChosenModel, Task
+from siglib.workspace import Workspace
+
+BUILT_IN = "built-in"
+
+
+def choose_model(workspace: Workspace, task: Task) -> ChosenModel | None:
+    """Shows nothing until there is a choice."""
+    labels = {BUILT_IN: "Built-in"} | {
+        run.id: f"{method_named(run.method).title} on {run.dataset} (run {run.id})"
+        for run in workspace.runs.all()
+        if run.task == task
+    }
+    if len(labels) == 1:
+        return None
+    chosen = st.selectbox(
+        "Model",
+        labels,
+        format_func=labels.__getitem__,
+        key=f"{task}-model",
+        persist_state="session",
+        bind="query-params",
+        width=520,
+    )
+    return None if chosen == BUILT_IN else workspace.runs.model(chosen, task)

@@ -1,0 +1,113 @@
+"""One run on screen."""
+
+from functools import cache
+from importlib import import_module
+
+import streamlit as st
+
+from siglib.dataset import Dataset
+from siglib.errors import InputError
+from siglib.methods import MODULES, method_named
+from siglib.methods.base import Row
+from siglib.signature import Signature
+from siglib.ui.results import RunView
+from siglib.ui.settings_form import label_of
+from siglib.ui.text import heading, notice
+from siglib.wording import metric_text
+from siglib.workspace import Workspace
+from siglib.workspace.datasets import ENROLLED
+from siglib.workspace.export import as_csv, as_parquet
+from siglib.workspace.runs import Run
+
+
+def module_of(method: str) -> str:
+    """A method's page and its charts are named like its own module."""
+    return MODULES[method].rpartition(".")[2]
+
+
+def show_run(workspace: Workspace, run: Run) -> None:
+    method = method_named(run.method)
+    heading(f"Run {run.id}: {method.title} on {run.dataset}")
+    if run.status == "failed":
+        notice("error", f"This run failed. {run.error}")
+    elif run.status != "done":
+        notice("info", f"This run is {run.status}." if run.status != "cancelled" else "This run was cancelled.")
+    with st.grid(min_column_width=168):
+        for name, explanation in method.metric_help.items():
+            if name in run.metrics:
+                st.metric(label_of(name), metric_text(name, run.metrics[name]), help=explanation)
+    if run.synthetic:
+        notice("warning", "Trained on synthetic signatures: these figures say nothing about accuracy on real ones.")
+    for note in run.notes:
+        notice("info", note)
+    _actions(run)
+    if run.status == "done":
+        view = _view(workspace, run)
+        import_module(f"siglib.ui.results.{module_of(run.method)}").show(view)
+        _record(workspace, run, view)
+
+
+def download_buttons(rows: list[Row], stem: str) -> None:
+    for label, encode in (("CSV", as_csv), ("Parquet", as_parquet)):
+        st.download_button(
+            label,
+            lambda encode=encode: encode(rows),  # type: ignore[misc]
+            f"{stem}.{label.lower()}",
+            icon=":material/download:",
+            key=f"{stem}-{label}",
+            on_click="ignore",
+        )
+
+
+def _actions(run: Run) -> None:
+    with st.container(horizontal=True):
+        if run.task and st.button(f"Use on {run.task.capitalize()}", type="primary", key=f"use-{run.id}"):
+            st.session_state[f"{run.task}-model"] = run.id
+            st.switch_page(f"pages/{run.task}.py")
+        if st.button("Rerun with changes", key=f"rerun-{run.id}"):
+            st.session_state["rerun"] = run
+            st.switch_page(f"pages/{module_of(run.method)}.py", query_params={"run": run.id})
+
+
+def _record(workspace: Workspace, run: Run, view: RunView) -> None:
+    record = st.expander("Settings, versions and predictions", key=f"record-{run.id}", on_change="rerun")
+    if not record.open:
+        return
+    with record:
+        facts = {"started": f"{run.created_at.astimezone():%d %b %Y, %H:%M}", "took": f"{run.seconds:.1f} s"}
+        facts |= {"device": run.device or "", "dataset fingerprint": run.fingerprint}
+        st.text(
+            "\n\n".join(
+                ", ".join(f"{key}: {value}" for key, value in part.items())
+                for part in (run.settings, facts, run.versions)
+            )
+        )
+        predictions = workspace.runs.predictions(run)
+        for row in predictions:
+            if row["predicted"] not in ("genuine", "forged"):
+                row["predicted"] = view.writer_name(row["predicted"])
+            row["writer"] = view.writer_name(row["writer"])
+        st.dataframe(predictions, hide_index=True)
+        with st.container(horizontal=True):
+            download_buttons(predictions, f"predictions-{run.id}")
+
+
+def _view(workspace: Workspace, run: Run) -> RunView:
+    enrolled = run.dataset == ENROLLED
+    names = {person.id: person.name for person in workspace.people.all()} if enrolled else {}
+
+    @cache
+    def dataset() -> Dataset | None:
+        try:
+            found = workspace.datasets.for_training(run.dataset, method_named(run.method).kind)
+        except InputError:
+            return None
+        return found if enrolled or found.fingerprint == run.fingerprint else None  # else only the name is the same
+
+    def signatures_of(writer: str, count: int) -> list[Signature]:
+        return [sample.load() for sample in found.of(writer, "genuine")[:count]] if (found := dataset()) else []
+
+    def writer_name(writer: str) -> str:
+        return names.get(writer, "(forgotten)") if enrolled else writer
+
+    return RunView(run.id, run.settings, run.metrics, workspace.runs.tables(run), writer_name, signatures_of)
