@@ -88,7 +88,8 @@ if given and references:
         "verify-example" if example else "verify", questioned, against, lambda: check(questioned, references)
     )
     verdict, difference = current.result
-    show_answer(verdict)
+    with st.container():  # keeps the pictures in place as notes come and go
+        show_answer(verdict)
     scroll_to_answer(id(questioned))
     show_why(verdict, difference, questioned.signature, references[verdict.nearest].signature)
     with errors_shown():

@@ -8,6 +8,7 @@ from benchmarks.browser import chromium, dashboard, find_chromium
 from benchmarks.public_sets import DATA_FOLDER
 from siglib.reading import Upload
 from siglib.workspace import Workspace
+from tests.driving import settle
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -86,6 +87,7 @@ def open_page(browser, server):
         page.on("request", lambda request: request.url.startswith(ours) or faults.append(request.url))
         page.goto(f"{server.url}/{path}")
         page.locator("h1").wait_for()
+        settle(page)
         return page
 
     yield open_page

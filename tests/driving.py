@@ -15,6 +15,17 @@ def within(page, key):
 def settle(page):
     page.wait_for_timeout(250)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    page.wait_for_function(
+        """document.getAnimations().every(
+            one => one.playState != 'running' || one.effect.getTiming().iterations == Infinity)"""
+    )
+
+
+def expand(page, label):
+    settle(page)
+    page.locator("summary", has_text=label).click()
+    page.wait_for_timeout(400)  # what is clicked while it unfolds may move away
+    settle(page)
 
 
 def go_to(page, title):
@@ -28,12 +39,14 @@ def answer(page):
 
 
 def pick(page, label, option):
+    settle(page)
     page.get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 
 
 def open_pad(page, key):
+    settle(page)
     within(page, key).get_by_role("tab", name="Draw").click()
     canvas = within(page, key).locator(".pad canvas")
     canvas.scroll_into_view_if_needed()

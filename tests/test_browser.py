@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import siglib
 from benchmarks.browser import upload
 from siglib.reading import Upload
-from tests.driving import answer, draw, go_to, hand_in, open_pad, pick, settle, within
+from tests.driving import answer, draw, expand, go_to, hand_in, open_pad, pick, settle, within
 from tests.samples import AWKWARD_NAME, files_holding, forged, genuine, references, saved, zipped
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
@@ -72,8 +72,8 @@ def test_cedar_scans_uploaded(public, open_page, workspace):
     ):
         upload(page, "questioned", [file])
         expect(answer(page)).to_have_text(decision)
-        expect(page.get_by_alt_text("Where the signatures differ")).to_be_visible()
         settle(page)
+        expect(page.get_by_alt_text("Where the signatures differ")).to_have_count(1)
     assert [(check.person, check.decision) for check in kept(workspace)] == [
         ("Writer 33", decision) for decision in ("copy", "no match", "match")
     ]
@@ -115,7 +115,7 @@ def test_example_paste_bad_input_note_and_not_keeping(open_page, workspace, home
 
     go_to(page, "History")
     expect(page.get_by_text(AWKWARD_NAME)).to_be_visible()
-    page.get_by_text("Inputs, note, delete").click()
+    expand(page, "Inputs, note, delete")
     expect(page.get_by_test_id("stExpanderDetails").locator("img")).to_have_count(5)
     page.get_by_role("button", name="Delete this check").click()
     expect(page.get_by_text("No checks yet")).to_be_visible()
@@ -188,16 +188,15 @@ def test_identify_then_manage_and_forget(open_page, workspace, home):
     page.get_by_role("button", name="Remove").last.click()
     page.get_by_role("button", name="Remove this reference").click()
     expect(page.get_by_text(f"{AWKWARD_NAME}: 5 references")).to_be_visible()
-    settle(page)
-    page.get_by_text("Add references").click()
+    expand(page, "Add references")
     upload(page, "more", [genuine("scan", 7)])
     page.get_by_role("button", name="Add to this person").click()
     expect(page.get_by_text(f"{AWKWARD_NAME}: 6 references")).to_be_visible()
-    page.locator("summary", has_text="Rename").click()
+    expand(page, "Rename")
     page.get_by_label("New name").fill("../x")
     page.get_by_role("button", name="Rename").click()
     expect(page.get_by_text("../x: 6 references")).to_be_visible()
-    page.locator("summary", has_text="Forget").click()
+    expand(page, "Forget")
     page.get_by_role("button", name="Forget for good").click()
     expect(page.get_by_text("../x was forgotten")).to_be_visible()
     expect(page.get_by_text("Zed: 5 references")).to_be_visible()
@@ -216,7 +215,7 @@ def test_datasets_by_zip_and_by_folder(open_page, workspace, tmp_path):
         "ann_forg/1.json": forged("ink").data,
     }
     files["ann/empty.json"] = json.dumps([]).encode()
-    page.get_by_text("Import a dataset").click()
+    expand(page, "Import a dataset")
     page.locator("input[type=file]").set_input_files(
         {"name": "z.zip", "mimeType": "application/zip", "buffer": zipped(files).getvalue()}
     )
@@ -250,7 +249,7 @@ def test_a_stale_page_erases_nothing_else(open_page, workspace):
         workspace.datasets.import_from(zipped({"a/1.json": genuine("ink").data}), name)
     page = open_page("people")
     pick(page, "Person", "Dan")
-    page.locator("summary", has_text="Forget").click()
+    expand(page, "Forget")
     workspace.people.forget(workspace.people.named("Dan"))
     page.get_by_role("button", name="Forget for good").click()
     expect(page.get_by_text("Amy: 5 references")).to_be_visible()

@@ -3,7 +3,7 @@ import csv
 from playwright.sync_api import expect
 
 from benchmarks.browser import dashboard, upload
-from tests.driving import answer, go_to, settle
+from tests.driving import answer, expand, go_to, settle
 from tests.lab import ENDLESS, ended, submit
 from tests.samples import genuine, references
 
@@ -28,7 +28,7 @@ def test_train_a_hierarchy_and_identify_with_it(open_page, workspace):
     (run,) = workspace.runs.all()
     assert run.settings["clusters"] == 3
 
-    page.get_by_text("step by step").click()
+    expand(page, "step by step")
     expect(page.get_by_text("this is a synthetic one")).to_be_visible()
     settle(page)
     page.get_by_role("button", name="Use on Identify").click()
@@ -43,10 +43,12 @@ def test_sweep_compare_export_query_rerun_and_delete(open_page, workspace):
     page = open_page("ga-svm")
     set_number(page, "Population", 8)
     set_number(page, "Generations", 2)
-    page.get_by_text("Sweep: try several values").click()
+    expand(page, "Sweep: try several values")
     page.get_by_role("combobox", name="Settings to sweep").click()
     page.keyboard.type("Seed")
+    settle(page)
     page.get_by_role("option", name="Seed", exact=True).click()
+    settle(page)
     page.keyboard.press("Escape")
     page.get_by_role("textbox", name="Values of seed").fill("1-2")
     page.keyboard.press("Enter")

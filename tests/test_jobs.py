@@ -78,7 +78,7 @@ def test_a_spare_process_takes_the_next_job_or_ends_unused(workspace, monkeypatc
     spare = processes._spares[workspace.store.home]
     job = submit(workspace, "ga-svm")
     assert (job.pid, ended(workspace, job)[0].status) == (spare.pid, "done")
-    monkeypatch.setattr(processes, "SPARE_SECONDS", 0.2)
+    monkeypatch.setattr(processes, "SPARE_SECONDS", 2)
     workspace.jobs.get_ready()
     assert processes._spares[workspace.store.home].wait(60) == 0
 

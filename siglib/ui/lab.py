@@ -25,8 +25,8 @@ def lab_page(method: Method) -> None:
     if not runs:
         st.caption("No runs yet. Press Train: the defaults suit the demo set and the public ones.")
         return
-    linked = next((run for run in runs if run.id == st.query_params.get("run")), None)
-    if linked is None and "run" in st.query_params:
+    linked = next((run for run in runs if run.id == st.query_params.get("show")), None)
+    if linked is None and "show" in st.query_params:
         notice("warning", "The linked run no longer exists. This is the latest one.")
     job = [run for run in runs if run.job_id == (linked or runs[0]).job_id]
     if not linked and job[0].job_id in active:
@@ -65,4 +65,4 @@ def _train_form(workspace: Workspace, method: Method) -> None:
     if st.button(label, type="primary", disabled=not planned, key=f"{method.name}-train") and planned:
         with errors_shown():
             workspace.jobs.submit(method, dataset, planned)
-            st.query_params.pop("run", None)
+            st.query_params.pop("show", None)

@@ -66,7 +66,7 @@ def _actions(run: Run) -> None:
             st.switch_page(f"pages/{run.task}.py")
         if st.button("Rerun with changes", key=f"rerun-{run.id}"):
             st.session_state["rerun"] = run
-            st.switch_page(f"pages/{module_of(run.method)}.py", query_params={"run": run.id})
+            st.switch_page(f"pages/{module_of(run.method)}.py", query_params={"show": run.id})
 
 
 def _record(workspace: Workspace, run: Run, view: RunView) -> None:
