@@ -100,8 +100,9 @@ def charts(runs: list[Run]) -> None:
     if len(done) < 2:
         notice("info", "Charts need two finished runs. A sweep is the quickest way to get many.")
         return
-    st.subheader("Accuracy against cost", anchor=False)
-    trade_off(done)
+    if accurate := [run for run in done if "accuracy" in run.metrics]:
+        st.subheader("Accuracy against cost", anchor=False)
+        trade_off(accurate)
     st.subheader("Settings against scores", anchor=False)
     methods = list(dict.fromkeys(run.method for run in done))
     method = (

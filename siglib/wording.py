@@ -22,7 +22,11 @@ def duration(seconds: float) -> str:
 
 
 def metric_text(name: str, value: float) -> str:
-    """Metrics are fractions, unless their name says that they count or time something."""
+    """Metrics are fractions, unless their name says that they count or time something, or compare pictures."""
+    if name == "psnr":
+        return f"{value:.1f} dB"
+    if name.startswith(("ssim", "fid", "variety")):
+        return f"{value:.3f}"
     if name.endswith("seconds"):
         return f"{value * 1000:.3g} ms" if value < 1 else f"{value:.1f} s"
     return f"{value:,.4g}" if name.startswith("n_") else f"{value:,.0f}" if name == "model_size" else f"{value:.1%}"

@@ -74,12 +74,12 @@ def test_a_job_waits_for_earlier_ones_until_they_have_run_long(tmp_path, monkeyp
 
 
 def test_a_spare_process_takes_the_next_job_or_ends_unused(workspace, monkeypatch):
-    workspace.jobs.get_ready()
+    workspace.jobs.get_ready(method_named("ga-svm"))
     spare = processes._spares[workspace.store.home]
     job = submit(workspace, "ga-svm")
     assert (job.pid, ended(workspace, job)[0].status) == (spare.pid, "done")
     monkeypatch.setattr(processes, "SPARE_SECONDS", 2)
-    workspace.jobs.get_ready()
+    workspace.jobs.get_ready(method_named("ga-svm"))
     assert processes._spares[workspace.store.home].wait(60) == 0
 
 

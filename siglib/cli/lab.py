@@ -9,7 +9,7 @@ import typer
 from siglib.cli.output import AsJson, exit_on_bad_input, progress_bar, say
 from siglib.errors import InputError
 from siglib.methods import MODULES, method_named
-from siglib.methods.sweeps import parse_values, plan
+from siglib.methods.sweeps import forecast, parse_values, plan
 from siglib.wording import metric_text
 from siglib.workspace import Workspace
 from siglib.workspace.jobs import Job
@@ -32,7 +32,9 @@ def train(
     workspace, chosen = Workspace(), method_named(method)
     data = workspace.datasets.for_training(dataset, chosen.kind)
     swept = {key: parse_values(key, text) for key, text in _pairs(sweep).items()}
-    job = workspace.jobs.submit(chosen, data, plan(chosen, data, _pairs(changes), swept, preset))
+    planned = plan(chosen, data, _pairs(changes), swept, preset)
+    say(forecast(planned, data), err=True)
+    job = workspace.jobs.submit(chosen, data, planned)
     try:
         _follow(workspace, job)
     except KeyboardInterrupt:
@@ -63,9 +65,11 @@ def runs(as_json: AsJson = False) -> None:
         typer.echo(json.dumps(list(map(_described, listed)), indent=2))
         return
     for run in listed:
-        accuracy = f"accuracy {run.metrics['accuracy']:.1%}" if run.metrics else run.status
+        outcome: str = run.status
+        if run.headline in run.metrics:
+            outcome = f"{run.headline} {metric_text(run.headline, run.metrics[run.headline])}"
         use = f"; can {run.task}" if run.task else ""
-        say(f"{run.id}  {run.created_at.astimezone():%Y-%m-%d %H:%M}  {run.method} on {run.dataset}: {accuracy}{use}")
+        say(f"{run.id}  {run.created_at.astimezone():%Y-%m-%d %H:%M}  {run.method} on {run.dataset}: {outcome}{use}")
     if not listed:
         say("No runs yet. See: siglib train --help")
 
@@ -89,5 +93,5 @@ def _follow(workspace: Workspace, job: Job) -> None:
 
 
 def _described(run: Run) -> dict[str, object]:
-    fields = ("id", "status", "seconds", "metrics", "method", "dataset", "synthetic", "settings", "error")
+    fields = ("id", "status", "seconds", "metrics", "method", "dataset", "synthetic", "settings", "device", "error")
     return {field: getattr(run, field) for field in fields}

@@ -1,5 +1,6 @@
 """What a method is: typed settings, and one function from a dataset to a result."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.context import RunContext
+from siglib.methods.hardware import DeviceChoice, Hardware, find_hardware
 from siglib.signature import Kind
 from siglib.verification.trained import Arrays, TrainedMatcher, TrainedModel
 
@@ -45,6 +47,28 @@ class Settings(BaseModel):
     def check(self, dataset: Dataset) -> None:
         """Raise InputError, naming the limit, if these settings cannot work on `dataset`. It loads no signature."""
 
+    def hardware(self) -> Hardware:
+        """What the run will get. Raises InputError if this computer lacks it."""
+        return Hardware()
+
+    def estimate(self, dataset: Dataset) -> float | None:
+        """Roughly how many seconds a run takes with nothing cached; None if that is only a few."""
+        return None
+
+
+class NetworkSettings(Settings):
+    """Of a method that trains with torch."""
+
+    device: DeviceChoice = Field("auto", description="Where to train. 'auto' takes a GPU if there is one.")
+    threads: int = Field(0, ge=0, le=256, description="Threads when training on the CPU. 0 is one a core, up to 8.")
+
+    def hardware(self) -> Hardware:
+        return find_hardware(self.device, self.threads)
+
+    def key(self, *ignored: str) -> str:
+        """For naming checkpoints. It leaves out the hardware, so a run can resume on other hardware."""
+        return hashlib.sha256(self.model_dump_json(exclude={"device", "threads", *ignored}).encode()).hexdigest()[:12]
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -59,7 +83,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Result:
-    metrics: dict[str, float]  # with `accuracy`, `model_size` and `validation_score`, which never saw a test fold
+    metrics: dict[str, float]  # `model_size`; if it classifies, `accuracy` and a `validation_score` free of test data
     tables: dict[str, list[Row]]  # what the charts are drawn from
     predictions: Sequence[Prediction]
     model: Arrays  # what `Method.load` needs
@@ -69,7 +93,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Method:
-    """Importing one is cheap: `train` and `load` import scikit-learn only when they are called."""
+    """Importing one is cheap: `train` and `load` import scikit-learn or torch only when they are called."""
 
     name: str
     title: str
@@ -78,3 +102,4 @@ class Method:
     train: Callable[[Dataset, Any, RunContext], Result]
     load: Callable[[Arrays], TrainedMatcher]
     metric_help: Mapping[str, str]  # one line each, headline metrics first
+    slow_imports: tuple[str, ...] = ("sklearn.cluster", "sklearn.feature_selection")  # a job's process loads them early

@@ -9,7 +9,7 @@ from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.limits import MAX_SWEEP_RUNS
 from siglib.methods.base import Method, Settings
-from siglib.wording import KIND_WORDS
+from siglib.wording import KIND_WORDS, duration
 
 RANGE = re.compile(r"(\d{1,10})\s*(?:-|\.\.)\s*(\d{1,10})")
 
@@ -46,7 +46,17 @@ def plan(
     runs = list(dict.fromkeys(method.settings.build({**changes, **swept}, preset) for swept in combinations))
     for settings in runs:
         settings.check(dataset)
+        settings.hardware()
     return runs
+
+
+def forecast(runs: Sequence[Settings], dataset: Dataset) -> str:
+    """Where the runs will train, and for how long."""
+    places = " and ".join(dict.fromkeys(settings.hardware().name for settings in runs))
+    seconds = sum(settings.estimate(dataset) or 0 for settings in runs)
+    if not seconds:
+        return f"Runs on the {places}, where a run takes seconds."
+    return f"Runs on the {places} and takes roughly {duration(float(f'{seconds:.2g}'))}, less what is already cached."
 
 
 def _check_size(runs: int) -> None:

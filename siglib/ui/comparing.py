@@ -22,20 +22,24 @@ def differing_settings(runs: Sequence[Run]) -> list[str]:
 
 def sweep_table(runs: Sequence[Run]) -> None:
     swept = differing_settings(runs)
-    order = ranked(runs)
+    order, scored = ranked(runs), any("validation_score" in run.metrics for run in runs)
     rows = [
-        {"Rank": sum(other.protocol == run.protocol for other in order[:place]), "Run": run.id}
+        ({"Rank": sum(other.protocol == run.protocol for other in order[:place])} if scored else {})
+        | {"Run": run.id}
         | {label_of(name): run.settings[name] for name in swept}
         | {
             label_of(name): metric_text(name, run.metrics[name])
-            for name in ("validation_score", "accuracy")
-            if run.metrics
+            for name in ("validation_score", run.headline)
+            if name in run.metrics
         }
         | {"Status": run.status}
         for place, run in enumerate(order, start=1)
     ]
     st.dataframe(rows, hide_index=True)
-    st.caption("Ranked by validation score, which never saw a test fold. Picking by accuracy would flatter the winner.")
+    if scored:
+        st.caption(
+            "Ranked by validation score, which never saw a test fold. Picking by accuracy would flatter the best."
+        )
     if "protocol" in swept:
         st.caption("Each protocol is ranked on its own: some let the model see more than others.")
 
@@ -72,17 +76,16 @@ def parallel_coordinates(runs: Sequence[Run]) -> None:
 
     axes = [axis("Dataset", [run.dataset for run in runs])] * (len({run.dataset for run in runs}) > 1)
     axes += [axis(label_of(name), [run.settings.get(name, "") for run in runs]) for name in differing_settings(runs)]
-    scores = [round(100 * run.metrics["validation_score"], 1) for run in runs]
-    axes += [
-        axis("Validation (%)", scores),
-        axis("Accuracy (%)", [round(100 * run.metrics["accuracy"], 1) for run in runs]),
-    ]
+    wanted = dict.fromkeys(("validation_score", runs[0].headline))
+    metrics = [name for name in wanted if all(name in run.metrics for run in runs)]
+    results = [axis(f"{label_of(name)} (%)", [round(100 * run.metrics[name], 1) for run in runs]) for name in metrics]
+    axes, scores = axes + results, results[0]["values"]
     figure = go.Figure(
         go.Parcoords(dimensions=axes, line={"color": scores, "colorscale": [COLOURS[4], COLOURS[0]]}, labelangle=-20)
     )
     figure.update_layout(font_size=14, height=400, margin={"l": 100, "r": 50, "t": 80, "b": 20})
     st.container(key="wide").plotly_chart(figure, key="parallel", config={"displayModeBar": False})
-    st.caption("One line a run; bluer is better on validation. Drag along an axis to pick out a range.")
+    st.caption("One line a run; bluer is higher on the first score. Drag along an axis to pick out a range.")
 
 
 def trade_off(runs: Sequence[Run]) -> None:

@@ -1,5 +1,7 @@
 """Jobs under way: progress, time left, live curves and Cancel."""
 
+import base64
+
 import streamlit as st
 
 from siglib.methods import method_named
@@ -45,9 +47,14 @@ def _show(workspace: Workspace, job: Job, live: Live | None) -> None:
         return
     parts = [f"Run {min(live.ended + 1, live.runs)} of {live.runs}"] * (live.runs > 1)
     parts.append("Queued behind another job" if live.waiting else live.doing)
+    parts += [f"on the {live.device}"] * bool(live.device)
     if live.seconds_left is not None:
         parts.append(f"about {duration(live.seconds_left)} left")
     st.progress(max(live.overall, 0.0), " · ".join(parts))
+    if live.pictures:
+        with st.container(horizontal=True):
+            for caption, png in live.pictures.items():
+                st.image(base64.b64decode(png), caption, output_format="PNG", alt=caption)
     for name, points in list(live.curves.items())[-1:]:  # the one being drawn
         import plotly.graph_objects as go
 

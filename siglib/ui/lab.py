@@ -3,7 +3,7 @@
 import streamlit as st
 
 from siglib.methods.base import Method
-from siglib.methods.sweeps import parse_values, plan
+from siglib.methods.sweeps import forecast, parse_values, plan
 from siglib.ui.comparing import sweep_table
 from siglib.ui.frame import errors_shown
 from siglib.ui.job_panel import job_panel
@@ -20,7 +20,7 @@ def lab_page(method: Method) -> None:
         _train_form(workspace, method)
     active = {job.id for job in job_panel(workspace)}
     if not active:
-        workspace.jobs.get_ready()
+        workspace.jobs.get_ready(method)
     runs = [run for run in workspace.runs.all() if run.method == method.name]
     if not runs:
         st.caption("No runs yet. Press Train: the defaults suit the demo set and the public ones.")
@@ -61,6 +61,7 @@ def _train_form(workspace: Workspace, method: Method) -> None:
     dataset, planned = workspace.datasets.for_training(name, method.kind), []
     with st.container(), errors_shown():
         planned = plan(method, dataset, values, {key: parse_values(key, text) for key, text in swept.items()})
+        st.caption(forecast(planned, dataset))
     label = f"Train {len(planned)} runs" if len(planned) > 1 else "Train"
     if st.button(label, type="primary", disabled=not planned, key=f"{method.name}-train") and planned:
         with errors_shown():

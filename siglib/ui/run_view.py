@@ -12,8 +12,8 @@ from siglib.methods.base import Row
 from siglib.signature import Signature
 from siglib.ui.results import RunView
 from siglib.ui.settings_form import label_of
-from siglib.ui.text import heading, notice
-from siglib.wording import metric_text
+from siglib.ui.text import caption, heading, notice
+from siglib.wording import duration, metric_text
 from siglib.workspace import Workspace
 from siglib.workspace.datasets import ENROLLED
 from siglib.workspace.export import as_csv, as_parquet
@@ -28,6 +28,8 @@ def module_of(method: str) -> str:
 def show_run(workspace: Workspace, run: Run) -> None:
     method = method_named(run.method)
     heading(f"Run {run.id}: {method.title} on {run.dataset}")
+    if run.seconds is not None:
+        caption(f"Took {duration(run.seconds)} on the {run.device}.")
     if run.status == "failed":
         notice("error", f"This run failed. {run.error}")
     elif run.status != "done":

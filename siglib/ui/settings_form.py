@@ -10,7 +10,10 @@ from siglib.methods.base import Settings
 
 
 def label_of(name: str) -> str:
-    words = [word.upper() if word in ("eer", "mlp") else word for word in name.removeprefix("n_").split("_")]
+    words = [
+        word.upper() if word in ("eer", "mlp", "ssim", "psnr", "fid", "gan") else word
+        for word in name.removeprefix("n_").split("_")
+    ]
     text = " ".join(words).replace(" seconds", " time")
     return text[0].upper() + text[1:]
 

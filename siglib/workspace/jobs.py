@@ -46,7 +46,8 @@ class Jobs:
                     return job
             if len(active) >= MAX_ACTIVE_JOBS:
                 raise InputError(f"{MAX_ACTIVE_JOBS} jobs are under way, which is the limit. Wait, or cancel one.")
-            pid = start_job(self._store.home, job_id)  # it finds its rows, since it has to wait for this lock
+            # It finds its rows, since it has to wait for this lock.
+            pid = start_job(self._store.home, job_id, method.slow_imports)
             job = Job(job_id, method.name, dataset.name, pid, psutil.Process(pid).create_time())
             insert(database, "jobs", [(job.id, job.pid, job.process_started)])
             data = (method.name, dataset.name, dataset.fingerprint, dataset.synthetic)
@@ -77,9 +78,9 @@ class Jobs:
                     psutil.wait_procs(family, timeout=1)
             self._end(database, job, "cancelled", None)
 
-    def get_ready(self) -> None:
+    def get_ready(self, method: Method) -> None:
         """Make the next job start sooner."""
-        keep_one_ready(self._store.home)
+        keep_one_ready(self._store.home, method.slow_imports)
 
     def _active(self, database: Connection) -> list[Job]:
         sql = f"""SELECT DISTINCT jobs.id, method, dataset, pid, process_started FROM jobs JOIN runs ON job_id = jobs.id

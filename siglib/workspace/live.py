@@ -24,6 +24,9 @@ class Live:
     waiting: bool = False
     worked: float = 0.0  # seconds, without waiting
     curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
+    pictures: dict[str, str] = field(default_factory=dict)  # PNGs in base 64, by caption
+    device: str = ""
+    threads: int = 1
 
     @property
     def overall(self) -> float:

@@ -22,7 +22,7 @@ from siglib.workspace.store import GIVEN_IDS, Store, insert, query
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
-LIBRARIES = ("siglib", "numpy", "scipy", "scikit-learn", "scikit-image", "opencv-python-headless", "numba")
+LIBRARIES = ("siglib", "numpy", "scipy", "scikit-learn", "scikit-image", "opencv-python-headless", "numba", "torch")
 PREDICTION_COLUMNS = ("writer", "label", "signature", "digest", "fold", "predicted", "correct", "score")
 
 
@@ -49,6 +49,11 @@ class Run:
     def protocol(self) -> str:
         """Runs under different protocols answer different questions, so their scores do not compare."""
         return str(self.settings.get("protocol", ""))
+
+    @property
+    def headline(self) -> str:
+        """The metric that stands for the run: `accuracy`, or else its method's first."""
+        return "accuracy" if "accuracy" in self.metrics else next(iter(method_named(self.method).metric_help))
 
     def as_row(self) -> Row:
         facts = ("id", "job_id", "method", "dataset", "synthetic", "status", "seconds")
@@ -100,14 +105,14 @@ class Runs:
             raise InputError(f"The model file of run {run_id} is missing or damaged. Train it again.") from error
         return ChosenModel(f"{method}+{run_id}", method_named(method).load(arrays), trained)
 
-    def start(self, run: Run, fingerprint: str) -> None:
+    def start(self, run: Run, fingerprint: str, device: str) -> None:
         versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
         self._store.query(
             """UPDATE runs SET status = 'running', fingerprint = $fingerprint, device = $device, versions = $versions
                WHERE id = $id""",
             id=run.id,
             fingerprint=fingerprint,
-            device=f"cpu ({platform.machine()})",
+            device=device,
             versions=json.dumps(versions),
         )
 

@@ -22,9 +22,10 @@ Connection = duckdb.DuckDBPyConnection
 
 LOCK_WAIT_SECONDS = 20
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-FOLDERS = ("files", "templates", "datasets", "features", "models", "jobs", "snapshots")
+FOLDERS = ("files", "templates", "datasets", "features", "models", "jobs", "snapshots", "checkpoints")
 GIVEN_IDS = """(SELECT unnest(from_json($ids, '["VARCHAR"]')))"""
 FILES_IN_USE = "SELECT file FROM enrolments UNION SELECT file FROM check_inputs"
+DIGESTS_IN_USE = "SELECT digest FROM enrolments UNION SELECT digest FROM samples"
 
 
 def new_id() -> str:
@@ -63,7 +64,8 @@ class Store:
         self.home = Path(chosen).expanduser().resolve()
         self.database_path = self.home / "siglib.duckdb"
         self._folders = [self.home / name for name in FOLDERS]
-        self.files, self.cache, self.datasets, self.features, self.models, self.jobs, self.snapshots = self._folders
+        self.files, self.cache, self.datasets, self.features, self.models, self.jobs = self._folders[:6]
+        self.snapshots, self.checkpoints = self._folders[6:]
 
     @contextmanager
     def connect(self, *, erasing: bool = False) -> Iterator[Connection]:
@@ -129,7 +131,7 @@ class Store:
         for folder, key_length, in_use_sql in (
             (self.files, 64, FILES_IN_USE),
             (self.cache, 64, FILES_IN_USE),
-            (self.features, 32, "SELECT digest FROM enrolments UNION SELECT digest FROM samples"),
+            (self.features, 32, DIGESTS_IN_USE),
             (self.models, 8, "SELECT id FROM runs"),
             (self.jobs, 8, "SELECT id FROM jobs"),
         ):
@@ -137,6 +139,10 @@ class Store:
             for path in folder.glob("[0-9a-f]" * key_length + "*"):
                 if path.name[:key_length] not in in_use:
                     path.unlink(missing_ok=True)
+        owners = {key for (key,) in query(database, f"{DIGESTS_IN_USE} UNION SELECT fingerprint FROM runs")}
+        for path in self.checkpoints.glob("[0-9a-f]" * 16 + "*"):
+            if path.name.partition(".")[0] not in owners:
+                path.unlink(missing_ok=True)
         for snapshot in self.snapshots.glob("tmp*"):
             shutil.rmtree(snapshot, ignore_errors=True)
         imported = {key for (key,) in query(database, "SELECT id FROM datasets")}

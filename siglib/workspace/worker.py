@@ -1,5 +1,6 @@
-"""The process of one job, whose id comes on standard input."""
+"""The process of one job, whose id comes on standard input. Its arguments are libraries to load meanwhile."""
 
+import base64
 import faulthandler
 import os
 import sys
@@ -8,32 +9,35 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import psutil
+from numpy.typing import NDArray
 
 from siglib.dataset import Sample
 from siglib.errors import InputError
 from siglib.methods import method_named
 from siglib.methods.context import FeatureSet, RunContext
-from siglib.signature import Floats
+from siglib.readers.image import encode_png
+from siglib.signature import Pixels, Scan
 from siglib.workspace import Workspace
 from siglib.workspace.live import Live, living_process, read_live
 
 AT_ONCE = max(1, (os.cpu_count() or 1) - 1)
 REPORT_SECONDS = 0.2
-SLOW_IMPORTS = ("sklearn.cluster", "sklearn.feature_selection")
+MOST_PICTURES = 12
 
 
 class JobContext(RunContext):
     """Reports to the job's live file, and stands aside while other jobs have precedence."""
 
-    def __init__(self, path: Path, live: Live, cache: Path) -> None:
-        super().__init__(cache)
+    def __init__(self, path: Path, live: Live, cache: Path, checkpoints: Path | None = None) -> None:
+        super().__init__(cache, checkpoints)
         self.path, self.live = path, live
         self.features_ready = 0.0  # in seconds worked
         self._clock = time.monotonic()
 
-    def features(self, features: FeatureSet, samples: Sequence[Sample], until: float = 0.3) -> Floats:
+    def features(self, features: FeatureSet, samples: Sequence[Sample], until: float = 0.3) -> NDArray[Any]:
         rows = super().features(features, samples, until)
         self.report()
         self.features_ready = self.live.worked
@@ -48,23 +52,27 @@ class JobContext(RunContext):
     def curve(self, name: str, x: float, **values: float) -> None:
         self.live.curves.setdefault(name, []).append({key: float(value) for key, value in {"x": x, **values}.items()})
 
+    def picture(self, caption: str, pixels: Pixels) -> None:
+        self.live.pictures[caption] = base64.b64encode(encode_png(Scan(pixels))).decode()
+        self.live.pictures = dict(list(self.live.pictures.items())[-MOST_PICTURES:])
+
     def report(self) -> None:
         self.live.worked += time.monotonic() - self._clock
         self._clock = time.monotonic()
         self.live.save(self.path)
 
     def wait_turn(self) -> None:
-        while self._jobs_ahead() >= AT_ONCE:
+        while self._threads_ahead() >= AT_ONCE:
             self.live.waiting = True
             self.live.save(self.path)
             time.sleep(REPORT_SECONDS)
             self._clock = time.monotonic()
         self.live.waiting = False
 
-    def _jobs_ahead(self) -> int:
+    def _threads_ahead(self) -> int:
         others = filter(None, map(read_live, self.path.parent.glob("*.json")))
         ahead = (other for other in others if other.pid != self.live.pid and other.precedence < self.live.precedence)
-        return sum(living_process(other.pid, other.process_started) is not None for other in ahead)
+        return sum(other.threads for other in ahead if living_process(other.pid, other.process_started))
 
 
 def work(job_id: str) -> None:
@@ -74,7 +82,8 @@ def work(job_id: str) -> None:
     faulthandler.enable()
     runs = workspace.runs.all(job_id)
     live = Live(process.pid, process.create_time(), len(runs), arrived=time.time())
-    context = JobContext(workspace.store.jobs / f"{job_id}.json", live, workspace.store.features)
+    store = workspace.store
+    context = JobContext(store.jobs / f"{job_id}.json", live, store.features, store.checkpoints)
     dataset = None
     for run in runs:
         context.wait_turn()
@@ -85,7 +94,9 @@ def work(job_id: str) -> None:
             dataset = dataset or workspace.datasets.for_training(run.dataset, method.kind)
             settings = method.settings.build(run.settings)
             settings.check(dataset)  # it may have changed while the job waited
-            workspace.runs.start(run, dataset.fingerprint)
+            hardware = settings.hardware()
+            live.device, live.threads = hardware.name, hardware.threads
+            workspace.runs.start(run, dataset.fingerprint, hardware.name)
             result = method.train(dataset, settings, context)
             context.report()
             # Only a job's first run loads libraries and computes features, so runs are compared without that.
@@ -96,14 +107,14 @@ def work(job_id: str) -> None:
             workspace.runs.fail(
                 run, str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             )
-        live.ended, live.share, live.curves = live.ended + 1, 0.0, {}
+        live.ended, live.share, live.curves, live.pictures = live.ended + 1, 0.0, {}, {}
     context.path.unlink(missing_ok=True)
 
 
 def main() -> None:
     process = psutil.Process()
     process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or min(process.nice() + 10, 19))
-    for library in SLOW_IMPORTS:
+    for library in sys.argv[1:]:
         import_module(library)
     if job_id := sys.stdin.read():
         work(job_id)

@@ -1,0 +1,49 @@
+"""Running torch on a run's hardware. Import it only where torch is needed."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from siglib.errors import InputError
+from siglib.methods.hardware import Hardware
+from siglib.verification.trained import Arrays
+
+SHORTAGES = ("out of memory", "can't allocate memory", "not enough memory", "alloc_failed")
+
+
+@contextmanager
+def running_on(hardware: Hardware, *, to_save_memory: str) -> Iterator[torch.device]:
+    """Sets the threads meanwhile. Running out of memory becomes a message that ends in the advice `to_save_memory`."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(hardware.threads)
+    try:
+        yield torch.device(hardware.kind)
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(words in str(error).lower() for words in SHORTAGES):
+            raise
+        raise InputError(
+            f"The {hardware.name} ran out of memory. Its checkpoints are kept. {to_save_memory}"
+        ) from error
+    finally:
+        torch.set_num_threads(threads)
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the processor has it; elsewhere it would be emulated, and slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def to_arrays(tensors: Mapping[str, torch.Tensor], prefix: str = "") -> Arrays:
+    """Copies, for a checkpoint or a model."""
+    return {prefix + name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+
+
+def to_tensors(arrays: Mapping[str, Any], prefix: str = "") -> dict[str, torch.Tensor]:
+    """Copies of those whose names start with `prefix`, under the rest of their names."""
+    return {name.removeprefix(prefix): torch.tensor(one) for name, one in arrays.items() if name.startswith(prefix)}

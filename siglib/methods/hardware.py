@@ -1,0 +1,50 @@
+"""Which processor a run gets, and its name. Asking costs no import of torch where torch is built for the CPU alone."""
+
+import os
+import platform
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from typing import Literal
+
+from siglib.errors import InputError
+
+DeviceKind = Literal["cpu", "cuda", "mps"]
+DeviceChoice = Literal["auto", "cpu", "cuda", "mps"]
+
+MOST_THREADS = 8  # our networks are too small to keep more busy
+CPU_NAME = f"cpu ({platform.machine()})"
+HOW_TO_GET = {
+    "cuda": "It takes an NVIDIA card and a CUDA build of torch: see pytorch.org/get-started.",
+    "mps": "It takes a Mac with Apple silicon.",
+}
+
+
+@dataclass(frozen=True)
+class Hardware:
+    kind: DeviceKind = "cpu"
+    name: str = CPU_NAME  # stored with the run
+    threads: int = 1
+
+
+def find_hardware(choice: DeviceChoice, threads: int = 0) -> Hardware:
+    """'auto' is a GPU if there is one, and 0 threads is one a core. Raises InputError if the choice is absent."""
+    gpus = {} if choice == "cpu" else _gpus()
+    kind = next(iter(gpus), "cpu") if choice == "auto" else choice
+    if kind == "cpu":
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return Hardware(threads=min(threads or MOST_THREADS, cores))
+    if kind not in gpus:
+        raise InputError(f"device cannot be {kind!r}: torch finds none here. {HOW_TO_GET[kind]}")
+    return Hardware(kind, f"{kind} ({gpus[kind]})")
+
+
+@cache
+def _gpus() -> dict[DeviceKind, str]:
+    if version("torch").endswith("+cpu"):
+        return {}
+    import torch
+
+    if torch.cuda.is_available():
+        return {"cuda": torch.cuda.get_device_name()}
+    return {"mps": "Apple GPU"} if torch.backends.mps.is_available() else {}
