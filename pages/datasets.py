@@ -12,6 +12,7 @@ from siglib.readers.sources import Entry, within_limits
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, page_start
 from siglib.ui.text import notice
+from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.datasets import BUILT_IN, Progress, StoredDataset
 
@@ -74,6 +75,9 @@ def show(stored: StoredDataset) -> None:
     dataset = stored.dataset
     if dataset.synthetic:
         notice("info", "This set holds synthetic signatures: good for trying things out, no evidence of accuracy.")
+    if stored.generated:
+        said = "They are never tested on, and cannot be anyone's references."
+        notice("info", f"This set holds {counted(stored.generated, 'generated image')}. {said}")
     if not dataset.samples:
         st.page_link("pages/people.py", label="Nobody is enrolled yet. Enrol someone", icon=":material/person_add:")
         return

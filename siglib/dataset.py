@@ -23,6 +23,7 @@ class Sample:
     kind: Kind
     digest: str  # equal for equal content
     load: Callable[[], Signature]
+    source: str | None = None  # of a generated image: the digest of the signature that it was made from
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Dataset:
     name: str
     samples: tuple[Sample, ...]  # each writer's in the order in which they were signed, as far as names tell
     synthetic: bool = False
+    generated: tuple[Sample, ...] = ()  # made from some of `samples`: to train on with those, and never to test on
 
     @property
     def writers(self) -> list[str]:

@@ -24,6 +24,7 @@ class Scan:
     pixels: Pixels  # (height, width)
     name: str = ""
     synthetic: bool = False
+    source: str | None = None  # if it was generated from a signature: that one's content digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +59,7 @@ class Ink:
 
 
 Signature = Scan | Ink
+
+
+def source_of(signature: Signature) -> str | None:
+    return signature.source if isinstance(signature, Scan) else None

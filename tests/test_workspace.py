@@ -182,6 +182,8 @@ def test_a_workspace_of_every_format_opens_whole(home, version):
         ("a", "forged", "ink"),
     ]
     assert [file.path for file in stored.skipped] == ["notes.md"]
+    demo = workspace.datasets.for_training("Demo scans (synthetic)", "scan")
+    assert [one.load().source for one in demo.generated] == [demo.samples[0].digest] * (version >= 3)
     runs = workspace.runs.all()
     assert [run.method for run in runs] == ["hierarchy", "ga-svm"] * (version >= 2)
     for run in runs:

@@ -9,6 +9,7 @@ import typer
 from siglib.cli.output import BAD_INPUT, AsJson, exit_on_bad_input, say
 from siglib.errors import InputError
 from siglib.reading import Upload
+from siglib.verification.generated import refuse_generated
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted, percent
@@ -38,6 +39,7 @@ def verify(
     workspace = Workspace()
     claimed = None if person is None else workspace.people.named(person)
     references = claimed.uploads() if claimed else [Upload.from_path(path) for path in ref or []]
+    refuse_generated(upload.signature for upload in references)
     verifier = Verifier(
         (upload.signature for upload in references), workspace.runs.model(model, "verify") if model else None
     )

@@ -1,6 +1,7 @@
 """Image files to grey pixels and back."""
 
 import io
+import re
 import struct
 
 import cv2
@@ -17,6 +18,7 @@ pillow_heif.register_heif_opener()
 
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "HEIF")
 SYNTHETIC_TAG = "siglib-synthetic"
+SOURCE_TAG = "siglib-source"
 TOO_LARGE = f"the image is too large: the limit is {MAX_PIXELS / 1e6:.0f} megapixels."
 
 
@@ -31,7 +33,10 @@ def decode_image(data: bytes) -> Scan | None:
                 raise InputError("the file has several pages. Save the page with the signature on its own.")
             image.draft("L", None)  # a colour JPEG then decodes straight to grey
             ImageOps.exif_transpose(image, in_place=True)
-            return Scan(_grey(image), synthetic=SYNTHETIC_TAG in image.info)
+            pixels, source = _grey(image), image.info.get(SOURCE_TAG)
+            if source is not None and not re.fullmatch(r"[a-z0-9-]{1,64}", str(source)):
+                source = "unknown"
+            return Scan(pixels, synthetic=SYNTHETIC_TAG in image.info, source=source)
     except UnidentifiedImageError:
         return None
     except InputError:
@@ -46,6 +51,8 @@ def encode_png(scan: Scan) -> bytes:
     tags = PngInfo()
     if scan.synthetic:
         tags.add_text(SYNTHETIC_TAG, "true")
+    if scan.source:
+        tags.add_text(SOURCE_TAG, scan.source)
     file = io.BytesIO()
     Image.fromarray(scan.pixels).save(file, "PNG", pnginfo=tags, compress_level=1)
     return file.getvalue()

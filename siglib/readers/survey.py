@@ -12,7 +12,7 @@ from siglib.errors import InputError
 from siglib.readers import EXTENSIONS, decode
 from siglib.readers.layouts import Placement, place_all
 from siglib.readers.sources import Entry
-from siglib.signature import Signature
+from siglib.signature import Signature, source_of
 
 BATCH = 32  # files in flight, which bounds memory
 
@@ -21,7 +21,7 @@ BATCH = 32  # files in flight, which bounds memory
 class Found:
     sample: Sample
     layout: str
-    synthetic: bool
+    synthetic: bool  # of an invented writer
     data: bytes
 
 
@@ -61,9 +61,9 @@ def _examine(entry: Entry, place: Placement | None, check: Callable[[Signature],
         check(signature)
     except InputError as error:
         return Skipped(entry.path, str(error))
-    load = partial(_load, entry)
-    sample = Sample(place.writer, place.label, entry.path, signature.kind, content_digest(signature), load)
-    return Found(sample, place.layout, signature.synthetic, data)
+    load, source = partial(_load, entry), source_of(signature)
+    sample = Sample(place.writer, place.label, entry.path, signature.kind, content_digest(signature), load, source)
+    return Found(sample, place.layout, signature.synthetic and not source, data)
 
 
 def _load(entry: Entry) -> Signature:

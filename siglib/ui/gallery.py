@@ -7,14 +7,15 @@ from pathlib import PurePath
 import streamlit as st
 
 from siglib.reading import Upload
-from siglib.signature import Signature
+from siglib.signature import Signature, source_of
 from siglib.ui.pictures import thumbnail
 from siglib.ui.text import caption
 
 
 def show_signature(signature: Signature, label: str) -> None:
     st.image(thumbnail(signature), width="stretch", output_format="PNG", alt=label)
-    caption(f"Synthetic · {label}" if signature.synthetic and "synthetic" not in label.lower() else label)
+    mark = "Generated" if source_of(signature) else "Synthetic"
+    caption(f"{mark} · {label}" if signature.synthetic and mark.lower() not in label.lower() else label)
 
 
 def gallery(

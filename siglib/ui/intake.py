@@ -10,6 +10,7 @@ from siglib.reading import Upload
 from siglib.ui.gallery import gallery, numbered, save_button
 from siglib.ui.text import notice
 from siglib.ui.widgets import pad, paste_box
+from siglib.verification.generated import refuse_generated
 from siglib.verification.verifier import check_reference_count
 
 
@@ -32,7 +33,9 @@ class Tray:
             return
         for upload in uploads:
             try:
-                _ = upload.signature
+                signature = upload.signature
+                if self.several:  # only references come several at a time
+                    refuse_generated([signature])
                 self.uploads.append(upload)
             except InputError as error:
                 self.errors.append(str(error))

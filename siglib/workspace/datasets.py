@@ -2,19 +2,22 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-from siglib.dataset import Dataset, Sample
+from siglib.dataset import Dataset, Sample, content_digest
 from siglib.errors import InputError
+from siglib.ink.rendering import render
 from siglib.ink.synthetic.demo import DEMO_NAMES, demo_dataset
 from siglib.readers import decode, read_bytes
 from siglib.readers.sources import Entry, open_source
 from siglib.readers.survey import Found, Skipped, survey
-from siglib.signature import Kind, Signature
+from siglib.reading import Upload
+from siglib.signature import Ink, Kind, Signature
+from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import template_of
 from siglib.wording import counted
 from siglib.workspace.names import id_named, tidy
@@ -23,6 +26,7 @@ from siglib.workspace.store import Connection, Store, insert, new_id, now, query
 
 ENROLLED = "Enrolled people"
 BUILT_IN = (*DEMO_NAMES.values(), ENROLLED)
+ONE_IMAGE = "one image"  # the layout of a dataset that only holds a run's input: it is unlisted, and goes with its runs
 
 Progress = Callable[[int, int], object]  # files done, files in all
 
@@ -41,7 +45,11 @@ class StoredDataset:
         return (
             f"{self.dataset.name} ({self.layout}): {counted(len(self.dataset.writers), 'writer')}, {counts}; "
             f"{counted(duplicates, 'duplicate')}, {counted(len(self.skipped), 'file')} skipped."
-        )
+        ) + (f" {counted(self.generated, 'image')} generated, not signed." if self.generated else "")
+
+    @property
+    def generated(self) -> int:
+        return sum(sample.source is not None for sample in self.dataset.samples)
 
 
 class Datasets:
@@ -49,18 +57,33 @@ class Datasets:
         self._store, self._people = store, people
 
     def names(self, kind: Kind | None = None) -> list[str]:
-        """Of all datasets, or of those that hold signatures of `kind`."""
-        sql = """SELECT name FROM datasets
-                 WHERE id IN (SELECT dataset_id FROM samples WHERE kind = coalesce($kind, kind)) ORDER BY lower(name)"""
+        """Of all datasets, or of those that hold signatures of `kind` to train on."""
+        sql = """SELECT name FROM datasets WHERE layout != $unlisted
+                 AND id IN (SELECT dataset_id FROM samples WHERE $kind IS NULL OR (kind = $kind AND source IS NULL))
+                 ORDER BY lower(name)"""
         demos = (name for its_kind, name in DEMO_NAMES.items() if kind in (None, its_kind))
-        return [*(name for (name,) in self._store.query(sql, kind=kind)), *demos, ENROLLED]
+        return [*(name for (name,) in self._store.query(sql, kind=kind, unlisted=ONE_IMAGE)), *demos, ENROLLED]
 
     def for_training(self, name: str, kind: Kind) -> Dataset:
-        """Its signatures of one kind. Enrolled people go by opaque ids, so that no run holds their names."""
+        """Its signatures of one kind. Enrolled people go by opaque ids, so that no run holds their names.
+
+        Generated images are set apart, so that no method can test on one. They come from any dataset that has some.
+        """
         dataset = self.open(name).dataset
         if dataset.name == ENROLLED:
             dataset = self._enrolled(opaque=True)
-        return replace(dataset, samples=tuple(sample for sample in dataset.samples if sample.kind == kind))
+        signed = tuple(sample for sample in dataset.samples if sample.kind == kind and sample.source is None)
+        return replace(dataset, samples=signed, generated=self._generated_from(signed))
+
+    def keep_image(self, upload: Upload) -> Dataset:
+        """Store what `image_dataset` gives, so that a job can open it."""
+        dataset = image_dataset(upload)
+        with self._store.connect() as database:
+            kept = id_named(database, "datasets", dataset.name)
+        if not kept:
+            data = _as_scan(upload).data
+            self.import_entries([Entry("unknown/image.png", len(data), lambda: data)], dataset.name, layout=ONE_IMAGE)
+        return self.for_training(dataset.name, "scan")
 
     def open(self, name: str) -> StoredDataset:
         if tidy(name).lower() == ENROLLED.lower():
@@ -75,13 +98,15 @@ class Datasets:
             )
             of_dataset = "WHERE dataset_id = $id ORDER BY position"
             rows = query(
-                database, f"SELECT position, writer, label, path, kind, digest FROM samples {of_dataset}", id=key
+                database,
+                f"SELECT position, writer, label, path, kind, digest, source FROM samples {of_dataset}",
+                id=key,
             )
             skipped = query(database, f"SELECT path, reason FROM skipped_files {of_dataset}", id=key)
         folder = self._store.datasets / key
         samples = tuple(
-            Sample(writer, label, path, kind, digest, partial(_load, folder, position, path))
-            for position, writer, label, path, kind, digest in rows
+            Sample(writer, label, path, kind, digest, partial(_load, folder, position, path), source)
+            for position, writer, label, path, kind, digest, source in rows
         )
         return StoredDataset(Dataset(name, samples, synthetic), layout, [Skipped(*row) for row in skipped])
 
@@ -90,7 +115,9 @@ class Datasets:
         with open_source(source) as entries:
             return self.import_entries(entries, name, progress)
 
-    def import_entries(self, entries: list[Entry], name: str, progress: Progress | None = None) -> StoredDataset:
+    def import_entries(
+        self, entries: list[Entry], name: str, progress: Progress | None = None, layout: str = ""
+    ) -> StoredDataset:
         """The dataset appears whole or not at all."""
         with self._store.connect() as database:
             self._check_free(database, name)
@@ -99,7 +126,7 @@ class Datasets:
         with self._store.import_lock(key):
             folder.mkdir()
             try:
-                self._import(entries, key, tidy(name), progress)
+                self._import(entries, key, tidy(name), progress, layout)
             except BaseException:
                 shutil.rmtree(folder)
                 raise
@@ -107,11 +134,26 @@ class Datasets:
 
     def delete(self, name: str) -> None:
         with self._store.connect(erasing=True) as database:
-            key = self._id(database, name)
-            for table, column in (("samples", "dataset_id"), ("skipped_files", "dataset_id"), ("datasets", "id")):
-                query(database, f"DELETE FROM {table} WHERE {column} = $id", id=key)
+            _delete(database, self._id(database, name))
 
-    def _import(self, entries: list[Entry], key: str, name: str, progress: Progress | None) -> None:
+    def _generated_from(self, signed: Sequence[Sample]) -> tuple[Sample, ...]:
+        """Each takes the writer and the label of its source."""
+        sources = {sample.digest: sample for sample in signed}
+        sql = """SELECT DISTINCT ON (digest) source, digest, dataset_id, position, path FROM samples
+                 WHERE source IS NOT NULL ORDER BY digest"""
+        return tuple(
+            replace(
+                sources[source],
+                name=path,
+                digest=digest,
+                load=partial(_load, self._store.datasets / key, position, path),
+                source=source,
+            )
+            for source, digest, key, position, path in self._store.query(sql)
+            if source in sources
+        )
+
+    def _import(self, entries: list[Entry], key: str, name: str, progress: Progress | None, layout: str) -> None:
         samples: list[Sample] = []
         skipped: list[Skipped] = []
         layouts, synthetic = set(), False
@@ -132,8 +174,13 @@ class Datasets:
         fingerprint = Dataset(name, tuple(samples)).fingerprint
         with self._store.connect() as database:
             self._check_free(database, name)
-            insert(database, "datasets", [(key, name, ", ".join(sorted(layouts)), fingerprint, synthetic, now())])
-            rows = [(key, at, one.writer, one.label, one.name, one.kind, one.digest) for at, one in enumerate(samples)]
+            insert(
+                database, "datasets", [(key, name, layout or ", ".join(sorted(layouts)), fingerprint, synthetic, now())]
+            )
+            rows = [
+                (key, at, one.writer, one.label, one.name, one.kind, one.digest, one.source)
+                for at, one in enumerate(samples)
+            ]
             insert(database, "samples", rows)
             insert(database, "skipped_files", [(key, at, one.path, one.reason) for at, one in enumerate(skipped)])
 
@@ -156,6 +203,31 @@ class Datasets:
     def _check_free(database: Connection, name: str) -> None:
         if id_named(database, "datasets", name) or tidy(name).lower() in map(str.lower, BUILT_IN):
             raise InputError(f"There is already a dataset called {tidy(name)}. Choose another name.")
+
+
+def image_dataset(upload: Upload) -> Dataset:
+    """One signature as a dataset, with nothing stored. Ink is drawn as a picture."""
+    refuse_generated([upload.signature], role="trained on by itself")
+    scan = _as_scan(upload).decoded()
+    digest = content_digest(scan)
+    sample = Sample("unknown", "genuine", "unknown/image.png", "scan", digest, lambda: scan)
+    return Dataset(f"Image {digest[:8]}", (sample,), scan.synthetic)
+
+
+def delete_unused_images(database: Connection) -> None:
+    sql = "SELECT id FROM datasets WHERE layout = $unlisted AND name NOT IN (SELECT dataset FROM runs)"
+    for (key,) in query(database, sql, unlisted=ONE_IMAGE):
+        _delete(database, key)
+
+
+def _as_scan(upload: Upload) -> Upload:
+    signature = upload.signature
+    return Upload.from_signature(render(signature), "drawing") if isinstance(signature, Ink) else upload
+
+
+def _delete(database: Connection, key: str) -> None:
+    for table, column in (("samples", "dataset_id"), ("skipped_files", "dataset_id"), ("datasets", "id")):
+        query(database, f"DELETE FROM {table} WHERE {column} = $id", id=key)
 
 
 def _load(folder: Path, position: int, name: str) -> Signature:

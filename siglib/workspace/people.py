@@ -7,6 +7,7 @@ from siglib.dataset import content_digest
 from siglib.errors import InputError
 from siglib.reading import Upload
 from siglib.signature import Kind
+from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import MATCHERS, template_of
 from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted
@@ -86,6 +87,7 @@ class People:
         """Add references to the person of that name, new or not. If one file is bad, nothing is stored."""
         if not uploads:
             raise InputError("At least one signature is needed.")
+        refuse_generated(upload.signature for upload in uploads)
         known = self._find(name)
         if known and only_new:
             raise InputError(f"{known.name} is already enrolled. Add references to them, or choose another name.")

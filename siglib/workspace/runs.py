@@ -16,7 +16,7 @@ from siglib.errors import InputError
 from siglib.methods import method_named
 from siglib.methods.base import Prediction, Result, Row
 from siglib.verification.trained import ChosenModel, Task, TrainedModel
-from siglib.workspace.datasets import ENROLLED
+from siglib.workspace.datasets import ENROLLED, delete_unused_images
 from siglib.workspace.files import write_arrays
 from siglib.workspace.store import GIVEN_IDS, Store, insert, query
 
@@ -149,6 +149,7 @@ class Runs:
                 query(database, f"DELETE FROM {table} WHERE run_id IN {GIVEN_IDS}", ids=ids)
             query(database, f"DELETE FROM runs WHERE id IN {GIVEN_IDS}", ids=ids)
             query(database, "DELETE FROM jobs WHERE id NOT IN (SELECT job_id FROM runs)")
+            delete_unused_images(database)
 
     def _model_path(self, run_id: str) -> Path:
         return self._store.models / f"{run_id}.safetensors"

@@ -50,6 +50,8 @@ MIGRATIONS = [
         fold INTEGER NOT NULL, predicted TEXT NOT NULL, correct BOOLEAN NOT NULL, score DOUBLE NOT NULL
     );
     """,
+    # Of a generated image, the digest of the signature that it was made from.
+    "ALTER TABLE samples ADD COLUMN source TEXT;",
 ]
 FORMAT_VERSION = len(MIGRATIONS)
 
