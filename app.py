@@ -16,6 +16,8 @@ def main() -> None:
         st.Page("pages/history.py", title="History"),
         st.Page("pages/hierarchy.py", title="Hierarchy"),
         st.Page("pages/ga_svm.py", title="GA-SVM", url_path="ga-svm"),
+        st.Page("pages/singan.py", title="SinGAN"),
+        st.Page("pages/signet.py", title="SigNet"),
         st.Page("pages/runs.py", title="Runs"),
     ]
     page = st.navigation(pages, position="top")

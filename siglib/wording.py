@@ -1,5 +1,7 @@
 """Phrases that the pages and the command line share."""
 
+from collections.abc import Mapping
+
 KIND_WORDS = {"scan": "scans", "ink": "ink"}
 
 
@@ -19,6 +21,13 @@ def duration(seconds: float) -> str:
         if seconds < 5400
         else f"{seconds / 3600:.1f} h"
     )
+
+
+def with_interval(row: Mapping[str, float], name: str) -> str:
+    """A share in points, with `name_low` and `name_high` after it."""
+    form = "+.1f" if name == "gain" else ".1f"
+    value, low, high = (format(100 * row[name + end], form) for end in ("", "_low", "_high"))
+    return f"{value} ({low} to {high})"
 
 
 def metric_text(name: str, value: float) -> str:

@@ -22,6 +22,7 @@ def skip(reason):
 def home(tmp_path, monkeypatch):
     """No test can reach the user's own workspace."""
     monkeypatch.setenv("SIGLIB_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))  # jobs and dashboards find no downloaded weights
     yield tmp_path / "home"
     if any((tmp_path / "home").glob("jobs/*")):  # jobs outlive whoever started them
         jobs = Workspace(tmp_path / "home").jobs

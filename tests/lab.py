@@ -6,8 +6,21 @@ from siglib.methods import method_named
 from siglib.methods.sweeps import plan
 
 DEMO = {"hierarchy": "Demo scans (synthetic)", "ga-svm": "Demo ink (synthetic)"}
+DEMO |= dict.fromkeys(("singan", "signet"), DEMO["hierarchy"])
 QUICK = {
     "hierarchy": {"writers": 12, "instances_per_class": 10, "clusters": 2},
+    "singan": {"iterations": 2, "samples": 2, "compared": 0, "threads": 1},
+    "signet": {
+        "steps": 20,
+        "width": 0.1,
+        "training_writers": 3,
+        "validation_writers": 3,
+        "test_writers": 3,
+        "per_writer": 4,
+        "per_tested_writer": 6,
+        "batch_genuine": 4,
+        "threads": 1,
+    },
     "ga-svm": {"population": 8, "generations": 2},
 }
 ENDLESS = {"population": 500, "generations": 500}

@@ -10,12 +10,14 @@ from siglib.methods import hardware
 from siglib.methods.base import NetworkSettings
 from siglib.methods.context import RunContext
 from siglib.methods.devices import running_on
+from siglib.methods.singan.settings import SinGanSettings
 from tests.samples import references
 
 
 def test_auto_takes_a_gpu_and_an_absent_one_is_refused(monkeypatch):
-    monkeypatch.setattr(hardware, "_gpus", lambda: {"cuda": "Some card"})
+    monkeypatch.setattr(hardware, "_gpus", lambda: {"cuda": hardware.Hardware("cuda", "cuda (Some card)", gigabytes=8)})
     assert NetworkSettings().hardware().name == "cuda (Some card)"
+    assert [SinGanSettings.build({}, preset).batch() for preset in ("quick", "paper")] == [13, 6]
     assert NetworkSettings(device="cpu", threads=1).hardware() == hardware.Hardware()
     assert NetworkSettings(device="cpu").key() == NetworkSettings().key() != NetworkSettings(seed=1).key()
     with pytest.raises(InputError, match="Apple silicon"):

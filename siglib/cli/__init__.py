@@ -40,7 +40,7 @@ def app(
     serve(port)
 
 
-for command in (checking.verify, checking.identify, keeping.enrol, keeping.forget, lab.train, lab.runs):
+for command in (checking.verify, checking.identify, keeping.enrol, keeping.forget, lab.train, lab.generate, lab.runs):
     cli.command()(command)
 cli.command("import")(keeping.import_dataset)
 

@@ -1,7 +1,9 @@
 """The commands that train and list runs."""
 
 import json
+import sys
 import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,9 +11,12 @@ import typer
 from siglib.cli.output import AsJson, exit_on_bad_input, progress_bar, say
 from siglib.errors import InputError
 from siglib.methods import MODULES, method_named
+from siglib.methods.downloads import Download
 from siglib.methods.sweeps import forecast, parse_values, plan
-from siglib.wording import metric_text
+from siglib.reading import Upload
+from siglib.wording import counted, metric_text
 from siglib.workspace import Workspace
+from siglib.workspace.datasets import image_dataset
 from siglib.workspace.jobs import Job
 from siglib.workspace.runs import Run, ranked
 
@@ -22,18 +27,29 @@ Pairs = list[str] | None
 @exit_on_bad_input()
 def train(
     method: Annotated[str, typer.Argument(help=f"One of: {', '.join(MODULES)}.")],
-    dataset: Annotated[str, typer.Option(metavar="NAME", help="An imported or a built-in dataset.")],
+    dataset: Annotated[str | None, typer.Option(metavar="NAME", help="An imported or a built-in dataset.")] = None,
+    image: Annotated[Path | None, typer.Option(metavar="FILE", help="For singan: one signature instead.")] = None,
     preset: Annotated[str, typer.Option(metavar="NAME", help="Such as paper.")] = "default",
     changes: Annotated[Pairs, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
     sweep: Annotated[Pairs, typer.Option(metavar="KEY=A,B,C-D", help="Try each of these values.")] = None,
+    download: Annotated[bool | None, typer.Option(help="Whether to fetch FID's weights. By default it asks.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a method and keep the run. Exits 0 if it is done, 2 on bad input, else 1. Ctrl+C cancels it."""
     workspace, chosen = Workspace(), method_named(method)
-    data = workspace.datasets.for_training(dataset, chosen.kind)
+    if image and not chosen.takes_one_image:
+        raise InputError(f"{chosen.title} needs a dataset: give --dataset NAME.")
+    if (dataset is None) == (image is None):
+        raise InputError(f"Give {'either --image FILE or ' * chosen.takes_one_image}--dataset NAME.")
+    upload = Upload.from_path(image) if image else None
+    data = image_dataset(upload) if upload else workspace.datasets.for_training(dataset or "", chosen.kind)
     swept = {key: parse_values(key, text) for key, text in _pairs(sweep).items()}
     planned = plan(chosen, data, _pairs(changes), swept, preset)
+    if chosen.download and not chosen.download.path():
+        _offer(chosen.download, agreed=download)
     say(forecast(planned, data), err=True)
+    if upload:
+        workspace.datasets.keep_image(upload)
     job = workspace.jobs.submit(chosen, data, planned)
     try:
         _follow(workspace, job)
@@ -56,6 +72,27 @@ def train(
 
 
 @exit_on_bad_input()
+def generate(
+    run: Annotated[str, typer.Argument(help="A run of singan.")],
+    folder: Path,
+    count: Annotated[int, typer.Option(min=1, help="Samples of each signature.")] = 10,
+    start: Annotated[int | None, typer.Option(help="The starting scale. By default each signature's own.")] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Write samples from a run's GANs as PNG files, marked as generated."""
+    from siglib.workspace.generating import RunGans
+
+    gans = RunGans(Workspace(), run)
+    for file in gans.files(range(len(gans.rows)), count, start, seed):
+        try:
+            (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / file.name).write_bytes(file.data)
+        except OSError as error:
+            raise InputError(f"{folder} cannot be written to ({error.strerror}).") from error
+    say(f"Wrote {counted(count * len(gans.rows), 'image')} to {folder}.")
+
+
+@exit_on_bad_input()
 def runs(as_json: AsJson = False) -> None:
     """List the runs, newest first."""
     workspace = Workspace()
@@ -72,6 +109,17 @@ def runs(as_json: AsJson = False) -> None:
         say(f"{run.id}  {run.created_at.astimezone():%Y-%m-%d %H:%M}  {run.method} on {run.dataset}: {outcome}{use}")
     if not listed:
         say("No runs yet. See: siglib train --help")
+
+
+def _offer(download: Download, *, agreed: bool | None) -> None:
+    if agreed is None:
+        say(download.offer, err=True)
+        if not sys.stdin.isatty():
+            say("To fetch them, add --download.", err=True)
+        else:
+            agreed = typer.confirm("Download them now?", err=True)
+    if agreed:
+        download.fetch()
 
 
 def _pairs(texts: Pairs) -> dict[str, str]:

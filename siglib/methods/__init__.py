@@ -5,7 +5,12 @@ from importlib import import_module
 from siglib.errors import InputError
 from siglib.methods.base import Method
 
-MODULES = {"hierarchy": "siglib.methods.hierarchy", "ga-svm": "siglib.methods.ga_svm"}  # each has a METHOD
+MODULES = {  # each has a METHOD
+    "hierarchy": "siglib.methods.hierarchy",
+    "ga-svm": "siglib.methods.ga_svm",
+    "singan": "siglib.methods.singan",
+    "signet": "siglib.methods.signet",
+}
 
 
 def method_named(name: str) -> Method:

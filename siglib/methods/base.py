@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.context import RunContext
+from siglib.methods.downloads import Download
 from siglib.methods.hardware import DeviceChoice, Hardware, find_hardware
 from siglib.signature import Kind
 from siglib.verification.trained import Arrays, TrainedMatcher, TrainedModel
@@ -103,3 +104,5 @@ class Method:
     load: Callable[[Arrays], TrainedMatcher]
     metric_help: Mapping[str, str]  # one line each, headline metrics first
     slow_imports: tuple[str, ...] = ("sklearn.cluster", "sklearn.feature_selection")  # a job's process loads them early
+    download: Download | None = None
+    takes_one_image: bool = False  # in place of a dataset

@@ -34,8 +34,16 @@ class RunContext:
     def progress(self, share: float, doing: str) -> None:
         """Call it at least every second or two: this is also where a job waits its turn."""
 
+    def part(self, start: float, length: float, title: str = "") -> Callable[[float, str], None]:
+        """A `progress` that runs from 0 to 1 within one stretch of the whole."""
+
+        def progress(share: float, doing: str) -> None:
+            self.progress(start + length * share, f"{title}: {doing}" if title else doing)
+
+        return progress
+
     def curve(self, name: str, x: float, **values: float) -> None:
-        """Add a point to the live chart `name`, one line per keyword."""
+        """Add a point to the live chart `name`, one line per keyword. A smaller `x` than the last starts it over."""
 
     def picture(self, caption: str, pixels: Pixels) -> None:
         """Show a small picture while the run goes on, in place of any with the same caption."""

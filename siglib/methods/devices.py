@@ -1,6 +1,8 @@
 """Running torch on a run's hardware. Import it only where torch is needed."""
 
-from collections.abc import Iterator, Mapping
+import gc
+import itertools
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +12,7 @@ from siglib.errors import InputError
 from siglib.methods.hardware import Hardware
 from siglib.verification.trained import Arrays
 
+EAGER_CALLS = 2  # in which libraries choose their kernels and optimisers make their state
 SHORTAGES = ("out of memory", "can't allocate memory", "not enough memory", "alloc_failed")
 
 
@@ -37,6 +40,32 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], None]:
+    """On CUDA, `step` is soon recorded as a graph, which saves launching its kernels one by one.
+
+    So it must read and write the same tensors every time, and never wait for a value.
+    """
+    if device.type != "cuda":
+        return step
+    graph, side, calls = torch.cuda.CUDAGraph(), torch.cuda.Stream(), itertools.count()  # type: ignore[no-untyped-call]
+
+    def call() -> None:
+        number = next(calls)
+        if number < EAGER_CALLS:
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                step()
+            torch.cuda.current_stream().wait_stream(side)
+            return
+        if number == EAGER_CALLS:
+            gc.collect()  # frees earlier graphs, which must not happen during a recording
+            with torch.cuda.graph(graph, stream=side):
+                step()
+        graph.replay()
+
+    return call
 
 
 def to_arrays(tensors: Mapping[str, torch.Tensor], prefix: str = "") -> Arrays:

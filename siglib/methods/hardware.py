@@ -14,6 +14,7 @@ DeviceChoice = Literal["auto", "cpu", "cuda", "mps"]
 
 MOST_THREADS = 8  # our networks are too small to keep more busy
 CPU_NAME = f"cpu ({platform.machine()})"
+GPU_SPEEDS = {"cuda": (100, 3e-6), "mps": (4, 3e-5)}  # in cores, and seconds a kernel; Apple's is a guess
 HOW_TO_GET = {
     "cuda": "It takes an NVIDIA card and a CUDA build of torch: see pytorch.org/get-started.",
     "mps": "It takes a Mac with Apple silicon.",
@@ -25,6 +26,14 @@ class Hardware:
     kind: DeviceKind = "cpu"
     name: str = CPU_NAME  # stored with the run
     threads: int = 1
+    gigabytes: float = 0.0  # of a CUDA card's own memory
+
+    def seconds(self, on_one_core: float, launches: float) -> float:
+        """A rough time for work that takes a recent core `on_one_core` seconds, and a GPU `launches` kernels."""
+        if self.kind == "cpu":
+            return float(on_one_core / self.threads**0.6)
+        speed, launch = GPU_SPEEDS[self.kind]
+        return on_one_core / speed + launches * launch
 
 
 def find_hardware(choice: DeviceChoice, threads: int = 0) -> Hardware:
@@ -36,15 +45,16 @@ def find_hardware(choice: DeviceChoice, threads: int = 0) -> Hardware:
         return Hardware(threads=min(threads or MOST_THREADS, cores))
     if kind not in gpus:
         raise InputError(f"device cannot be {kind!r}: torch finds none here. {HOW_TO_GET[kind]}")
-    return Hardware(kind, f"{kind} ({gpus[kind]})")
+    return gpus[kind]
 
 
 @cache
-def _gpus() -> dict[DeviceKind, str]:
+def _gpus() -> dict[DeviceKind, Hardware]:
     if version("torch").endswith("+cpu"):
         return {}
     import torch
 
     if torch.cuda.is_available():
-        return {"cuda": torch.cuda.get_device_name()}
-    return {"mps": "Apple GPU"} if torch.backends.mps.is_available() else {}
+        card = torch.cuda.get_device_properties(0)
+        return {"cuda": Hardware("cuda", f"cuda ({card.name})", gigabytes=card.total_memory / 1e9)}
+    return {"mps": Hardware("mps", "mps (Apple GPU)")} if torch.backends.mps.is_available() else {}

@@ -1,13 +1,22 @@
 """One look for every chart."""
 
+from collections.abc import Mapping, Sequence
 from html import escape
+from statistics import NormalDist
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Dashes and markers differ too.
 COLOURS = ["#3565d0", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8a8f9c"]
 DASHES = ["solid", "dash", "dot", "dashdot", "longdash"]
+DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
+
+
+def title(text: str, explanation: str) -> None:
+    st.subheader(text, anchor=False)
+    st.caption(explanation)
 
 
 def chart_text(text: str) -> str:
@@ -30,3 +39,29 @@ def chart(figure: Any, *, key: str, x: str, y: str, height: int = 340) -> None:
     )
     figure.update_xaxes(title=x).update_yaxes(title=y)
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+
+
+def det_chart(curves: Mapping[str, Sequence[Mapping[str, float]]], *, key: str) -> None:
+    """Each curve is rows of `forgeries_accepted` and `genuine_rejected`."""
+    import plotly.graph_objects as go
+
+    title("DET", "Both errors at each threshold, on axes that spread out small rates. Those beyond lie on the edges.")
+    deviate = np.vectorize(NormalDist().inv_cdf)
+    figure = go.Figure()
+    for index, (name, rows) in enumerate(curves.items()):
+        rates = np.array([(row["forgeries_accepted"], row["genuine_rejected"]) for row in rows])
+        accepted, rejected = deviate(np.clip(rates.T, DET_TICKS[0], DET_TICKS[-1]))
+        figure.add_scatter(
+            x=accepted,
+            y=rejected,
+            name=name,
+            mode="lines",
+            line=line(index),
+            customdata=rates,
+            hovertemplate="%{customdata[0]:.1%} accepted, %{customdata[1]:.1%} rejected",
+        )
+    ticks = deviate(DET_TICKS)
+    axis = {"tickvals": ticks, "ticktext": [f"{100 * tick:g}" for tick in DET_TICKS], "zeroline": False}
+    axis["range"] = [ticks[0] - 0.1, ticks[-1] + 0.1]
+    figure.update_xaxes(**axis).update_yaxes(**axis)
+    chart(figure, key=key, x="Forgeries accepted, %", y="Genuine rejected, %")

@@ -54,7 +54,7 @@ def _show(workspace: Workspace, job: Job, live: Live | None) -> None:
     if live.pictures:
         with st.container(horizontal=True):
             for caption, png in live.pictures.items():
-                st.image(base64.b64decode(png), caption, output_format="PNG", alt=caption)
+                st.image(base64.b64decode(png), caption, width=170, output_format="PNG", alt=caption)
     for name, points in list(live.curves.items())[-1:]:  # the one being drawn
         import plotly.graph_objects as go
 

@@ -1,23 +1,51 @@
 """The page of any method: choose data and settings, train, follow the job, see the result."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
 import streamlit as st
 
-from siglib.methods.base import Method
+from siglib.dataset import Dataset
+from siglib.errors import InputError
+from siglib.methods.base import Method, Settings
+from siglib.methods.downloads import Download
 from siglib.methods.sweeps import forecast, parse_values, plan
 from siglib.ui.comparing import sweep_table
-from siglib.ui.frame import errors_shown
+from siglib.ui.frame import announce, errors_shown
 from siglib.ui.job_panel import job_panel
 from siglib.ui.run_view import show_run
 from siglib.ui.settings_form import settings_form, sweep_form
 from siglib.ui.text import notice
 from siglib.workspace import Workspace
-from siglib.workspace.runs import ranked
+from siglib.workspace.runs import Run, ranked
 
 
-def lab_page(method: Method) -> None:
+@dataclass(frozen=True)
+class Data:
+    """What the user chose to train on."""
+
+    dataset: Dataset
+    fixed: dict[str, object] = field(default_factory=dict)  # settings that follow from the choice, and leave the form
+    keep: Callable[[], object] = lambda: None  # stores it, if the workspace does not hold it yet
+
+
+Chooser = Callable[[Workspace, Method, Run | None], Data | None]  # is given the run that the form starts over from
+
+
+def choose_dataset(workspace: Workspace, method: Method, earlier: Run | None) -> Data:
+    names = workspace.datasets.names(method.kind)
+    if earlier and earlier.dataset in names:
+        st.session_state[f"{method.name}-dataset"] = earlier.dataset
+    name = st.selectbox("Dataset", names, key=f"{method.name}-dataset", persist_state="session")
+    return Data(workspace.datasets.for_training(name, method.kind))
+
+
+def lab_page(method: Method, choose: Chooser = choose_dataset, shortcuts: Mapping[str, str] | None = None) -> None:
+    """`shortcuts` gives the labels of further buttons, each with the preset that it runs."""
     workspace = Workspace()
     with st.container(border=True):
-        _train_form(workspace, method)
+        _train_form(workspace, method, choose, shortcuts or {})
     active = {job.id for job in job_panel(workspace)}
     if not active:
         workspace.jobs.get_ready(method)
@@ -38,8 +66,7 @@ def lab_page(method: Method) -> None:
     st.page_link("pages/runs.py", label="All runs, and comparisons", icon=":material/arrow_forward:")
 
 
-def _train_form(workspace: Workspace, method: Method) -> None:
-    names = workspace.datasets.names(method.kind)
+def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts: Mapping[str, str]) -> None:
     starts = st.session_state.setdefault(f"{method.name}-starts", {"default": {}, **method.settings.presets})
     if earlier := st.session_state.pop("rerun", None):
         known = {name: value for name, value in earlier.settings.items() if name in method.settings.model_fields}
@@ -47,23 +74,52 @@ def _train_form(workspace: Workspace, method: Method) -> None:
         st.session_state[f"{method.name}-reruns"] = st.session_state.get(f"{method.name}-reruns", 0) + 1
         st.session_state[f"{method.name}-preset"] = f"run {earlier.id}"
         st.session_state[f"{method.name}-swept"] = []
-        if earlier.dataset in names:
-            st.session_state[f"{method.name}-dataset"] = earlier.dataset
     left, right = st.columns([2, 1])
-    name = left.selectbox("Dataset", names, key=f"{method.name}-dataset", persist_state="session")
     preset = right.selectbox("Start from", starts, key=f"{method.name}-preset", persist_state="session")
-    start = method.settings.build(starts[preset]).model_dump()
-    values = settings_form(
-        method.settings, start, f"{method.name}-{preset}-{st.session_state.get(f'{method.name}-reruns')}"
-    )
+    data = None
+    with left, errors_shown():
+        data = choose(workspace, method, earlier)
+    start, fixed = method.settings.build(starts[preset]).model_dump(), data.fixed if data else {}
+    form = f"{method.name}-{preset}-{st.session_state.get(f'{method.name}-reruns')}"
+    values = settings_form(method.settings, start, form, without=fixed) | fixed
     swept = sweep_form(method.settings, values, method.name)
+    with st.container():
+        if method.download and not method.download.path():
+            _offer(method.download)
 
-    dataset, planned = workspace.datasets.for_training(name, method.kind), []
-    with st.container(), errors_shown():
-        planned = plan(method, dataset, values, {key: parse_values(key, text) for key, text in swept.items()})
-        st.caption(forecast(planned, dataset))
-    label = f"Train {len(planned)} runs" if len(planned) > 1 else "Train"
-    if st.button(label, type="primary", disabled=not planned, key=f"{method.name}-train") and planned:
-        with errors_shown():
-            workspace.jobs.submit(method, dataset, planned)
-            st.query_params.pop("show", None)
+    def offer_to_run(label: str, key: str, make: Callable[[Dataset], list[Settings]]) -> None:
+        runs, main = [], key == "train"
+        with st.container():
+            try:
+                if data:
+                    runs = make(data.dataset)
+                    st.caption(forecast(runs, data.dataset))
+            except InputError as error:
+                notice("error" if main else "info", str(error) if main else f"For the next button: {error}")
+        label = f"Train {len(runs)} runs" if len(runs) > 1 else label
+        pressed = st.button(
+            label, type="primary" if main else "secondary", disabled=not runs, key=f"{method.name}-{key}"
+        )
+        if pressed and runs and data:
+            with errors_shown():
+                data.keep()
+                workspace.jobs.submit(method, data.dataset, runs)
+                st.query_params.pop("show", None)
+
+    def as_filled_in(dataset: Dataset) -> list[Settings]:
+        return plan(method, dataset, values, {key: parse_values(key, text) for key, text in swept.items()})
+
+    offer_to_run("Train", "train", as_filled_in)
+    hardware: dict[str, object] = {name: values[name] for name in ("device", "threads") if name in values}
+    for label, name in shortcuts.items():
+        offer_to_run(label, f"run-{name}", partial(plan, method, changes=hardware, preset=name))
+
+
+def _offer(download: Download) -> None:
+    with st.expander(f"{download.purpose} needs a download"), errors_shown():
+        st.write(download.offer)
+        if st.button(f"Download {download.megabytes} MB"):
+            with st.spinner("Downloading"):
+                download.fetch()
+            announce("success", f"From now on, runs have {download.purpose}.")
+            st.rerun()

@@ -16,6 +16,7 @@ CANVAS = (1100, 500)
 # Mismatch, with 1 as usual among the references, to colour. Blue against red survives colour blindness.
 MISMATCH_STOPS = [1.2, 1.8, 2.6]
 MISMATCH_COLOURS = np.array([(36, 80, 181), (240, 160, 20), (210, 30, 30)])
+ADDED, LACKING = 255 - np.array([(225, 0, 0), (255, 170, 170)])  # what each takes away from white
 REFERENCE_COLOUR = (200, 203, 210)
 
 _thumbnails: WeakKeyDictionary[Signature, Pixels] = WeakKeyDictionary()
@@ -32,6 +33,15 @@ def thumbnail(signature: Signature) -> Pixels:
         frame[top : top + writing.shape[0], left : left + writing.shape[1]] = writing
         _thumbnails[signature] = frame
     return _thumbnails[signature]
+
+
+def changes_in_red(source: Pixels, sample: Pixels) -> Pixels:
+    """Shared ink is black, the sample's own red, and the source's own pale red."""
+    ours, theirs = (1 - pixels[..., None] / 255 for pixels in (sample, source))
+    shared = np.minimum(ours, theirs)
+    return (
+        np.asarray(255 - 255 * shared - (ours - shared) * ADDED - (theirs - shared) * LACKING).round().astype(np.uint8)
+    )
 
 
 def difference_picture(difference: Difference) -> Pixels:

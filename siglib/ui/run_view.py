@@ -5,7 +5,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from siglib.dataset import Dataset
+from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods import MODULES, method_named
 from siglib.methods.base import Row
@@ -85,6 +85,8 @@ def _record(workspace: Workspace, run: Run, view: RunView) -> None:
             )
         )
         predictions = workspace.runs.predictions(run)
+        if not predictions:
+            return
         for row in predictions:
             if row["predicted"] not in ("genuine", "forged"):
                 row["predicted"] = view.writer_name(row["predicted"])
@@ -109,7 +111,12 @@ def _view(workspace: Workspace, run: Run) -> RunView:
     def signatures_of(writer: str, count: int) -> list[Signature]:
         return [sample.load() for sample in found.of(writer, "genuine")[:count]] if (found := dataset()) else []
 
+    def sample(digest: str) -> Sample | None:
+        return next((one for one in found.samples if one.digest == digest), None) if (found := dataset()) else None
+
     def writer_name(writer: str) -> str:
         return names.get(writer, "(forgotten)") if enrolled else writer
 
-    return RunView(run.id, run.settings, run.metrics, workspace.runs.tables(run), writer_name, signatures_of)
+    return RunView(
+        run.id, run.settings, run.metrics, workspace.runs.tables(run), writer_name, signatures_of, sample, workspace
+    )

@@ -1,6 +1,6 @@
 """A form for any method's settings, derived from their class."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, get_args
 
 import streamlit as st
@@ -14,16 +14,20 @@ def label_of(name: str) -> str:
         word.upper() if word in ("eer", "mlp", "ssim", "psnr", "fid", "gan") else word
         for word in name.removeprefix("n_").split("_")
     ]
-    text = " ".join(words).replace(" seconds", " time")
+    text = " ".join(words).replace(" seconds", " time").replace("singan", "SinGAN")
     return text[0].upper() + text[1:]
 
 
-def settings_form(settings: type[Settings], start: Mapping[str, Any], key: str) -> dict[str, object]:
+def settings_form(
+    settings: type[Settings], start: Mapping[str, Any], key: str, without: Container[str] = ()
+) -> dict[str, object]:
     """A new `key` starts the form over from `start`."""
     values = {}
     main = st.grid(min_column_width=200)
     more = st.expander("More settings").grid(min_column_width=200)
     for name in (*settings.main, *(name for name in settings.model_fields if name not in settings.main)):
+        if name in without:
+            continue
         with main if name in settings.main else more:
             values[name] = _widget(name, settings.model_fields[name], start[name], f"{key}-{name}")
     return values

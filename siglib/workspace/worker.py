@@ -25,7 +25,7 @@ from siglib.workspace.live import Live, living_process, read_live
 
 AT_ONCE = max(1, (os.cpu_count() or 1) - 1)
 REPORT_SECONDS = 0.2
-MOST_PICTURES = 12
+MOST_PICTURES, MOST_POINTS = 12, 600
 
 
 class JobContext(RunContext):
@@ -50,7 +50,12 @@ class JobContext(RunContext):
             self.wait_turn()
 
     def curve(self, name: str, x: float, **values: float) -> None:
-        self.live.curves.setdefault(name, []).append({key: float(value) for key, value in {"x": x, **values}.items()})
+        points = self.live.curves.setdefault(name, [])
+        if points and x < points[-1]["x"]:
+            points.clear()
+        elif len(points) >= MOST_POINTS:
+            del points[1::2]
+        points.append({key: float(value) for key, value in {"x": x, **values}.items()})
 
     def picture(self, caption: str, pixels: Pixels) -> None:
         self.live.pictures[caption] = base64.b64encode(encode_png(Scan(pixels))).decode()

@@ -5,14 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from siglib.evaluation.metrics import error_curve
+from siglib.methods import curves
 from siglib.methods.base import Row
 from siglib.methods.ga_svm.feature_names import GROUP_OF, GROUPS, NAMES
 from siglib.methods.ga_svm.search import Generation
 from siglib.signature import Floats, Mask
 
 FEATURE_COUNTS = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 40, 50, 60)
-MOST_CURVE_POINTS = 400
 
 
 def group_combinations(available: Mask) -> dict[tuple[str, ...], Mask]:
@@ -52,9 +51,4 @@ def feature_rows(chosen: Sequence[Mask], available: Mask, final: Mask | None) ->
 
 
 def error_rows(name: str, scores: Floats, genuine: Mask) -> list[Row]:
-    accepted, rejected = error_curve(scores[genuine], scores[~genuine])
-    kept = np.unique(np.linspace(0, len(accepted) - 1, MOST_CURVE_POINTS).round().astype(int))
-    return [
-        {"features": name, "forgeries_accepted": float(accepted[index]), "genuine_rejected": float(rejected[index])}
-        for index in kept
-    ]
+    return [{"features": name} | row for row in curves.error_rows(scores[genuine], scores[~genuine])]

@@ -1,7 +1,5 @@
 """A GA-SVM run's charts."""
 
-from statistics import NormalDist
-
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
@@ -9,10 +7,9 @@ import streamlit as st
 from siglib.methods.base import Row
 from siglib.methods.ga_svm.feature_names import GROUPS
 from siglib.methods.ga_svm.paper import table_two
-from siglib.ui.charts import COLOURS, chart, line
+from siglib.ui.charts import COLOURS, chart, det_chart, line, title
 from siglib.ui.results import RunView
 
-DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 SUBSETS = {"chosen": "Chosen features", "all": "All features"}
 
 
@@ -30,13 +27,8 @@ def show(run: RunView) -> None:
         _groups(run)
 
 
-def _title(title: str, explanation: str) -> None:
-    st.subheader(title, anchor=False)
-    st.caption(explanation)
-
-
 def _fitness(run: RunView) -> None:
-    _title("Fitness", "Measured inside the training folds, and averaged over their searches.")
+    title("Fitness", "Measured inside the training folds, and averaged over their searches.")
     rows = run.tables["fitness"]
     generations = sorted({row["generation"] for row in rows})
     figure = go.Figure()
@@ -47,7 +39,7 @@ def _fitness(run: RunView) -> None:
 
 
 def _feature_counts(run: RunView) -> None:
-    _title(
+    title(
         "Accuracy against feature count",
         "On the test folds. The line adds features in the order in which each fold's search favoured them.",
     )
@@ -69,7 +61,7 @@ def _feature_counts(run: RunView) -> None:
 def _choices(run: RunView) -> None:
     rows = run.tables["features"]
     kept = " A star marks those of the final model." if any(row["in_model"] for row in rows) else ""
-    _title("How often each feature is chosen", f"The numbers are those of the paper's table I.{kept}")
+    title("How often each feature is chosen", f"The numbers are those of the paper's table I.{kept}")
     figure = go.Figure()
     for colour, group in zip(COLOURS, GROUPS, strict=False):
         if own := [row for row in rows if row["group"] == group]:
@@ -90,7 +82,7 @@ def _error_rates(rows: list[Row], subset: str) -> list[list[float]]:
 
 
 def _roc(run: RunView) -> None:
-    _title("ROC", "Each point is one threshold, the same for all writers.")
+    title("ROC", "Each point is one threshold, the same for all writers.")
     figure = go.Figure()
     for index, (subset, name) in enumerate(SUBSETS.items()):
         accepted, rejected = 100 * np.array(_error_rates(run.tables["errors"], subset))
@@ -99,30 +91,15 @@ def _roc(run: RunView) -> None:
 
 
 def _det(run: RunView) -> None:
-    _title("DET", "The same errors on axes that spread out the small ones. Rates beyond the axes lie on their edges.")
-    deviate = np.vectorize(NormalDist().inv_cdf)
-    figure = go.Figure()
-    for index, (subset, name) in enumerate(SUBSETS.items()):
-        rates = np.array(_error_rates(run.tables["errors"], subset))
-        accepted, rejected = deviate(np.clip(rates, DET_TICKS[0], DET_TICKS[-1]))
-        figure.add_scatter(
-            x=accepted,
-            y=rejected,
-            name=name,
-            mode="lines",
-            line=line(index),
-            customdata=rates.T,
-            hovertemplate="%{customdata[0]:.1%} accepted, %{customdata[1]:.1%} rejected",
-        )
-    ticks = deviate(DET_TICKS)
-    axis = {"tickvals": ticks, "ticktext": [f"{100 * tick:g}" for tick in DET_TICKS], "zeroline": False}
-    axis["range"] = [ticks[0] - 0.1, ticks[-1] + 0.1]
-    figure.update_xaxes(**axis).update_yaxes(**axis)
-    chart(figure, key=f"{run.key}-det", x="Forgeries accepted, %", y="Genuine rejected, %")
+    rows = run.tables["errors"]
+    det_chart(
+        {name: [row for row in rows if row["features"] == subset] for subset, name in SUBSETS.items()},
+        key=f"{run.key}-det",
+    )
 
 
 def _groups(run: RunView) -> None:
-    _title(
+    title(
         "Groups of features",
         "The paper's table II: accuracy with no search. Its figures are on SVC2004, with a split that it does not "
         "state, and do not say which groups they combine. Ours are on the test folds, so the "

@@ -5,7 +5,7 @@ import streamlit as st
 
 from siglib.ui.charts import COLOURS, chart, chart_text
 from siglib.ui.gallery import gallery
-from siglib.ui.results import RunView
+from siglib.ui.results import RunView, show_tabs
 from siglib.ui.results.hierarchy_studies import MODEL_NAMES, show_grid, show_learning_curves
 from siglib.ui.text import caption
 from siglib.wording import counted
@@ -30,10 +30,7 @@ def show(run: RunView) -> None:
         "Learning curves": show_learning_curves,
         "Grid": show_grid,
     }
-    for tab, view in zip(st.tabs(list(views), on_change="rerun", key=f"{run.key}-view"), views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view(run)
+    show_tabs(run, views)
 
 
 def _rivals(run: RunView) -> None:

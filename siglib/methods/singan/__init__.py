@@ -1,0 +1,42 @@
+"""OffSig-SinGAN, which learns to vary one signature from that signature alone."""
+
+from siglib.dataset import Dataset
+from siglib.errors import InputError
+from siglib.methods.base import Method, Result
+from siglib.methods.context import RunContext
+from siglib.methods.singan.settings import SinGanSettings
+from siglib.methods.singan.weights import INCEPTION
+from siglib.verification.trained import Arrays, TrainedMatcher
+
+
+def _train(dataset: Dataset, settings: SinGanSettings, context: RunContext) -> Result:
+    from siglib.methods.singan.training import train
+
+    return train(dataset, settings, context)
+
+
+def _load(_: Arrays) -> TrainedMatcher:
+    raise InputError("A GAN makes pictures. It cannot verify or identify.")
+
+
+METHOD = Method(
+    name="singan",
+    title="OffSig-SinGAN",
+    kind="scan",
+    settings=SinGanSettings,
+    train=_train,
+    load=_load,
+    metric_help={
+        "ssim": "Structural similarity to the source, starting at the finest scale. A plain copy would score 1.",
+        "variety": "At the default start: the samples' distance from the source, over the distance between the "
+        "writer's own signatures. A copy scores 0, another genuine signature about 1.",
+        "ssim_ink": "SSIM around the ink alone, since blank paper inflates it.",
+        "psnr": "Peak signal-to-noise ratio against the source, starting at the finest scale.",
+        "fid": "Single-image Fréchet Inception distance from the source, starting at the finest scale. 0 is a copy.",
+        "blank_paper": "At the default start: the share of the paper, away from the source's ink, that is pure white.",
+        "model_size": "Parameters in one signature's generators.",
+    },
+    slow_imports=("torch._dynamo", "siglib.methods.singan.training"),
+    download=INCEPTION,
+    takes_one_image=True,
+)
