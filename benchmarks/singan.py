@@ -40,10 +40,10 @@ COLUMNS = ("ssim", "ssim_ink", "psnr", "fid", "variety", "blank_paper")
 Row = dict[str, object]
 
 
-def sources(stack: ExitStack) -> Iterator[tuple[Dataset, Sample]]:
+def sources(stack: ExitStack, skipped: int) -> Iterator[tuple[Dataset, Sample]]:
     for public, count in SOURCES.items():
         dataset = stack.enter_context(genuine_of(public))
-        yield from ((dataset, dataset.of(writer, "genuine")[0]) for writer in dataset.writers[:count])
+        yield from ((dataset, dataset.of(writer, "genuine")[0]) for writer in dataset.writers[skipped:][:count])
 
 
 def settings_for(dataset: Dataset, source: Sample, **changes: object) -> SinGanSettings:
@@ -163,11 +163,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default all")
     parser.add_argument("--start", type=int, default=-1, help="one starting scale for all, in `quality`")
+    parser.add_argument("--skip", type=int, default=0, help="writers of each set to pass over, for other sources")
     parser.add_argument("--samples", type=Path, help="a folder to write the samples to")
     options = parser.parse_args()
     CACHE.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        chosen = list(sources(stack))
+        chosen = list(sources(stack, options.skip))
         for part in options.parts or PARTS:
             PARTS[part](chosen, RunContext(checkpoints=CACHE), options)
 

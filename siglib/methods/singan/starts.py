@@ -14,12 +14,16 @@ TRIAL_SEED = 2**40  # beyond any run's, so that the samples that choose are neve
 
 
 def default_start(pyramid: Pyramid, canvas: Pixels, own_distance: float | None) -> int:
-    """The settings' start, or else the finest that reaches the aimed variety. Never 0, which forgets the layout."""
+    """The settings' start, or else the finest that reaches the aimed variety.
+
+    Never below where training started its samples, which often lose their writer, nor 0, which forgets the layout.
+    """
     settings = pyramid.settings
     if settings.start >= 0:
         return settings.start
-    for start in range(settings.scales - 2, 1, -1):
+    coarsest = max(settings.train_from, 1)
+    for start in range(settings.scales - 2, coarsest, -1):
         found = varieties(canvas, pyramid.sample(start, TRIALS, TRIAL_SEED), own_distance)
         if found and np.mean(found) >= settings.aimed_variety:
             return start
-    return 1
+    return coarsest
