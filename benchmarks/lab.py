@@ -82,6 +82,13 @@ def through_page(page: Page, url: str, workspace: Workspace) -> Iterator[Row]:
         yield "Job: that hierarchy run, started during a long job", time_and_memory(workspace, short), ""
     finally:
         workspace.jobs.cancel(long)
+    network = start(workspace, "singan", HINDI.name, images=100, threads=8)
+    try:
+        page.wait_for_timeout(6000)
+        checks = timed(lambda file: check_on_page(page, file), files[5:])
+        yield "Page: upload to verdict, while a GAN trains on every core", checks, "1 s"
+    finally:
+        workspace.jobs.cancel(network)
 
 
 def main() -> None:

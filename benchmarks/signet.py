@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -18,11 +19,10 @@ from siglib.methods.signet import METHOD
 from siglib.methods.signet.fitting import Trainer
 from siglib.methods.signet.settings import ARMS, SigNetSettings
 from siglib.paths import BUNDLE
-from siglib.wording import with_interval
+from siglib.wording import duration, with_interval
 
 CACHE = BUNDLE / ".cache" / "signet"
 SETS = {"hindi": HINDI, "cedar": CEDAR, "utsig": UTSIG}
-STUDY_SEEDS = 5
 
 
 def split_of(public: PublicSet) -> dict[str, object]:
@@ -79,9 +79,10 @@ def measure_speed(_: PublicSet) -> None:
 
 
 def measure_study(public: PublicSet) -> None:
-    settings = SigNetSettings.build(split_of(public) | {"seeds": STUDY_SEEDS}, "study")
+    settings = SigNetSettings.build(split_of(public), "study")
     CACHE.mkdir(parents=True, exist_ok=True)
     with open_set(public, range(public.test.stop)) as dataset:
+        began = time.monotonic()
         result = METHOD.train(dataset, settings, RunContext(CACHE, CACHE))
     rows = [
         {
@@ -92,7 +93,7 @@ def measure_study(public: PublicSet) -> None:
         }
         for row in result.tables["arms"]
     ]
-    print_table(f"{public.name}, {settings.hardware().name}", rows)
+    print_table(f"{public.name}, {settings.hardware().name}, {duration(time.monotonic() - began)}", rows)
     print(*result.notes)
 
 

@@ -133,7 +133,7 @@ def measure_speed(chosen: list[tuple[Dataset, Sample]], _: RunContext, __: argpa
             image = workspace.datasets.keep_image(Upload.from_signature(chosen[0][1].load(), "source"))
             measured = time_and_memory(workspace, start(workspace, "singan", image.name, **changes))
             rows.append({"What": f"A whole job of {what}", "Measured": measured, "Target": "120 s, 2 GB"})
-    paper = SinGanSettings.build({"device": "cpu"}, "paper")
+    paper = SinGanSettings.build({"device": "cpu", "threads": 2}, "paper")
     ours, plain = list[float](), list[float]()
     with running_on(paper.hardware(), to_save_memory=""):
         for stage in stages(invented_canvases(1), paper, CPU):
@@ -153,7 +153,7 @@ def measure_speed(chosen: list[tuple[Dataset, Sample]], _: RunContext, __: argpa
                 "Target": "1.5 times",
             }
         )
-    print_table(f"Speed on {paper.hardware().threads} threads", rows)
+    print_table("Speed; `paper` on 2 threads", rows)
 
 
 PARTS = {"quality": measure_quality, "rivals": measure_rivals, "rate": measure_rate, "speed": measure_speed}

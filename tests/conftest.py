@@ -10,6 +10,8 @@ from siglib.reading import Upload
 from siglib.workspace import Workspace
 from tests.driving import settle
 
+os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads would spin against the browser and the jobs
+
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -73,6 +73,16 @@ def test_a_job_waits_for_earlier_ones_until_they_have_run_long(tmp_path, monkeyp
     assert waits == [True] * 3
 
 
+def test_a_live_curve_starts_over_and_stays_short(tmp_path):
+    context = worker.JobContext(tmp_path / "ours.json", Live(os.getpid(), 0, runs=1, arrived=2), tmp_path)
+    for x in range(5000):
+        context.curve("Loss", x, value=x)
+    points = context.live.curves["Loss"]
+    assert (points[0]["x"], points[-1]["x"], len(points) <= worker.MOST_POINTS) == (0, 4999, True)
+    context.curve("Loss", 0, value=1)
+    assert context.live.curves["Loss"] == [{"x": 0, "value": 1}]
+
+
 def test_a_spare_process_takes_the_next_job_or_ends_unused(workspace, monkeypatch):
     workspace.jobs.get_ready(method_named("ga-svm"))
     spare = processes._spares[workspace.store.home]

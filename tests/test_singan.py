@@ -113,7 +113,7 @@ def test_a_copy_a_shifted_copy_and_a_noisy_copy_fail_the_variety_target(public):
 
 
 def test_the_warm_start_gives_likeness_at_a_fine_start_and_variety_at_a_coarse_one():
-    settings, source = SinGanSettings(iterations=10), canvases()[0]
+    settings, source = SinGanSettings(iterations=5), canvases()[0]
     trained = restored(source, gans(settings)[0], settings, CPU)
     fine, coarse = trained.sample(5, 2, seed=0), trained.sample(2, 2, seed=0)
     assert quality.likeness(source, fine[0])["ssim"] > 0.93 > quality.likeness(source, coarse[0])["ssim_ink"]

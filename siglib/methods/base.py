@@ -61,7 +61,7 @@ class NetworkSettings(Settings):
     """Of a method that trains with torch."""
 
     device: DeviceChoice = Field("auto", description="Where to train. 'auto' takes a GPU if there is one.")
-    threads: int = Field(0, ge=0, le=256, description="Threads when training on the CPU. 0 is one a core, up to 8.")
+    threads: int = Field(0, ge=0, le=256, description="Threads when training on the CPU. 0 goes by the cores, up to 8.")
 
     def hardware(self) -> Hardware:
         return find_hardware(self.device, self.threads)

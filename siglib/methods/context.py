@@ -81,6 +81,8 @@ class RunContext:
             return self._known[key]
 
         rows: list[NDArray[Any]] = []
+        for sample in samples[:1]:  # loads the lazy libraries, which threads must not race for
+            fetch(sample)
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
             for start in range(0, len(samples), BATCH):
                 self.progress(until * start / len(samples), "Computing features")

@@ -14,7 +14,7 @@ DeviceChoice = Literal["auto", "cpu", "cuda", "mps"]
 
 MOST_THREADS = 8  # our networks are too small to keep more busy
 CPU_NAME = f"cpu ({platform.machine()})"
-GPU_SPEEDS = {"cuda": (100, 3e-6), "mps": (4, 3e-5)}  # in cores, and seconds a kernel; Apple's is a guess
+GPU_SPEEDS = {"cuda": (100, 3e-6), "mps": (4, 3e-5)}  # guesses: in cores, and seconds a kernel
 HOW_TO_GET = {
     "cuda": "It takes an NVIDIA card and a CUDA build of torch: see pytorch.org/get-started.",
     "mps": "It takes a Mac with Apple silicon.",
@@ -36,13 +36,13 @@ class Hardware:
         return on_one_core / speed + launches * launch
 
 
-def find_hardware(choice: DeviceChoice, threads: int = 0) -> Hardware:
-    """'auto' is a GPU if there is one, and 0 threads is one a core. Raises InputError if the choice is absent."""
+def find_hardware(choice: DeviceChoice, threads: int = 0, spare: int = 0) -> Hardware:
+    """'auto' is a GPU if there is one, and 0 threads is one a core but `spare`. Raises InputError if it is absent."""
     gpus = {} if choice == "cpu" else _gpus()
     kind = next(iter(gpus), "cpu") if choice == "auto" else choice
     if kind == "cpu":
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return Hardware(threads=min(threads or MOST_THREADS, cores))
+        return Hardware(threads=min(threads, cores) or max(1, min(MOST_THREADS, cores - spare)))
     if kind not in gpus:
         raise InputError(f"device cannot be {kind!r}: torch finds none here. {HOW_TO_GET[kind]}")
     return gpus[kind]

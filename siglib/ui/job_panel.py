@@ -5,6 +5,7 @@ import base64
 import streamlit as st
 
 from siglib.methods import method_named
+from siglib.methods.base import NetworkSettings
 from siglib.ui.charts import chart, line
 from siglib.ui.text import heading
 from siglib.wording import duration
@@ -13,6 +14,7 @@ from siglib.workspace.jobs import Job
 from siglib.workspace.live import Live
 
 POLL_SECONDS = 0.25
+NETWORK_POLL_SECONDS = 1.0  # redrawing more often would take a core from its training
 
 
 def job_panel(workspace: Workspace) -> list[Job]:
@@ -20,7 +22,9 @@ def job_panel(workspace: Workspace) -> list[Job]:
     jobs = workspace.jobs.active()
     seen: set[str] = set()
 
-    @st.fragment(run_every=POLL_SECONDS if jobs else None)
+    networks = [issubclass(method_named(job.method).settings, NetworkSettings) for job in jobs]
+
+    @st.fragment(run_every=(NETWORK_POLL_SECONDS if all(networks) else POLL_SECONDS) if jobs else None)
     def follow() -> None:
         for job in jobs:
             live = workspace.jobs.live(job)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import IO
 
@@ -157,6 +158,7 @@ class Datasets:
         samples: list[Sample] = []
         skipped: list[Skipped] = []
         layouts, synthetic = set(), False
+        import_module("skimage.morphology")  # it loads lazily, which fails now and then if threads race for it
         for done, result in enumerate(survey(entries, check=template_of), start=1):
             if isinstance(result, Found):
                 with self._store.explained():

@@ -111,7 +111,7 @@ class SigNetSettings(NetworkSettings):
 
     def gan(self) -> SinGanSettings:
         """Its seed is fixed, so that all runs and the GAN's own page share the trained ones."""
-        return SinGanSettings(device=self.device, threads=self.threads)
+        return SinGanSettings(device=self.device, threads=self.hardware().threads)
 
     def estimate(self, dataset: Dataset) -> float:
         training, validation, test = (sum(map(len, part)) for part in self.split(dataset))

@@ -9,6 +9,7 @@ from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.base import NetworkSettings
 from siglib.methods.canvas import HEIGHT, WIDTH
+from siglib.methods.hardware import Hardware, find_hardware
 
 Model = Literal["offsig", "plain"]
 
@@ -81,6 +82,10 @@ class SinGanSettings(NetworkSettings):
             raise InputError(f"first can be at most {len(dataset.samples)}, the number of signatures.")
         if self.images > (most := len(dataset.samples) - self.first + 1):
             raise InputError(f"images can be at most {most} here.")
+
+    def hardware(self) -> Hardware:
+        # A GAN's operations are so short that threads mostly wait for each other once the dashboard takes a core.
+        return find_hardware(self.device, self.threads, spare=1)
 
     def sources(self, dataset: Dataset) -> list[Sample]:
         return in_order(dataset)[self.first - 1 :][: self.images]

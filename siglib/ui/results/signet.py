@@ -1,5 +1,6 @@
 """A SigNet run's charts, or the augmentation study's."""
 
+import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -27,8 +28,10 @@ def _training(run: RunView) -> None:
     for index, name in enumerate(("training", "validation")):
         losses.add_scatter(x=steps, y=[row[f"{name}_loss"] for row in rows], name=name.capitalize(), line=line(index))
     accuracy = go.Figure(go.Scatter(x=steps, y=[100 * row["validation_accuracy"] for row in rows], line=line(1)))
-    with st.grid(min_column_width=320):
+    left, right = st.columns(2)
+    with left:
         chart(losses, key=f"{run.key}-loss", x="Step", y="Contrastive loss")
+    with right:
         chart(accuracy, key=f"{run.key}-accuracy", x="Step", y="Validation accuracy, %")
 
 
@@ -71,18 +74,17 @@ def _worst(run: RunView) -> None:
         ("forged", "Forgeries that come closest"),
     ):
         title(heading, f"Of the test writers. A pair passes up to a distance of {threshold:.2f}.")
-        with st.grid(min_column_width=420):
+        with st.grid(min_column_width=280):
             for row in (row for row in run.tables["worst"] if row["label"] == label):
                 with st.container(gap="xxsmall"):
                     _pair(run, row)
 
 
 def _pair(run: RunView, row: Row) -> None:
-    with st.container(horizontal=True, wrap=False, gap="xsmall"):
-        for side, label in (("first", "genuine"), ("second", row["label"])):
-            if sample := run.sample(row[side]):
-                st.image(on_canvas(sample.load()), width="stretch", output_format="PNG", alt=f"A {label} signature")
-    gone = "" if run.sample(row["first"]) else " The dataset is no longer there."
+    canvases = [on_canvas(sample.load()) for side in ("first", "second") if (sample := run.sample(row[side]))]
+    if canvases:
+        st.image(np.hstack(canvases), width="stretch", output_format="PNG", alt=f"Genuine beside {row['label']}")
+    gone = "" if canvases else " The dataset is no longer there."
     caption(f"{run.writer_name(row['writer'])}: genuine and {row['label']}, {row['distance']:.2f} apart.{gone}")
 
 
