@@ -109,7 +109,7 @@ def _by_start(run: RunView) -> None:
     compared = counted(min(run.settings["compared"], len(run.tables["images"])), "signature")
     st.caption(
         f"Over {compared} of the run. A warp has no scales: it moves the ink by 8 pixels beside scale 0, and by "
-        "a quarter beside the finest. The first chart is the fair comparison: up and to the right is better."
+        "a quarter beside the finest. SSIM punishes any move, so it is hard on the warp."
     )
     axes = [("variety", "ssim_ink"), *(("start", name) for name in CHARTED if any(name in row for row in rows))]
     with st.grid(min_column_width=320):
