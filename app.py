@@ -8,18 +8,24 @@ from siglib.ui.server import MIDDLEWARE, warm_up
 
 def main() -> None:
     # No icons: Streamlit would fetch a page's icon from Google to show in the browser's tab.
-    pages = [
-        st.Page("pages/verify.py", title="Verify", default=True),
-        st.Page("pages/identify.py", title="Identify"),
-        st.Page("pages/people.py", title="People"),
-        st.Page("pages/datasets.py", title="Datasets"),
-        st.Page("pages/history.py", title="History"),
-        st.Page("pages/hierarchy.py", title="Hierarchy"),
-        st.Page("pages/ga_svm.py", title="GA-SVM", url_path="ga-svm"),
-        st.Page("pages/singan.py", title="SinGAN"),
-        st.Page("pages/signet.py", title="SigNet"),
-        st.Page("pages/runs.py", title="Runs"),
-    ]
+    pages = {
+        "": [
+            st.Page("pages/verify.py", title="Verify", default=True),
+            st.Page("pages/identify.py", title="Identify"),
+            st.Page("pages/people.py", title="People"),
+            st.Page("pages/datasets.py", title="Datasets"),
+            st.Page("pages/history.py", title="History"),
+            st.Page("pages/runs.py", title="Runs"),
+        ],
+        "Lab": [
+            st.Page("pages/scan_matcher.py", title="Scan matcher", url_path="scan-matcher"),
+            st.Page("pages/ink_matcher.py", title="Ink matcher", url_path="ink-matcher"),
+            st.Page("pages/hierarchy.py", title="Hierarchy"),
+            st.Page("pages/ga_svm.py", title="GA-SVM", url_path="ga-svm"),
+            st.Page("pages/singan.py", title="SinGAN"),
+            st.Page("pages/signet.py", title="SigNet"),
+        ],
+    }
     page = st.navigation(pages, position="top")
     with page_frame(page.title):
         page.run()

@@ -33,7 +33,7 @@ from siglib.methods.singan.quality import likeness
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.methods.singan.stage import Stage
 from siglib.signature import Pixels, Scan
-from siglib.verification.trained import Arrays
+from siglib.verification.matchers import Arrays
 
 CPU = torch.device("cpu")
 PAPERS_SOURCES = 540

@@ -22,13 +22,14 @@ from siglib.methods.hierarchy.classifier import HierarchicalNB
 from siglib.methods.hierarchy.description import STATIC, in_scan_pixels, logarithms
 from siglib.methods.hierarchy.evaluation import trial
 from siglib.methods.hierarchy.leaf import Spread
+from siglib.methods.hierarchy.matcher import HierarchyMatcher
 from siglib.methods.hierarchy.settings import HierarchySettings
 from siglib.methods.hierarchy.splits import k_fold
 from siglib.readers.layouts import place_all
 from siglib.readers.sources import open_source
 from siglib.readers.survey import Found, survey
 from siglib.signature import Floats, Integers
-from siglib.verification.model import naming_threshold
+from siglib.verification.decisions import naming_threshold
 from siglib.verification.trained import ChosenModel
 
 WRITERS, INSTANCES = 76, 20  # the paper's
@@ -133,7 +134,7 @@ def later_people(dataset: Dataset, result: Result) -> dict[str, str]:
     """The path that Identify takes, on writers after those trained on. Every second one is enrolled."""
     assert result.trained
     assert result.trained.identification
-    model = ChosenModel("benchmark", METHOD.load(result.model), result.trained)
+    model = ChosenModel("benchmark", HierarchyMatcher.load(result.model), result.trained)
     people = [
         [model.prepare(sample.load()) for sample in dataset.of(writer, "genuine")[: REFERENCES + QUESTIONED]]
         for writer in dataset.writers[WRITERS:][:LATER_WRITERS]

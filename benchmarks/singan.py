@@ -60,6 +60,12 @@ def named(samples: Pixels, writer: str, people: dict[str, list[Signature]]) -> f
     return float(np.mean(list(map(is_named, samples))))
 
 
+def called_a_copy(samples: Pixels, source: Signature) -> float:
+    """Against the source's own scan, as a reference would be."""
+    verifier = siglib.Verifier([source])
+    return float(np.mean([verifier.verify(Scan(sample)).decision == "copy" for sample in samples]))
+
+
 def with_mean(rows: list[Row]) -> list[Row]:
     numbers = [name for name in rows[0] if isinstance(rows[0][name], float)]
     mean: Row = {name: float(np.mean([row.get(name, np.nan) for row in rows])) for name in numbers}  # type: ignore[arg-type]
@@ -91,6 +97,7 @@ def measure_quality(chosen: list[tuple[Dataset, Sample]], context: RunContext, o
             | {name: result.metrics[name] for name in COLUMNS if name in result.metrics}
             | {"between samples": float(np.mean(quality.varieties(varied[0], varied[1:], own)))}
             | {"identified": named(varied, source.writer, enrolled[dataset.name])}
+            | {"fine ones called a copy": called_a_copy(fine, source.load())}
             | {"source identified": named(canvas[None], source.writer, enrolled[dataset.name])}
         )
         if options.samples:

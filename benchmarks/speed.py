@@ -71,9 +71,11 @@ def through_api(name: str, writers: list[list[Upload]], target: str) -> Iterator
 
 
 def alignment(writers: list[list[Signature]]) -> Iterator[Row]:
-    """Both on one core, with the same 8 channels and no window. Ours finds the path too."""
+    """Both on one core, with the matcher's 64 channels and no window. Ours finds the path too."""
     for name, repeats in (("SVC2004", 1), ("five times as long", 5)):
-        series = [np.tile(template_of(ink).channels, repeats) for own in writers for ink in own[:4]]
+        series = [
+            np.tile(template_of(ink).views[0].moments[0, :, :-1].T, repeats) for own in writers for ink in own[:4]
+        ]
         doubles = [np.ascontiguousarray(one.T, float) for one in series]
         ours, theirs = (
             min(seconds(lambda: list(map(function, inputs, inputs[1:]))) for _ in range(5))  # noqa: B023

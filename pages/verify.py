@@ -9,6 +9,7 @@ from siglib.ui.frame import errors_shown, scroll_to_answer
 from siglib.ui.gallery import gallery, numbered
 from siglib.ui.intake import intake
 from siglib.ui.model_choice import choose_model
+from siglib.ui.strictness import choose_strictness
 from siglib.ui.verdict_view import show_answer, show_why
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
@@ -48,7 +49,7 @@ def held_uploads(person: Person) -> list[Upload]:
 
 
 def check(questioned: Upload, references: list[Upload]) -> tuple[Verdict, Difference]:
-    verifier = Verifier((upload.signature for upload in references), model)
+    verifier = Verifier((upload.signature for upload in references), model, strictness=strictness)
     verdict = verifier.verify(questioned.signature)
     return verdict, verifier.explain(questioned.signature, verdict)
 
@@ -60,7 +61,8 @@ with st.container(horizontal=True, vertical_alignment="bottom", horizontal_align
     )
     keep_switch()
 
-with st.container():
+with st.container(horizontal=True, gap="large"):
+    strictness = choose_strictness()
     model = choose_model(workspace, "verify")
 
 left, right = st.columns([3, 2], border=True)
@@ -83,7 +85,7 @@ with right:
 
 if given and references:
     questioned = given[0]
-    against: list[object] = [model and model.version, person and person.id, *references]
+    against: list[object] = [strictness, model and model.version, person and person.id, *references]
     current = current_check(
         "verify-example" if example else "verify", questioned, against, lambda: check(questioned, references)
     )

@@ -46,6 +46,13 @@ class Dataset:
     def of(self, writer: str, label: Label) -> list[Sample]:
         return [sample for sample in self.samples if sample.writer == writer and sample.label == label]
 
+    def by_writer(self) -> dict[str, dict[Label, list[Sample]]]:
+        """Each writer's samples of every label, in one pass."""
+        grouped: dict[str, dict[Label, list[Sample]]] = {writer: defaultdict(list) for writer in self.writers}
+        for sample in self.samples:
+            grouped[sample.writer][sample.label].append(sample)
+        return grouped
+
     def duplicates(self) -> list[list[Sample]]:
         groups = defaultdict(list)
         for sample in self.samples:

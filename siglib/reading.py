@@ -9,7 +9,7 @@ from siglib.readers import decode, read_bytes
 from siglib.readers.image import encode_png
 from siglib.readers.ink_json import encode_json
 from siglib.signature import Ink, Signature
-from siglib.verification.matchers import cropped, template_of
+from siglib.verification.matchers import cropped, trace_of
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Upload:
 def read(source: str | os.PathLike[str] | bytes) -> Signature:
     """The signature in a file, given by path or content. Raises InputError, naming the cause, if there is none."""
     signature = (Upload("", source) if isinstance(source, bytes) else Upload.from_path(source)).decoded()
-    template_of(signature)
+    trace_of(signature)
     return signature
 
 

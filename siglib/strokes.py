@@ -1,8 +1,11 @@
 """Geometry that scans and ink share."""
 
+from typing import Any
+
 import numpy as np
 
 from siglib.errors import InputError
+from siglib.layers import Array
 from siglib.signature import Floats
 
 THINNEST_SIGNATURE = 0.02  # deviation across the main axis over deviation along it
@@ -14,8 +17,8 @@ def check_not_straight(points: Floats, holder: str) -> None:
         raise InputError(f"the {holder} holds only a straight line, not a signature.")
 
 
-def squared_distances(first: Floats, second: Floats) -> Floats:
-    """(len(first), len(second)), as one matrix product: |a|² - 2 a·b + |b|²."""
-    left = np.column_stack([first, (first * first).sum(axis=1), np.ones_like(first[:, 0])])
-    right = np.column_stack([-2 * second, np.ones_like(second[:, 0]), (second * second).sum(axis=1)])
-    return left @ right.T
+def squared_distances(first: Array, second: Array, xp: Any = np, times: float = 1.0) -> Array:
+    """(..., first's points, second's points), as one matrix product: |a|² - 2 a·b + |b|². `xp` may be torch."""
+    ours, theirs = ((points * points).sum(axis=-1, keepdims=True) for points in (first, second))
+    left = xp.concatenate([first, ours, xp.ones_like(ours)], axis=-1)
+    return left * times @ xp.concatenate([-2 * second, xp.ones_like(theirs), theirs], axis=-1).mT

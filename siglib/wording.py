@@ -34,7 +34,7 @@ def metric_text(name: str, value: float) -> str:
     """Metrics are fractions, unless their name says that they count or time something, or compare pictures."""
     if name == "psnr":
         return f"{value:.1f} dB"
-    if name.startswith(("ssim", "fid", "variety")):
+    if name.startswith(("ssim", "fid", "variety", "cllr")):
         return f"{value:.3f}"
     if name.endswith("seconds"):
         return f"{value * 1000:.3g} ms" if value < 1 else f"{value:.1f} s"

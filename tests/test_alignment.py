@@ -5,8 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from siglib.ink.alignment import align
-from siglib.ink.features import UPSIDE_DOWN, movement_channels
-from tests.samples import genuine
 
 lengths = st.integers(1, 40)
 
@@ -14,7 +12,7 @@ lengths = st.integers(1, 40)
 @given(lengths, lengths, st.integers(0, 1000))
 def test_the_path_is_complete_and_costs_what_is_reported(n, m, seed):
     random = np.random.default_rng(seed)
-    first, second = random.normal(size=(8, n)), random.normal(size=(8, m))
+    first, second = random.normal(size=(24, n)), random.normal(size=(24, m))
     cost, i, j = align(first, second)
     assert (i[0], j[0], i[-1], j[-1]) == (0, 0, n - 1, m - 1)
     assert set(zip(np.diff(i), np.diff(j), strict=True)) <= {(0, 1), (1, 0), (1, 1)}
@@ -30,10 +28,5 @@ def test_the_cost_is_the_one_that_dtaidistance_finds(n, m, channel):
 
 
 def test_other_channel_counts_are_refused():
-    with pytest.raises(ValueError, match="8 channels"):
+    with pytest.raises(ValueError, match="multiple of 8 channels"):
         align(np.zeros((3, 5)), np.zeros((3, 5)))
-
-
-def test_turning_ink_over_only_flips_the_signs_of_its_channels():
-    points = genuine("ink").signature.points
-    assert movement_channels(points * [1, -1]) == pytest.approx(movement_channels(points) * UPSIDE_DOWN, abs=1e-4)

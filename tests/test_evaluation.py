@@ -6,10 +6,11 @@ from scipy.optimize import brentq
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_curve
 
-from benchmarks.public_sets import SCAN_SETS
-from benchmarks.trials import draws
-from siglib.evaluation.calibration import distance_evidence, fit_calibration
+from benchmarks.networks import CROSS_VALIDATION, FITS, LEFT_OUT, fold_writers
+from benchmarks.public_sets import SCAN_SETS, SVC
+from siglib.evaluation.calibration import MOST_FLUENT, distance_evidence, fit_calibration
 from siglib.evaluation.metrics import cllr, equal_error_rate, interval_over_writers
+from siglib.methods.matchers.trials import draws
 
 
 @st.composite
@@ -64,7 +65,13 @@ def test_calibration_never_rewards_a_larger_difference():
 
 
 def test_distance_is_the_average_of_the_nearest_and_the_mean():
-    assert np.exp(distance_evidence(np.array([[1.0], [2.0], [6.0]]))) == pytest.approx([2.0])
+    costs = np.array([[1.0], [2.0], [6.0]])
+    assert np.exp(distance_evidence(costs, np.empty(0), np.empty((3, 0)))) == pytest.approx([2.0])
+
+
+def test_hesitation_counts_in_full_and_haste_only_a_little():
+    evidence = distance_evidence(np.ones((2, 1)), np.array([3.0, -3.0]), np.array([[0.0, 0.0], [2.0, 2.0]]))
+    assert evidence[1:] == pytest.approx([2.0, -MOST_FLUENT])
 
 
 @pytest.mark.parametrize("protocol", ["random draws", "first signatures", "competition", "one sitting"])
@@ -77,3 +84,13 @@ def test_no_reference_is_questioned(protocol):
 
 def test_no_test_writer_is_a_training_writer():
     assert all(public.test and not set(public.test) & set(public.training) for public in SCAN_SETS)
+    assert all(left not in fit.network.sets for left, fit in LEFT_OUT.items())
+    for fold, fit in enumerate(CROSS_VALIDATION):
+        learnt = [network.writers[SVC] for network in (fit.network, *fit.calibrating.values())]
+        calibrating = [fold_writers(SVC, other) for other in fit.calibrating]
+        assert not set(fold_writers(SVC, fold)) & set(np.concatenate(learnt + calibrating))
+
+
+def test_no_network_calibrates_on_writers_that_it_learnt_from():
+    for fold, network in (pair for fit in FITS for pair in fit.calibrating.items()):
+        assert all(not set(fold_writers(public, fold)) & set(own) for public, own in network.writers.items())

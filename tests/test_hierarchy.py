@@ -25,7 +25,7 @@ from siglib.methods.hierarchy.splits import eighty_twenty, k_fold
 from siglib.scan.paper import resize
 from siglib.signature import Scan
 from siglib.ui.results import RunView
-from siglib.verification.model import naming_threshold
+from siglib.verification.decisions import naming_threshold
 from siglib.verification.trained import ChosenModel
 from tests.samples import AWKWARD_NAME, genuine
 

@@ -119,7 +119,8 @@ def test_a_real_signature_gets_the_same_verdict_however_it_is_saved(public, way)
     ]:
         clean, verdict = verifier.verify(upload.signature), verifier.verify(siglib.read(SAVED_AS[way](picture(upload))))
         assert clean.decision == verdict.decision == decision
-        assert decision == "copy" or verdict.score == pytest.approx(clean.score, abs=0.6)
+        slack = 0.9 if way.startswith("1-bit") else 0.6  # one bit loses the greys that the matcher reads
+        assert decision == "copy" or verdict.score == pytest.approx(clean.score, abs=slack)
 
 
 def test_the_content_decides_the_format_whatever_the_name(tmp_path):

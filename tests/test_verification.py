@@ -1,15 +1,21 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 from PIL import ImageDraw
 
 import siglib
+from benchmarks.copies import REUSES
+from benchmarks.variations import VARIATIONS, tiny
 from siglib.ink.rendering import render
+from siglib.paths import DATA
 from siglib.ui.examples import EXAMPLES
-from siglib.verification.matchers import MATCHERS
-from siglib.verification.model import ERROR_RATES_PATH, built_in_model, naming_threshold
+from siglib.verification.decisions import MATCH_FROM, naming_threshold
+from siglib.verification.model import built_in_model, description_path
 from tests.samples import forged, genuine, picture, references, saved, signatures
 
 both_kinds = pytest.mark.parametrize("kind", ["scan", "ink"])
@@ -23,7 +29,7 @@ def verify(questioned, known):
 def test_genuine_forged_and_someone_else(kind):
     verdicts = [verify(one, references(kind)) for one in (genuine(kind), forged(kind), genuine(kind, writer=8))]
     assert [verdict.decision for verdict in verdicts] == ["match", "no match", "no match"]
-    assert verdicts[0].score > verdicts[1].score > verdicts[2].score
+    assert verdicts[0].score > 2 > -2 > max(verdicts[1].score, verdicts[2].score)
 
 
 def test_each_example_gives_what_its_button_promises():
@@ -77,6 +83,23 @@ def test_ink_against_scans_is_compared_as_images_and_never_matches():
         assert any("compared as images" in note for note in verdict.notes)
         assert "same kind" in verdict.advice[0]
         assert verify(genuine(questioned, writer=8), references(known)).decision == "no match"
+
+
+def test_a_line_drawn_by_software_is_judged_by_its_shape_alone():
+    drawn = [render(one.signature) for one in (genuine("ink"), genuine("ink", writer=8), *references("ink"))]
+    for known in (signatures(references("scan")), drawn[2:]):
+        ours, theirs = map(siglib.Verifier(known).verify, drawn[:2])
+        assert (ours.decision, theirs.decision) == ("match", "no match")
+        assert ours.model_version.startswith("outline")
+        assert "software drew" in ours.unmeasured
+        assert siglib.identify(drawn[0], {"a": known}).person == "a"
+
+
+def test_the_api_refuses_a_generated_reference():
+    made = replace(genuine("scan").decoded(), source="0" * 32)
+    for use in (lambda: siglib.Verifier([made]), lambda: siglib.identify(genuine("scan").signature, {"a": [made]})):
+        with pytest.raises(siglib.InputError, match="generated"):
+            use()
 
 
 def test_a_picture_of_an_ink_reference_is_a_copy():
@@ -173,8 +196,79 @@ def test_the_naming_threshold_rises_with_the_number_enrolled():
 
 
 def test_what_ships_was_fitted_and_measured_with_these_matchers():
-    assert all(built_in_model(kind).matcher_version == matcher.version for kind, matcher in MATCHERS.items())
-    assert json.loads(ERROR_RATES_PATH.read_text())["models"] == [built_in_model(kind).version for kind in MATCHERS]
+    for kind in ("scan", "ink"):
+        model = built_in_model(kind)
+        assert json.loads(description_path(kind).read_text())["matcher"] == model.matcher.version
+        measured = {(rates.references, rates.strictness) for rates in model.measured}
+        assert measured == set(product(range(1, 13), MATCH_FROM))
+    assert sum(path.stat().st_size for path in DATA.glob("*.safetensors")) <= 20_000_000
+
+
+def test_a_check_does_not_load_torch():
+    script = """import sys
+from tests.samples import genuine, references, signatures
+import siglib
+for kind in ("scan", "ink"):
+    siglib.Verifier(signatures(references(kind))).verify(genuine(kind).signature)
+sys.exit("torch" in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=DATA.parent).returncode == 0
+
+
+@both_kinds
+def test_stricter_means_a_higher_bar_and_fewer_forgeries_accepted(kind):
+    known = signatures(references(kind))
+    verdicts = [siglib.Verifier(known, strictness=level).verify(genuine(kind).signature) for level in MATCH_FROM]
+    assert len({verdict.score for verdict in verdicts}) == 1
+    assert np.all(np.diff([verdict.match_from for verdict in verdicts]) > 0)
+    accepted, undecided = (
+        [sum(getattr(rates, name) for rates in verdict.error_rates) for verdict in verdicts]
+        for name in ("skilled_accepted", "inconclusive")
+    )
+    assert accepted[0] > accepted[1] > accepted[2]
+    assert undecided[0] < undecided[1] < undecided[2]
+    with pytest.raises(siglib.InputError, match="lenient, balanced, strict"):
+        siglib.Verifier(known, strictness="harsh")
+
+
+def test_the_strictness_decides_a_close_case(public):
+    known = [public.cedar(31, number).signature for number in (1, 2)]
+    verifiers = [siglib.Verifier(known, strictness=level) for level in ("lenient", "strict")]
+    decided = {tuple(one.verify(public.cedar(31, n).signature).decision for one in verifiers) for n in range(3, 15)}
+    assert ("match", "inconclusive") in decided
+    assert ("inconclusive", "match") not in decided
+
+
+@both_kinds
+def test_weak_evidence_widens_inconclusive(kind):
+    verifier, clear = siglib.Verifier(signatures(references(kind))), genuine(kind).decoded()
+    weak = tiny(clear, None) if kind == "scan" else replace(clear, pointer="touch")
+    usual, doubtful = verifier.verify(clear), verifier.verify(weak)
+    assert doubtful.no_match_up_to < usual.no_match_up_to < usual.match_from < doubtful.match_from
+    assert any("stronger evidence" in note for note in doubtful.notes)
+    assert verify(genuine(kind), references(kind, count=1)).match_from > usual.match_from
+
+
+@pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in REUSES for name in REUSES[kind]])
+def test_a_reference_used_again_is_a_copy(kind, name):
+    verifier, random = siglib.Verifier(signatures(references(kind))), np.random.default_rng(0)
+    verdicts = [verifier.verify(REUSES[kind][name](one.decoded(), random)) for one in references(kind)]
+    assert [(verdict.decision, verdict.nearest) for verdict in verdicts] == [("copy", at) for at in range(5)]
+
+
+@pytest.mark.parametrize("change", ["pen width", "pen colour", "scale", "rotation", "sampling rate", "bare"])
+def test_what_says_nothing_of_the_hand_leaves_the_verdict(change):
+    kind, random = "ink" if change in ("sampling rate", "bare") else "scan", np.random.default_rng(1)
+    verifier = siglib.Verifier(signatures(references(kind)))
+    verdicts = [verifier.verify(VARIATIONS[change](one.decoded(), random)) for one in (genuine(kind), forged(kind))]
+    assert [verdict.decision for verdict in verdicts] == ["match", "no match"]
+
+
+def test_which_way_y_points_leaves_the_score():
+    known, ink = signatures(references("ink")), genuine("ink").signature
+    over = [replace(one, y=-one.y, y_direction_known=False) for one in (ink, *known)]
+    plain = siglib.Verifier(known).verify(ink).score
+    for questioned, against in ((over[0], known), (ink, over[1:]), (over[0], over[1:])):
+        assert siglib.Verifier(against).verify(questioned).score == pytest.approx(plain, abs=0.01)
 
 
 @pytest.mark.parametrize("name", ["cedar", "svc"])

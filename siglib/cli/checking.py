@@ -9,7 +9,7 @@ import typer
 from siglib.cli.output import BAD_INPUT, AsJson, exit_on_bad_input, say
 from siglib.errors import InputError
 from siglib.reading import Upload
-from siglib.verification.generated import refuse_generated
+from siglib.verification.decisions import Strictness
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted, percent
@@ -28,6 +28,7 @@ def verify(
     ref: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A reference. Repeat it for more.")] = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="An enrolled person, instead of --ref.")] = None,
     model: Model = None,
+    strictness: Annotated[Strictness, typer.Option(help="How much evidence a match takes.")] = "balanced",
     keep: Keep = True,
     note: Note = "",
     as_json: AsJson = False,
@@ -39,10 +40,8 @@ def verify(
     workspace = Workspace()
     claimed = None if person is None else workspace.people.named(person)
     references = claimed.uploads() if claimed else [Upload.from_path(path) for path in ref or []]
-    refuse_generated(upload.signature for upload in references)
-    verifier = Verifier(
-        (upload.signature for upload in references), workspace.runs.model(model, "verify") if model else None
-    )
+    chosen = workspace.runs.model(model, "verify") if model else None
+    verifier = Verifier((upload.signature for upload in references), chosen, strictness=strictness)
     rows, status = [], 0
     for file in files:
         try:

@@ -6,14 +6,14 @@ import numpy as np
 from siglib.signature import Floats, Integers
 
 FAR = np.float32(1e30)  # finite, since fast-math assumes that there is no infinity
-CHANNELS = 8  # known when compiling, so the sum over them unrolls and the loop over points vectorises
+BLOCK = 8  # channels at a time; known when compiling, so the sum over them unrolls and the loop over points vectorises
 ROWS = 4
 
 
 def align(first: Floats, second: Floats) -> tuple[float, Integers, Integers]:
-    """The cheapest monotone pairing of two (8, points) series: its cost, and its indices into each."""
-    if len(first) != CHANNELS or len(second) != CHANNELS:
-        raise ValueError(f"series must have {CHANNELS} channels")
+    """The cheapest monotone pairing of two (channels, points) series: its cost, and its indices into each."""
+    if len(first) != len(second) or len(first) % BLOCK:
+        raise ValueError(f"both series must have the same multiple of {BLOCK} channels")
     cost, path = _warp(np.ascontiguousarray(first, np.float32), np.ascontiguousarray(second, np.float32))
     return cost, path[0], path[1]
 
@@ -31,14 +31,15 @@ def _warp(first: Floats, second: Floats) -> tuple[float, Integers]:
         for row in range(ROWS):
             i = min(top + row, rows - 1)
             total[top + row + 1, 0] = FAR
-            a0, a1, a2, a3 = first[0, i], first[1, i], first[2, i], first[3, i]
-            a4, a5, a6, a7 = first[4, i], first[5, i], first[6, i], first[7, i]
-            point, costs = (a0, a1, a2, a3, a4, a5, a6, a7), cost[row]
-            for j in range(columns):
-                distance = np.float32(0)
-                for channel in range(CHANNELS):
-                    distance += abs(point[channel] - second[channel, j])
-                costs[j] = distance
+            costs = cost[row]
+            for block in range(0, len(first), BLOCK):
+                ours, theirs = first[block : block + BLOCK], second[block : block + BLOCK]
+                point = (ours[0, i], ours[1, i], ours[2, i], ours[3, i], ours[4, i], ours[5, i], ours[6, i], ours[7, i])
+                for j in range(columns):
+                    distance = costs[j] if block else np.float32(0)
+                    for channel in range(BLOCK):
+                        distance += abs(point[channel] - theirs[channel, j])
+                    costs[j] = distance
         # Each cell waits for its left neighbour, so four rows side by side take little longer than one.
         above, out0, out1, out2, out3 = total[top], total[top + 1], total[top + 2], total[top + 3], total[top + 4]
         left0 = left1 = left2 = left3 = FAR

@@ -1,29 +1,46 @@
-"""The built-in ink matcher: aligns two pen movements in time and measures what still differs."""
+"""The ink matcher: aligns two pen movements in time, and takes the picture that they leave as a second opinion."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from siglib.errors import InputError
-from siglib.ink.features import UPSIDE_DOWN, movement_channels, speed
-from siglib.ink.resampling import resample
+from siglib.ink import network
+from siglib.ink.features import hesitation, movement_channels, speed
+from siglib.ink.resampling import Track, resample
+from siglib.layers import NUMPY, Layers
+from siglib.shape.line import Line
+from siglib.shape.outline import Outline, outline_cost, outline_of
 from siglib.signature import Floats, Ink, Integers, Kind, Mask, Signature
 from siglib.strokes import check_not_straight
 
 FEWEST_POSITIONS = 10
 COPY_DISTANCE = 0.045  # in deviations of position, at equal shares of the path
+CLOSEST_SHARE = 0.3
+LINE_POINTS = 1200
+LINE_SIZE = 150  # root mean square radius in pixels, about that of a scan
+
+
+@dataclass(frozen=True)
+class InkTrace:
+    track: Track  # centred, with a root mean square radius of 1
+    y_direction_known: bool
+
+
+@dataclass(frozen=True)
+class InkView:
+    """The ink one way up."""
+
+    moments: Floats  # (1 or 2, moments, features): from position and time alone, then with pressure if it has any
+    plain: Floats  # (samples, 8): position, speed, heading and their changes
+    outline: Outline
 
 
 @dataclass(frozen=True)
 class InkTemplate:
-    channels: Floats  # (8, samples)
-    points: Floats  # (samples, 2), centred, with a root mean square radius of 1
-    down: Mask
-    seconds: Floats  # this and the next have no dimensions
-    y_direction_known: Mask
-
-    def upside_down(self) -> "InkTemplate":
-        return replace(self, channels=self.channels * UPSIDE_DOWN, points=self.points * [1, -1])
+    trace: InkTrace
+    views: tuple[InkView, ...]  # as recorded, then upside down if its file does not say which way y points
+    hesitation: Floats
 
 
 @dataclass(frozen=True)
@@ -39,88 +56,141 @@ class InkDifference:
     upside_down: bool  # one of the two has y pointing up, and was turned over to compare them
 
 
+@dataclass(frozen=True)
+class _Alignment:
+    cost: float
+    path: tuple[Integers, Integers]
+    moments: tuple[Floats, Floats]  # along the path
+    views: tuple[InkView, InkView]
+    upside_down: bool
+
+
+@dataclass(frozen=True, eq=False)
 class InkMatcher:
-    """Uses position and time alone, which every device gives, so that one calibration serves them all."""
+    layers: Layers
+    version: str
 
     kind: Kind = "ink"
-    version = "ink-1"
     template_type = InkTemplate
-    typical_cost = 2.3
+    typical_cost = 1.1
 
-    def prepare(self, signature: Signature) -> InkTemplate:
+    @staticmethod
+    def trace(signature: Signature) -> InkTrace:
         assert isinstance(signature, Ink)
         _check_not_a_dot(signature)
         check_not_straight(signature.points, "ink")
         track = resample(signature)
         points = track.points - track.points.mean(axis=0)
         points /= np.sqrt((points**2).sum(axis=1).mean())
-        return InkTemplate(
-            channels=movement_channels(points),
-            points=points,
-            down=track.down,
-            seconds=np.array(track.seconds),
-            y_direction_known=np.array(signature.y_direction_known),
-        )
+        return InkTrace(replace(track, points=points), signature.y_direction_known)
+
+    def prepare(self, trace: InkTrace) -> InkTemplate:
+        # Each view joins what the network sees both ways up, so the costs do not depend on which way y points.
+        tracks = [trace.track, replace(trace.track, points=trace.track.points * [1, -1])]
+        seen = [self._moments(track) for track in tracks]
+        views = []
+        for way in range(1 if trace.y_direction_known else 2):
+            parts = [seen[way][..., :-1], seen[1 - way][..., :-1], seen[0][..., -1:] + seen[1][..., -1:]]
+            plain = movement_channels(tracks[way], with_pressure=False)[:, :8]
+            views.append(InkView(np.concatenate(parts, axis=2) / 2, plain, outline_of(_line(tracks[way]))))
+        return InkTemplate(trace, tuple(views), hesitation(trace.track))
+
+    def distance(self, questioned: InkTemplate, reference: InkTemplate) -> float:
+        return _aligned(questioned, reference).cost
 
     def compare(self, questioned: InkTemplate, reference: InkTemplate) -> Floats:
-        """The cost of aligning the movements, and the ratios of path length and of pen-down time."""
-        cost = _align(questioned, reference)[0]
-        ratios = _totals(questioned) / _totals(reference)
-        return np.array([cost + 0.01, *np.maximum(ratios, 1 / ratios)])
-
-    def is_copy(self, questioned: InkTemplate, reference: InkTemplate, costs: Floats) -> bool:
-        """The same path, whatever its size, position, tempo and sampling rate."""
-        ours, theirs = _even_positions(questioned), _even_positions(reference)
-        return any(np.abs(ours - theirs * [[1], [sign]]).mean() < COPY_DISTANCE for sign in (1, -1))
-
-    def explain(self, questioned: InkTemplate, reference: InkTemplate) -> InkDifference:
-        _, ours, theirs, fitted = _align(questioned, reference)
-
-        def per_sample(along_path: Floats) -> Floats:
-            return np.bincount(ours, along_path) / np.bincount(ours)
-
-        cost = per_sample(np.abs(questioned.channels[:, ours] - fitted.channels[:, theirs]).sum(axis=0))
-        return InkDifference(
-            points=questioned.points,
-            down=questioned.down,
-            mismatch=np.convolve(np.pad(cost, 3, "edge"), np.full(7, 1 / 7), "valid"),
-            seconds=np.linspace(0, questioned.seconds, len(cost)),
-            speed=_widths_a_second(questioned),
-            reference_speed=per_sample(_widths_a_second(reference)[theirs]),
-            upside_down=fitted is not reference,
+        """The cost of aligning the movements, how much the pictures differ, and how close the best parts come."""
+        aligned = _aligned(questioned, reference)
+        ours, theirs = aligned.views
+        return np.array(
+            [aligned.cost, outline_cost(ours.outline, theirs.outline), _closeness(ours.plain, theirs.plain)]
         )
 
+    def is_copy(self, questioned: InkTemplate, reference: InkTemplate) -> bool:
+        """The same path, whatever its size, position, angle, tempo and sampling rate."""
+        ours, theirs = (_even_positions(template.trace.track) for template in (questioned, reference))
+        return bool(np.abs(ours - theirs @ np.linalg.lstsq(theirs, ours)[0]).mean() < COPY_DISTANCE)
 
-def _align(questioned: InkTemplate, reference: InkTemplate) -> tuple[float, Integers, Integers, InkTemplate]:
-    """Cost per sample, the paired indices, and the reference the way up in which it fitted best."""
-    from siglib.ink.alignment import align  # numba takes a moment to load, and scans never need it
+    def explain(self, questioned: InkTemplate, reference: InkTemplate) -> InkDifference:
+        aligned, track = _aligned(questioned, reference), questioned.trace.track
+        ours, theirs = aligned.path
+        samples = np.arange(len(track.down))
 
-    ways_up = [reference]
-    if not (questioned.y_direction_known and reference.y_direction_known):
-        ways_up.append(reference.upside_down())
-    alignments = [(*align(questioned.channels, way.channels), way) for way in ways_up]
-    cost, ours, theirs, way = min(alignments, key=lambda alignment: alignment[0])
-    return cost / np.sqrt(len(questioned.down) * len(reference.down)), ours, theirs, way
+        def per_sample(along_path: Floats) -> Floats:
+            means = np.bincount(ours, along_path) / np.bincount(ours)
+            return np.asarray(np.interp(samples / network.STRIDE, np.arange(len(means)), means))
+
+        costs = network.step_costs(*aligned.moments)
+        costs = per_sample(costs * aligned.cost / (costs.mean() + network.LEAST_COST))
+        return InkDifference(
+            points=track.points,
+            down=track.down,
+            mismatch=np.convolve(np.pad(costs, 3, "edge"), np.full(7, 1 / 7), "valid"),
+            seconds=np.linspace(0, track.seconds, len(samples)),
+            speed=_widths_a_second(track),
+            reference_speed=per_sample(_widths_a_second(reference.trace.track)[theirs * network.STRIDE]),
+            upside_down=aligned.upside_down,
+        )
+
+    def _moments(self, track: Track) -> Floats:
+        choices = (False, True) if track.pressure.any() else (False,)
+        strung, parts = network.strung_together([movement_channels(track, with_pressure=one) for one in choices])
+        moments = network.describe(self.layers, strung)
+        return np.array([moments[part] for part in parts])
 
 
-def _steps(template: InkTemplate) -> Floats:
-    return np.asarray(np.hypot(*np.diff(template.points, axis=0).T))
+def _aligned(questioned: InkTemplate, reference: InkTemplate) -> _Alignment:
+    """The way up in which they fit best. Pressure counts only if both have it."""
+
+    def align(ours: InkView, theirs: InkView, *, upside_down: bool) -> _Alignment:
+        shared = min(len(ours.moments), len(theirs.moments)) - 1
+        first, second = ours.moments[shared], theirs.moments[shared]
+        path = network.best_path(first, second)
+        moments = first[path[0]], second[path[1]]
+        shortest = np.sqrt([len(first) * len(second)])
+        (cost,) = network.path_costs(NUMPY, *moments, np.zeros_like(path[0]), shortest)
+        return _Alignment(float(cost), path, moments, (ours, theirs), upside_down)
+
+    ways = [align(questioned.views[0], reference.views[0], upside_down=False)]
+    if len(reference.views) > 1:
+        ways.append(align(questioned.views[0], reference.views[1], upside_down=True))
+    elif len(questioned.views) > 1:
+        ways.append(align(questioned.views[1], reference.views[0], upside_down=True))
+    return min(ways, key=lambda way: way.cost)
 
 
-def _totals(template: InkTemplate) -> Floats:
-    return np.array([_steps(template).sum(), template.down.mean() * template.seconds + 0.01])
+def _closeness(first: Floats, second: Floats) -> float:
+    """A writer repeats some stretches almost exactly, even on a bad day. A forger repeats none."""
+    from siglib.ink.alignment import align
+
+    _, ours, theirs = align(first.T, second.T)
+    costs = np.sort(np.abs(first[ours] - second[theirs]).sum(axis=1))
+    return float(costs[int(CLOSEST_SHARE * len(costs))]) + network.LEAST_COST
 
 
-def _even_positions(template: InkTemplate) -> Floats:
-    along = np.append(0, np.cumsum(_steps(template)))
-    positions = np.array([np.interp(np.linspace(0, along[-1], 128), along, axis) for axis in template.points.T])
-    positions -= positions.mean(axis=1, keepdims=True)
-    return np.asarray(positions / positions.std(axis=1, keepdims=True))
+def _steps(track: Track) -> Floats:
+    return np.asarray(np.hypot(*np.diff(track.points, axis=0).T))
 
 
-def _widths_a_second(template: InkTemplate) -> Floats:
-    rate = (len(template.down) - 1) / template.seconds
-    return np.asarray(speed(template.points) * rate / np.ptp(template.points, axis=0).max())
+def _line(track: Track) -> Line:
+    """What the pen left on the paper."""
+    steps = _steps(track) * (track.down[1:] & track.down[:-1])
+    along = np.append(0, np.cumsum(steps if steps.sum() > 1 else _steps(track)))  # ink of dots alone is joined up
+    wanted = (np.arange(LINE_POINTS) + 0.5) * along[-1] / LINE_POINTS
+    points = np.column_stack([np.interp(wanted, along, axis) for axis in track.points.T]) * LINE_SIZE
+    moves = np.diff(track.points, axis=0)[np.searchsorted(along, wanted) - 1]
+    return Line(points, moves / np.hypot(*moves.T)[:, None], np.full(LINE_POINTS, along[-1] * LINE_SIZE / LINE_POINTS))
+
+
+def _even_positions(track: Track) -> Floats:
+    along = np.append(0, np.cumsum(_steps(track)))
+    positions = np.column_stack([np.interp(np.linspace(0, along[-1], 128), along, axis) for axis in track.points.T])
+    positions -= positions.mean(axis=0)
+    return np.asarray(np.linalg.svd(positions, full_matrices=False)[0] * np.sqrt(len(positions)))
+
+
+def _widths_a_second(track: Track) -> Floats:
+    return np.asarray(speed(track.points) * (len(track.down) - 1) / track.seconds / np.ptp(track.points, axis=0).max())
 
 
 def _check_not_a_dot(ink: Ink) -> None:

@@ -22,6 +22,7 @@ class Track:
     points: Floats  # (samples, 2)
     down: Mask  # False where the pen is in the air, on the straight line between two strokes
     seconds: float
+    pressure: Floats  # as a share of the highest; 0 in the air, and throughout if the device has none
 
 
 def resample(ink: Ink) -> Track:
@@ -32,7 +33,10 @@ def resample(ink: Ink) -> Track:
     path = np.column_stack([np.interp(fine, time, axis - axis.mean()) for axis in (ink.x, ink.y)])
     path = cv2.GaussianBlur(path, (1, 0), 0, sigmaY=SMOOTHING * OVERSAMPLING, borderType=cv2.BORDER_REPLICATE)
     down = np.interp(fine[::OVERSAMPLING], time, ink.stroke).round(3) % 1 == 0
-    return Track(path[::OVERSAMPLING].astype(float), down, float(time[-1]))
+    pressure = np.zeros(samples)
+    if ink.pressure is not None and ink.pressure.max() > max(ink.pressure.min(), 0):
+        pressure = np.interp(fine[::OVERSAMPLING], time, ink.pressure / ink.pressure.max()) * down
+    return Track(path[::OVERSAMPLING].astype(float), down, float(time[-1]), pressure)
 
 
 def _writing_time(ink: Ink) -> Floats:

@@ -10,6 +10,8 @@ MODULES = {  # each has a METHOD
     "ga-svm": "siglib.methods.ga_svm",
     "singan": "siglib.methods.singan",
     "signet": "siglib.methods.signet",
+    "scan-matcher": "siglib.methods.scan_matcher",
+    "ink-matcher": "siglib.methods.ink_matcher",
 }
 
 

@@ -13,7 +13,9 @@ from siglib.methods.context import RunContext
 from siglib.methods.downloads import Download
 from siglib.methods.hardware import DeviceChoice, Hardware, find_hardware
 from siglib.signature import Kind
-from siglib.verification.trained import Arrays, TrainedMatcher, TrainedModel
+from siglib.verification.matchers import Arrays
+from siglib.verification.model import Model
+from siglib.verification.trained import TrainedMatcher, TrainedModel
 
 Row = dict[str, Any]  # of numbers, text and None
 
@@ -101,7 +103,7 @@ class Method:
     kind: Kind
     settings: type[Settings]
     train: Callable[[Dataset, Any, RunContext], Result]
-    load: Callable[[Arrays], TrainedMatcher]
+    load: Callable[[Arrays], TrainedMatcher | Model]
     metric_help: Mapping[str, str]  # one line each, headline metrics first
     slow_imports: tuple[str, ...] = ("sklearn.cluster", "sklearn.feature_selection")  # a job's process loads them early
     download: Download | None = None

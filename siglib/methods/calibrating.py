@@ -9,7 +9,7 @@ from siglib.dataset import Dataset
 from siglib.evaluation.calibration import Calibration, fit_calibration
 from siglib.signature import Floats, Integers
 from siglib.verification.caveats import device_of
-from siglib.verification.model import ErrorRates, naming_threshold
+from siglib.verification.decisions import ErrorRates, naming_threshold
 from siglib.verification.trained import IdentificationRates, TrainedMatcher, TrainedModel, calibrated
 
 REFERENCE_COUNTS = (1, 2, 3, 5, 8, 12)

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from siglib.dataset import Sample
 from siglib.errors import blaming
 from siglib.signature import Pixels, Signature
-from siglib.verification.trained import Arrays
+from siglib.verification.matchers import Arrays
 
 BATCH = 64
 
@@ -41,6 +41,12 @@ class RunContext:
             self.progress(start + length * share, f"{title}: {doing}" if title else doing)
 
         return progress
+
+    def inside(self, progress: Callable[[float, str], None]) -> "RunContext":
+        """For a method that runs as a part of this one: it shares the caches, and reports to `progress` alone."""
+        inner = RunContext(self._cache, self._checkpoints)
+        vars(inner)["progress"] = progress
+        return inner
 
     def curve(self, name: str, x: float, **values: float) -> None:
         """Add a point to the live chart `name`, one line per keyword. A smaller `x` than the last starts it over."""
@@ -81,8 +87,6 @@ class RunContext:
             return self._known[key]
 
         rows: list[NDArray[Any]] = []
-        for sample in samples[:1]:  # loads the lazy libraries, which threads must not race for
-            fetch(sample)
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
             for start in range(0, len(samples), BATCH):
                 self.progress(until * start / len(samples), "Computing features")

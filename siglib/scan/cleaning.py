@@ -32,6 +32,11 @@ class Cleaned:
     mask: Mask
     source_size: float  # diagonal of the ink's box in the original's pixels
 
+    @property
+    def ink(self) -> Floats:
+        """The darkness of the signature's own marks, with their soft edges, on nothing."""
+        return np.asarray(self.darkness * cv2.dilate(self.mask.view(np.uint8), np.ones((5, 5), np.uint8)))
+
 
 def clean(pixels: Pixels) -> Cleaned:
     """Find the ink roughly, then look again at that place alone, so that nothing outside it has a say."""

@@ -5,9 +5,10 @@ import numpy as np
 
 from siglib.errors import InputError
 from siglib.scan.cleaning import ONLY_A_MARK, Cleaned, clean
-from siglib.scan.features import CentreLine, centre_line
 from siglib.scan.marks import find_marks
-from siglib.signature import Mask, Pixels
+from siglib.scan.thinning import centre_line
+from siglib.shape.line import Line
+from siglib.signature import Floats, Mask, Pixels
 from siglib.strokes import check_not_straight
 
 PHOTO = "the image looks like a photo or a pattern: no signature on plain paper was found."
@@ -15,16 +16,17 @@ SOLID = "the image holds a dot, a dark area or a photo, not the lines of a signa
 PAGE = "the image holds more writing than one signature. Crop it to the signature."
 
 
-def one_signature(pixels: Pixels) -> tuple[Cleaned, CentreLine]:
+def one_signature(pixels: Pixels) -> tuple[Cleaned, Line, Floats]:
+    """The cleaned signature, its centre line and the touch along it."""
     try:
         cleaned = clean(pixels)
-        line = centre_line(cleaned.mask)
+        line, touch = centre_line(cleaned.ink, cleaned.mask)
         _check(cleaned, line)
     except InputError as error:
         if _is_one_spot(pixels):  # a dot trips whichever test comes first for its size
             raise InputError(ONLY_A_MARK) from error
         raise
-    return cleaned, line
+    return cleaned, line, touch
 
 
 def _is_one_spot(pixels: Pixels) -> bool:
@@ -35,12 +37,12 @@ def _is_one_spot(pixels: Pixels) -> bool:
     return round_enough and cv2.countNonZero(spot) > 0.5 * width * height
 
 
-def _check(cleaned: Cleaned, line: CentreLine) -> None:
+def _check(cleaned: Cleaned, line: Line) -> None:
     """Each limit lies outside what the training writers' signatures reach; those ranges are in the comments."""
     mask = cleaned.mask
     paper = cv2.dilate(mask.view(np.uint8), np.ones((9, 9), np.uint8)) == 0
-    length = line.lengths.sum()  # 8 to 44
-    check_not_straight(line.points * line.scale, "image")
+    length = line.lengths.sum() / line.size  # 8 to 44
+    check_not_straight(line.points, "image")
     dark = cleaned.pixels < (int(cleaned.pixels.min()) + int(cleaned.pixels.max())) / 2
     if dark.mean() > 0.7 or not paper.any():  # up to 0.3
         raise InputError(SOLID)

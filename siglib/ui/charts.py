@@ -42,7 +42,7 @@ def chart(figure: Any, *, key: str, x: str, y: str, height: int = 340) -> None:
 
 
 def det_chart(curves: Mapping[str, Sequence[Mapping[str, float]]], *, key: str) -> None:
-    """Each curve is rows of `forgeries_accepted` and `genuine_rejected`."""
+    """Each curve is rows of `forgeries_accepted` and `genuine_rejected`. A single row is shown as a dot."""
     import plotly.graph_objects as go
 
     title("DET", "Both errors at each threshold, on axes that spread out small rates. Those beyond lie on the edges.")
@@ -55,7 +55,8 @@ def det_chart(curves: Mapping[str, Sequence[Mapping[str, float]]], *, key: str) 
             x=accepted,
             y=rejected,
             name=name,
-            mode="lines",
+            mode="lines" if len(rows) > 1 else "markers",
+            marker={"size": 13, "color": line(index)["color"]},
             line=line(index),
             customdata=rates,
             hovertemplate="%{customdata[0]:.1%} accepted, %{customdata[1]:.1%} rejected",

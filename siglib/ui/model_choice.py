@@ -3,13 +3,14 @@
 import streamlit as st
 
 from siglib.methods import method_named
+from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel, Task
 from siglib.workspace import Workspace
 
 BUILT_IN = "built-in"
 
 
-def choose_model(workspace: Workspace, task: Task) -> ChosenModel | None:
+def choose_model(workspace: Workspace, task: Task) -> Model | ChosenModel | None:
     """Shows nothing until there is a choice."""
     labels = {BUILT_IN: "Built-in"} | {
         run.id: f"{method_named(run.method).title} on {run.dataset} (run {run.id})"

@@ -9,7 +9,7 @@ from siglib.ink.matcher import InkDifference
 from siglib.ink.rendering import render
 from siglib.scan.paper import resize
 from siglib.signature import Floats, Ink, Pixels, Signature
-from siglib.verification.matchers import Difference, template_of
+from siglib.verification.matchers import Difference, trace_of
 
 THUMBNAIL = (360, 180)
 CANVAS = (1100, 500)
@@ -25,7 +25,7 @@ _thumbnails: WeakKeyDictionary[Signature, Pixels] = WeakKeyDictionary()
 def thumbnail(signature: Signature) -> Pixels:
     """The writing alone, at full contrast, centred in a frame of one size."""
     if signature not in _thumbnails:
-        writing = render(signature).pixels if isinstance(signature, Ink) else template_of(signature).picture
+        writing = render(signature).pixels if isinstance(signature, Ink) else trace_of(signature).picture
         writing = resize(writing, 0.9 * float(np.min(np.divide(THUMBNAIL, writing.shape[::-1]))))
         writing = np.interp(writing, [writing.min(), np.percentile(writing, 60) + 1], [30, 255]).astype(np.uint8)
         frame = np.full(THUMBNAIL[::-1], 255, np.uint8)

@@ -38,10 +38,10 @@ async def warm_up(_app: object) -> AsyncIterator[None]:
 
     def check_once() -> None:
         from siglib.ink.synthetic.demo import demo_signature
-        from siglib.verification.matchers import MATCHERS
+        from siglib.verification.matchers import MATCHER_TYPES
         from siglib.verification.verifier import Verifier
 
-        for kind in MATCHERS:
+        for kind in MATCHER_TYPES:
             signature = demo_signature(kind, 1, "genuine", 1)
             Verifier([signature]).verify(signature)
         import plotly.graph_objects as go

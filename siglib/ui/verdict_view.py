@@ -7,10 +7,11 @@ import streamlit as st
 from siglib.ink.matcher import InkDifference
 from siglib.signature import Ink, Signature
 from siglib.ui.pictures import difference_picture
+from siglib.ui.strictness import show_costs
 from siglib.ui.text import Tone, answer, notice, table
 from siglib.ui.widgets import replay
+from siglib.verification.decisions import Decision
 from siglib.verification.matchers import Difference
-from siglib.verification.model import MATCH_FROM, NO_MATCH_UP_TO, Decision
 from siglib.verification.verdict import Verdict
 from siglib.wording import counted, percent
 
@@ -83,10 +84,11 @@ def _reliability(verdict: Verdict) -> None:
             f"At the same thresholds, on {MATERIAL[verdict.error_rates[0].device]} "
             f"from {writers} writers that the model was not fitted on. Your signatures may fare differently."
         )
+        show_costs(verdict)
     scale = (
         "not calibrated for this input"
         if verdict.as_pictures
-        else f"a match from {MATCH_FROM:+}, no match from {NO_MATCH_UP_TO:+} down"
+        else f"a match from {verdict.match_from:+}, no match from {verdict.no_match_up_to:+} down"
     )
     st.caption(f"Score {verdict.score:+.2f} ({scale}). Model {verdict.model_version}.")
 

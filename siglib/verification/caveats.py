@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from siglib.signature import Ink, Scan, Signature
-from siglib.verification.matchers import template_of
+from siglib.verification.matchers import trace_of
 from siglib.verification.references import References
 
 SMALLEST_MEASURED = 150  # diagonal of the writing in pixels
@@ -12,6 +12,19 @@ ENOUGH_REFERENCES = 5
 
 def device_of(signature: Signature) -> str | None:
     return signature.pointer if isinstance(signature, Ink) else "scan"
+
+
+def is_weak_evidence(signatures: Sequence[Signature]) -> bool:
+    return _weakness(signatures) is not None
+
+
+def _weakness(signatures: Sequence[Signature]) -> str | None:
+    """How they differ from what the score was calibrated on, in a way that is known to move it."""
+    if len({device_of(signature) for signature in signatures} - {None}) > 1:
+        return "The devices differ"
+    if _any_tiny(signatures):
+        return "A picture is very small"
+    return "A picture shows no trace of a pen's pressure, and only its shape counts" if _any_even(signatures) else None
 
 
 def why_unmeasured(signatures: Sequence[Signature], *, model_measured: bool) -> str | None:
@@ -26,6 +39,8 @@ def why_unmeasured(signatures: Sequence[Signature], *, model_measured: bool) -> 
         what = "a pen against a finger"
     elif _any_tiny(signatures):
         what = f"signatures under {SMALLEST_MEASURED} pixels across"
+    elif _any_even(signatures):
+        what = "pictures whose line software drew"
     elif not model_measured:
         what = "this model on such input"
     else:
@@ -51,6 +66,9 @@ def notes(
         said.append(
             "It looks like a different signature altogether. Is the picture upright, and free of print and stamps?"
         )
+    counted = [references[position] for position in prepared.positions]
+    if counted[0].kind == questioned.kind and (cause := _weakness([questioned, *counted])):
+        said.append(f"{cause}, so it takes stronger evidence than usual to decide either way.")
     if any(signature.synthetic for signature in (questioned, *references)):
         said.append("Synthetic signatures were used. This check says nothing about accuracy on real ones.")
     return tuple(said)
@@ -78,4 +96,8 @@ def advice(questioned: Signature, references: Sequence[Signature]) -> tuple[str,
 
 
 def _any_tiny(signatures: Sequence[Signature]) -> bool:
-    return any(isinstance(one, Scan) and template_of(one).source_size < SMALLEST_MEASURED for one in signatures)
+    return any(isinstance(one, Scan) and trace_of(one).source_size < SMALLEST_MEASURED for one in signatures)
+
+
+def _any_even(signatures: Sequence[Signature]) -> bool:
+    return any(isinstance(one, Scan) and trace_of(one).even_line for one in signatures)

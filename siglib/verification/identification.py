@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
-
-from siglib.evaluation.calibration import distance_evidence
 from siglib.signature import Floats, Kind, Signature
-from siglib.verification.matchers import MATCHERS, common_ground, template_of
-from siglib.verification.model import built_in_model, naming_threshold
+from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
+from siglib.verification.generated import refuse_generated
+from siglib.verification.matchers import MATCHER_TYPES, built_in_matcher, common_ground, template_of, trace_of
+from siglib.verification.model import Model, built_in_model, model_for
 from siglib.verification.references import References
-from siglib.verification.trained import ChosenModel
+from siglib.verification.trained import ChosenModel, check_fits
 from siglib.wording import KIND_WORDS, counted
 
 CANDIDATES = 5
@@ -53,16 +52,17 @@ class Preparer(Protocol[Given]):
 
 class _Afresh:
     def template(self, reference: Signature, kind: Kind) -> Any:
-        return template_of(reference, kind)
+        return template_of(reference, built_in_matcher(kind))
 
     def features(self, reference: Signature, model: ChosenModel) -> Floats:
         return model.prepare(reference)
 
 
 def identify(
-    questioned: Signature, people: Mapping[str, Sequence[Signature]], model: ChosenModel | None = None
+    questioned: Signature, people: Mapping[str, Sequence[Signature]], model: Model | ChosenModel | None = None
 ) -> Identification:
     """Rank `people`, given by name with their references. A good forgery gets its victim's name: verify it next."""
+    refuse_generated(reference for references in people.values() for reference in references)
     return identify_among(questioned, people, _Afresh(), model)
 
 
@@ -70,20 +70,23 @@ def identify_among(
     questioned: Signature,
     people: Mapping[str, Sequence[Reference]],
     prepared: Preparer[Reference],
-    model: ChosenModel | None = None,
+    model: Model | ChosenModel | None = None,
 ) -> Identification:
-    template_of(questioned)  # bad input is refused even when nobody is enrolled
+    trace_of(questioned)  # bad input is refused even when nobody is enrolled
     people = {person: references for person, references in people.items() if references}
     notes: tuple[str, ...] = ()
     if model:
-        model.check_fits("identify", [questioned])
+        check_fits(model, "identify", [questioned])
+        assert isinstance(model, ChosenModel)
         ranked, notes = _by_trained(questioned, people, prepared, model), model.notes
         if left_out := sum(all(one.kind != questioned.kind for one in theirs) for theirs in people.values()):
             who = counted(left_out, "person", "people")
             notes += (f"Left out: {who} enrolled without {KIND_WORDS[questioned.kind]}, which this model needs.",)
     else:
         ranked = _by_built_in(questioned, people, prepared)
-    threshold = naming_threshold(len(people)) + (model.naming_margin if model else 0)
+    threshold = naming_threshold(len(people)) + (
+        model.naming_margin if isinstance(model, ChosenModel) else NAMING_MARGINS[questioned.kind]
+    )
     named = ranked and not ranked[0].as_pictures and ranked[0].score >= threshold
     version = model.version if model else built_in_model(questioned.kind).version
     return Identification(ranked[0].person if named else None, tuple(ranked[:CANDIDATES]), version, notes)
@@ -101,23 +104,27 @@ def _by_built_in(
         return {position: prepared.template(people[person][position], kind) for position in positions}
 
     def distance(person: str) -> float:
-        kind = grounds[person][0]
-        costs = [MATCHERS[kind].compare(template_of(questioned, kind), one) for one in templates(person).values()]
-        return float(distance_evidence(np.array(costs))[0])
+        matcher = built_in_matcher(grounds[person][0])
+        return min(matcher.distance(template_of(questioned, matcher), one) for one in templates(person).values())
 
     def consider(person: str) -> Candidate:
-        kind = grounds[person][0]
-        ours, references = template_of(questioned, kind), References(kind, templates(person))
+        kind, theirs = grounds[person][0], templates(person)
+        as_pictures = any(people[person][position].kind != questioned.kind for position in theirs)
+        traces = [trace_of(questioned, kind), *(template.trace for template in theirs.values())]
+        model = model_for(built_in_model(kind), traces, as_pictures=as_pictures)
+        if model is not built_in_model(kind):
+            theirs = {position: model.matcher.prepare(template.trace) for position, template in theirs.items()}
+        references = References(model, theirs)
+        ours = template_of(questioned, references.matcher)
         costs = references.costs(ours)
         nearest = references.positions[costs[:, 0].argmin()]
-        as_pictures = people[person][nearest].kind != questioned.kind
-        copy = references.copied(ours, costs) is not None
-        return Candidate(person, references.stranger_score(costs), nearest, as_pictures, copy)
+        copy = references.copied(ours) is not None
+        return Candidate(person, references.stranger_score(ours, costs), nearest, as_pictures, copy)
 
     # A full score needs the references compared with each other, so only the nearest people get one.
     shortlist = [
         person
-        for kind in MATCHERS
+        for kind in MATCHER_TYPES
         for person in sorted((one for one in people if grounds[one][0] == kind), key=distance)[:CANDIDATES]
     ]
     return sorted(map(consider, shortlist), key=lambda candidate: -candidate.score)
@@ -135,8 +142,7 @@ def _by_trained(
 
     def consider(person: str) -> Candidate:
         nearest = max(features[person], key=lambda at: model.score(ours, [features[person][at]]))
-        pair = (template_of(questioned), prepared.template(people[person][nearest], kind))
-        copy = MATCHERS[kind].is_copy(*pair, MATCHERS[kind].compare(*pair))
+        copy = built_in_matcher(kind).is_copy(template_of(questioned), prepared.template(people[person][nearest], kind))
         return Candidate(person, scores[person], nearest, as_pictures=False, copy=copy)
 
     return [consider(person) for person in sorted(scores, key=lambda person: -scores[person])[:CANDIDATES]]

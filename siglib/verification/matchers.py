@@ -1,63 +1,120 @@
 """What a matcher is, and the built-in one for each kind of signature."""
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
 
 from siglib.errors import blaming
 from siglib.ink.matcher import InkDifference, InkMatcher
 from siglib.ink.rendering import render
-from siglib.scan.matcher import ScanDifference, ScanMatcher
+from siglib.layers import NumpyLayers
+from siglib.paths import DATA
+from siglib.scan.matcher import OutlineMatcher, ScanDifference, ScanMatcher
 from siglib.signature import Floats, Ink, Kind, Signature
 
 Template = TypeVar("Template")
 Difference = ScanDifference | InkDifference
+Arrays = dict[str, NDArray[Any]]  # numbers only, so that a model is saved as safetensors and never unpickled
+
+MATCHER_TYPES: dict[Kind, type[ScanMatcher] | type[InkMatcher]] = {"scan": ScanMatcher, "ink": InkMatcher}
+CODE_VERSION = 2  # raise it when the same weights would give other templates or costs
 
 
 class Matcher(Protocol[Template]):
-    """Compares two signatures of one kind, for verifying and for identifying."""
+    """Compares two signatures of one kind, for verifying and for identifying.
 
-    kind: Kind
-    version: str  # changes whenever templates or costs do
-    template_type: type[Template]  # a dataclass of arrays, so that it can be cached
-    typical_cost: float  # the first cost between two genuine signatures
+    A template is nested dataclasses of arrays, so that it can be cached. Its `hesitation` holds signs of a forger's
+    hand, as logarithms, which need no second signature.
+    """
 
-    def prepare(self, signature: Signature) -> Template:
-        """All the work that needs only one signature. Raises InputError if it is none."""
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def version(self) -> str: ...
+
+    @property
+    def template_type(self) -> type[Template]: ...
+
+    @property
+    def typical_cost(self) -> float:
+        """The first cost between two genuine signatures."""
+
+    def prepare(self, trace: Any) -> Template:
+        """All the work that needs the weights but only one signature."""
 
     def compare(self, questioned: Template, reference: Template) -> Floats:
         """Positive costs, the same both ways round, the most telling first."""
 
-    def is_copy(self, questioned: Template, reference: Template, costs: Floats) -> bool: ...
+    def distance(self, questioned: Template, reference: Template) -> float:
+        """The first cost alone."""
+
+    def is_copy(self, questioned: Template, reference: Template) -> bool: ...
 
     def explain(self, questioned: Template, reference: Template) -> Difference: ...
 
 
-MATCHERS: dict[Kind, Matcher[Any]] = {"scan": ScanMatcher(), "ink": InkMatcher()}
+def matcher_with(kind: Kind, weights: Mapping[str, NDArray[Any]]) -> Matcher[Any]:
+    """With no weights, the scan matcher that needs none."""
+    if not weights:
+        return OutlineMatcher(f"outline-{CODE_VERSION}")
+    digest = hashlib.sha256(b"".join(weights[name].tobytes() for name in sorted(weights))).hexdigest()
+    return MATCHER_TYPES[kind](NumpyLayers(weights), f"{kind}-{CODE_VERSION}-{digest[:6]}")
 
-_templates: WeakKeyDictionary[Signature, dict[Kind, Any]] = WeakKeyDictionary()
+
+def weights_path(kind: Kind) -> Path:
+    return DATA / f"{kind}-matcher.safetensors"
 
 
-def template_of(signature: Signature, kind: Kind | None = None) -> Any:
-    """The template for the matcher of `kind`, made once for as long as the signature lives. Ink can be a scan."""
-    kind = kind or signature.kind
-    made = _templates.setdefault(signature, {})
+@cache
+def built_in_weights(kind: Kind) -> Arrays:
+    return safetensors.numpy.load_file(weights_path(kind))
+
+
+@cache
+def built_in_matcher(kind: Kind) -> Matcher[Any]:
+    return matcher_with(kind, built_in_weights(kind))
+
+
+_made: WeakKeyDictionary[Signature, dict[str, Any]] = WeakKeyDictionary()
+
+
+def trace_of(signature: Signature, kind: Kind | None = None) -> Any:
+    """What every matcher of `kind` starts from, made once for as long as the signature lives. Ink can be a scan.
+
+    Raises InputError if it is no signature.
+    """
+    kind, made = kind or signature.kind, _made.setdefault(signature, {})
     if kind not in made:
         with blaming(signature.name):
             drawn = render(signature) if isinstance(signature, Ink) and kind == "scan" else signature
-            made[kind] = MATCHERS[kind].prepare(drawn)
+            made[kind] = MATCHER_TYPES[kind].trace(drawn)
     return made[kind]
+
+
+def template_of(signature: Signature, matcher: Matcher[Any] | None = None) -> Any:
+    """By default for the built-in matcher of its kind. It too is made once."""
+    matcher, made = matcher or built_in_matcher(signature.kind), _made.setdefault(signature, {})
+    if matcher.version not in made:
+        made[matcher.version] = matcher.prepare(trace_of(signature, matcher.kind))
+    return made[matcher.version]
 
 
 def cropped(signature: Signature) -> Signature:
     """A stand-in that checks exactly like `signature` and holds a small picture of the writing, not megapixels."""
-    template = template_of(signature)
+    trace = trace_of(signature)
     if isinstance(signature, Ink):
         return signature
-    stand_in = replace(signature, pixels=template.picture)
-    _templates[stand_in] = _templates[signature]
+    stand_in = replace(signature, pixels=trace.picture)
+    _made[stand_in] = _made[signature]
     return stand_in
 
 
@@ -74,9 +131,8 @@ def same_way_up(signatures: list[Signature]) -> list[Signature]:
     def upright(one: Signature) -> Signature:
         if not isinstance(one, Ink) or one.y_direction_known:
             return one
-        return (
-            replace(one, y=-one.y) if InkMatcher().explain(template_of(one), template_of(anchor)).upside_down else one
-        )
+        difference = built_in_matcher("ink").explain(template_of(one), template_of(anchor))
+        return replace(one, y=-one.y) if isinstance(difference, InkDifference) and difference.upside_down else one
 
     return list(map(upright, signatures))
 
@@ -91,10 +147,10 @@ def costs_among(matcher: Matcher[Template], templates: list[Template]) -> Floats
     return costs
 
 
-def originals(matcher: Matcher[Template], templates: list[Template], among: Floats) -> list[int]:
+def originals(matcher: Matcher[Template], templates: list[Template]) -> list[int]:
     """The indices of the templates that are no copy of an earlier one."""
     kept: list[int] = []
     for i, template in enumerate(templates):
-        if not any(matcher.is_copy(template, templates[j], among[i, j]) for j in kept):
+        if not any(matcher.is_copy(template, templates[j]) for j in kept):
             kept.append(i)
     return kept

@@ -1,94 +1,97 @@
-"""A calibrated matcher: the one step from costs to scores and decisions, and the error rates measured with it."""
+"""A matcher with its calibration, which turns costs into scores, and the error rates measured with both."""
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from siglib.evaluation.calibration import MOST_REFERENCES, Calibration
 from siglib.paths import DATA
 from siglib.signature import Floats, Kind
+from siglib.verification.decisions import ErrorRates
+from siglib.verification.matchers import Arrays, Matcher, built_in_weights, matcher_with
 
-Decision = Literal["match", "no match", "inconclusive", "copy"]
-
-MATCH_FROM = 0.85  # seven times likelier from the writer than from a skilled forger
-NO_MATCH_UP_TO = -0.85
-
-
-def decide(score: float) -> Decision:
-    return "match" if score >= MATCH_FROM else "no match" if score <= NO_MATCH_UP_TO else "inconclusive"
+DESCRIPTION = "description"  # among a stored model's arrays: all but its weights, as JSON
+SYNTHETIC_NOTE = "This model was trained and measured on synthetic signatures. Do not rely on it for real ones."
 
 
-def naming_threshold(people: int) -> float:
-    """Each further person is another chance for a stranger to resemble someone, so the bar rises with them."""
-    return float(np.log10(max(people, 10) / 3))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
-    matcher_version: str
-    trained_on: dict[str, str]  # each set's name and writers, and their fingerprint
+    kind: Kind
+    weights: Arrays
     skilled: list[Calibration]  # for 1, 2, ... references
     stranger: list[Calibration]
+    trained_on: list[str] = field(default_factory=list)  # each set's name and writers
+    seen: list[str] = field(default_factory=list)  # fingerprints of the signatures that it learnt from
+    synthetic: bool = False
+    measured: list[ErrorRates] = field(default_factory=list)
+    run: str = ""  # the name of the run that it comes from, which then stands for its version
+
+    @cached_property
+    def matcher(self) -> Matcher[Any]:
+        return matcher_with(self.kind, self.weights)
 
     @cached_property
     def version(self) -> str:
-        digest = hashlib.sha256(json.dumps(asdict(self)).encode()).hexdigest()
-        return f"{self.matcher_version}+{digest[:8]}"
+        fitted = json.dumps([asdict(one) for one in (*self.skilled, *self.stranger)])
+        return self.run or f"{self.matcher.version}+{hashlib.sha256(fitted.encode()).hexdigest()[:6]}"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (SYNTHETIC_NOTE,) if self.synthetic else ()
 
     def against_forger(self, references: int, distance: Floats, spread: Floats) -> Floats:
-        return self.skilled[min(references, MOST_REFERENCES) - 1].score(distance, spread)
+        return self.skilled[min(references, len(self.skilled)) - 1].score(distance, spread)
 
     def against_stranger(self, references: int, distance: Floats, spread: Floats) -> Floats:
-        return self.stranger[min(references, MOST_REFERENCES) - 1].score(distance, spread)
+        return self.stranger[min(references, len(self.stranger)) - 1].score(distance, spread)
 
-    def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self)) + "\n", encoding="utf-8")
+    def error_rates(self, device: str | None, references: int) -> tuple[ErrorRates, ...]:
+        """At each strictness."""
+        wanted = (device, min(references, MOST_REFERENCES))
+        return tuple(rates for rates in self.measured if (rates.device, rates.references) == wanted)
 
-
-@dataclass(frozen=True)
-class ErrorRates:
-    """Shares of trials at the shipped thresholds, on writers that the model was not fitted on."""
-
-    dataset: str
-    device: str  # "scan", or the pointer
-    writers: int
-    references: int
-    skilled_accepted: float
-    random_accepted: float
-    genuine_rejected: float
-    inconclusive: float  # the mean of the shares among genuine signatures and among skilled forgeries
+    def description(self) -> str:
+        lists: dict[str, list[Any]] = {"skilled": self.skilled, "stranger": self.stranger, "measured": self.measured}
+        plain = {name: getattr(self, name) for name in ("kind", "trained_on", "synthetic", "seen")}
+        parts = {name: [asdict(one) for one in values] for name, values in lists.items()}
+        return json.dumps({"matcher": self.matcher.version} | plain | parts)
 
     @classmethod
-    def measure(
-        cls, dataset: str, device: str, writers: int, references: int, genuine: Floats, skilled: Floats, random: Floats
-    ) -> "ErrorRates":
-        undecided = [((scores > NO_MATCH_UP_TO) & (scores < MATCH_FROM)).mean() for scores in (genuine, skilled)]
-        outcomes = (skilled >= MATCH_FROM, random >= MATCH_FROM, genuine <= NO_MATCH_UP_TO, undecided)
-        return cls(dataset, device, writers, references, *(round(float(np.mean(each)), 5) for each in outcomes))
+    def described(cls, description: str | bytes, weights: Arrays) -> "Model":
+        saved = json.loads(description)
+        skilled, stranger = ([Calibration(**fields) for fields in saved[name]] for name in ("skilled", "stranger"))
+        origin = (saved["trained_on"], saved["seen"], saved["synthetic"])
+        return cls(saved["kind"], weights, skilled, stranger, *origin, [ErrorRates(**row) for row in saved["measured"]])
+
+    def to_arrays(self) -> Arrays:
+        return self.weights | {DESCRIPTION: np.frombuffer(self.description().encode(), np.uint8)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Model":
+        weights = {name: array for name, array in arrays.items() if name != DESCRIPTION}
+        return cls.described(arrays[DESCRIPTION].tobytes(), weights)
 
 
-def model_path(kind: Kind) -> Path:
-    return DATA / f"{kind}-calibration.json"
-
-
-ERROR_RATES_PATH = DATA / "error-rates.json"
+def description_path(kind: Kind | Literal["outline"]) -> Path:
+    return DATA / f"{kind}-matcher.json"
 
 
 @cache
 def built_in_model(kind: Kind) -> Model:
-    saved = json.loads(model_path(kind).read_text(encoding="utf-8"))
-    skilled, stranger = ([Calibration(**fields) for fields in saved[name]] for name in ("skilled", "stranger"))
-    return Model(saved["matcher_version"], saved["trained_on"], skilled, stranger)
+    return Model.described(description_path(kind).read_bytes(), built_in_weights(kind))
 
 
 @cache
-def measured_rates(model_version: str, device: str | None, references: int) -> tuple[ErrorRates, ...]:
-    measured = json.loads(ERROR_RATES_PATH.read_text(encoding="utf-8"))
-    rows = measured["rates"] if model_version in measured["models"] else []
-    wanted = (device, min(references, MOST_REFERENCES))
-    return tuple(ErrorRates(**row) for row in rows if (row["device"], row["references"]) == wanted)
+def outline_model() -> Model:
+    return Model.described(description_path("outline").read_bytes(), {})
+
+
+def model_for(model: Model, traces: Iterable[Any], *, as_pictures: bool) -> Model:
+    """`model`, unless it is for scans and one of the pictures lacks the touch of a pen, on which it relies."""
+    return outline_model() if model.kind == "scan" and (as_pictures or any(one.even_line for one in traces)) else model

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from siglib.evaluation.calibration import distance_evidence, spread_evidence
-from siglib.signature import Floats, Kind
-from siglib.verification.matchers import MATCHERS, costs_among, originals
-from siglib.verification.model import NO_MATCH_UP_TO, built_in_model
+from siglib.signature import Floats
+from siglib.verification.decisions import NO_MATCH_UP_TO
+from siglib.verification.matchers import costs_among, originals
+from siglib.verification.model import Model
 
 DISAGREES_UP_TO = -2.0  # beyond "no match", so that natural variation is seldom pointed at
 
@@ -18,15 +19,15 @@ Rival = Callable[[int, Floats, Floats], Floats]
 class References:
     """Templates by their position in the caller's list. Copies, and another person's, are left out."""
 
-    def __init__(self, kind: Kind, templates: Mapping[int, Any]) -> None:
-        self.matcher, self.model = MATCHERS[kind], built_in_model(kind)
+    def __init__(self, model: Model, templates: Mapping[int, Any]) -> None:
+        self.matcher, self.model = model.matcher, model
         given = list(templates.values())
         among = costs_among(self.matcher, given)
-        kept = originals(self.matcher, given, among)
+        kept = originals(self.matcher, given)
         self.repeats = len(given) - len(kept)
         # Someone else's signature would widen what counts as this person's own variation.
         forger, stranger = (
-            self._each_by_the_rest(among, kept, rival)
+            _each_by_the_rest(given, among, kept, rival)
             for rival in (self.model.against_forger, self.model.against_stranger)
         )
         disagreeing = [i for i in forger if forger[i] <= DISAGREES_UP_TO]
@@ -49,22 +50,26 @@ class References:
     def costs(self, questioned: Any) -> Floats:
         return np.array([self.matcher.compare(questioned, template) for template in self.templates])
 
-    def copied(self, questioned: Any, costs: Floats) -> int | None:
+    def copied(self, questioned: Any) -> int | None:
         """The position of the reference that `questioned` is a copy of."""
-        candidates = zip(self.positions, self.templates, costs, strict=True)
-        return next((at for at, template, cost in candidates if self.matcher.is_copy(questioned, template, cost)), None)
+        candidates = zip(self.positions, self.templates, strict=True)
+        return next((at for at, template in candidates if self.matcher.is_copy(questioned, template)), None)
 
-    def score(self, costs: Floats) -> float:
-        return _score(self.model.against_forger, costs, self._among)
+    def score(self, questioned: Any, costs: Floats) -> float:
+        return _score(self.model.against_forger, questioned, self.templates, costs, self._among)
 
-    def stranger_score(self, costs: Floats) -> float:
-        return _score(self.model.against_stranger, costs, self._among)
-
-    @staticmethod
-    def _each_by_the_rest(among: Floats, kept: list[int], rival: Rival) -> dict[int, float]:
-        others = {i: [j for j in kept if j != i] for i in kept if len(kept) > 1}
-        return {i: _score(rival, among[i, rest], among[np.ix_(rest, rest)]) for i, rest in others.items()}
+    def stranger_score(self, questioned: Any, costs: Floats) -> float:
+        return _score(self.model.against_stranger, questioned, self.templates, costs, self._among)
 
 
-def _score(rival: Rival, costs: Floats, among: Floats) -> float:
-    return float(rival(len(among), distance_evidence(costs), spread_evidence(among)))
+def _each_by_the_rest(templates: list[Any], among: Floats, kept: list[int], rival: Rival) -> dict[int, float]:
+    others = {i: [j for j in kept if j != i] for i in kept if len(kept) > 1}
+    return {
+        i: _score(rival, templates[i], [templates[j] for j in rest], among[i, rest], among[np.ix_(rest, rest)])
+        for i, rest in others.items()
+    }
+
+
+def _score(rival: Rival, questioned: Any, references: list[Any], costs: Floats, among: Floats) -> float:
+    distance = distance_evidence(costs, questioned.hesitation, np.array([one.hesitation for one in references]))
+    return float(rival(len(among), distance, spread_evidence(among)))

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from siglib.errors import InputError
 from siglib.evaluation.calibration import Calibration
 from siglib.signature import Floats, Kind, Signature
+from siglib.verification.decisions import ErrorRates
 from siglib.verification.matchers import cropped
-from siglib.verification.model import ErrorRates
+from siglib.verification.model import SYNTHETIC_NOTE, Model
 from siglib.wording import KIND_WORDS, counted
 
-Arrays = dict[str, NDArray[Any]]  # numbers only, so that a model is saved as safetensors and never unpickled
 Task = Literal["verify", "identify"]
 
 
@@ -90,7 +89,7 @@ class ChosenModel:
     def notes(self) -> tuple[str, ...]:
         said = []
         if self.trained.synthetic:
-            said.append("This model was trained and measured on synthetic signatures. Do not rely on it for real ones.")
+            said.append(SYNTHETIC_NOTE)
         if min((measured.inconclusive for measured in self.trained.error_rates), default=0) > 0.8:
             said.append("This model was inconclusive in over 80% of its tests. The built-in one will do better.")
         if rates := self.trained.identification:
@@ -105,11 +104,9 @@ class ChosenModel:
     def naming_margin(self) -> float:
         return self.trained.identification.naming_margin if self.trained.identification else 0.0
 
-    def check_fits(self, task: Task, signatures: Sequence[Signature]) -> None:
-        if task != self.trained.task:
-            raise InputError(f"This model can {self.trained.task}, but not {task}.")
-        if any(signature.kind != self.matcher.kind for signature in signatures):
-            raise InputError(f"This model takes only {KIND_WORDS[self.matcher.kind]}. Choose the built-in one.")
+    @property
+    def kind(self) -> Kind:
+        return self.matcher.kind
 
     def error_rates(self, device: str | None, references: int) -> tuple[ErrorRates, ...]:
         rates = self.trained.error_rates[self.trained.index_for(references)]
@@ -121,3 +118,11 @@ class ChosenModel:
     def score(self, questioned: Floats, references: Sequence[Floats]) -> float:
         calibration = self.trained.calibrations[self.trained.index_for(len(references))]
         return float(calibrated(calibration, self.matcher.score(questioned[None], np.array(references)))[0])
+
+
+def check_fits(model: Model | ChosenModel, task: Task, signatures: Sequence[Signature]) -> None:
+    able = model.trained.task if isinstance(model, ChosenModel) else "verify"
+    if task != able:
+        raise InputError(f"This model can {able}, but not {task}.")
+    if any(signature.kind != model.kind for signature in signatures):
+        raise InputError(f"This model takes only {KIND_WORDS[model.kind]}. Choose the built-in one.")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from siglib.verification.model import Decision, ErrorRates
+from siglib.verification.decisions import Decision, ErrorRates, Strictness
 
 HIGHEST_ODDS = 3  # the measurements hold too few forgeries to back more than a thousand to one
 
@@ -14,30 +14,36 @@ class Verdict:
     references: int  # how many distinct references counted
     nearest: int  # position of the most similar reference, in the order given
     model_version: str
+    strictness: Strictness
+    match_from: float  # this and the next are further out for weak evidence
+    no_match_up_to: float
     as_pictures: bool = False  # ink against scans, for which the score is not calibrated
-    error_rates: tuple[ErrorRates, ...] = ()
+    error_rates_by_strictness: tuple[ErrorRates, ...] = ()
     unmeasured: str | None = None  # why there are no error rates
     notes: tuple[str, ...] = ()
     advice: tuple[str, ...] = ()  # what would help after "inconclusive"
 
     @property
+    def error_rates(self) -> tuple[ErrorRates, ...]:
+        return tuple(rates for rates in self.error_rates_by_strictness if rates.strictness == self.strictness)
+
+    @property
     def strength(self) -> str:
         if self.decision == "copy":
             return (
-                "This is one of the references again, perhaps re-saved or resized. Nobody signs the same way twice, "
-                "so it does not show that the person signed anew."
+                "This is one of the references again, perhaps cut, turned or resized. Nobody signs the same way "
+                "twice, so it does not show that the person signed anew."
             )
         if self.as_pictures:
             if self.decision == "no match":
                 return "Even as pictures, these look like different signatures."
             return "Compared as pictures, these may be the same signature, but that cannot rule out a forgery."
         if self.decision == "inconclusive":
-            lean = (
-                "neither way" if abs(self.score) < 0.3 else f"slightly to {'genuine' if self.score > 0 else 'forged'}"
-            )
+            side = f"{'slightly ' * (abs(self.score) < 1)}to {'genuine' if self.score > 0 else 'forged'}"
+            lean = "neither way" if abs(self.score) < 0.3 else side
             return f"The evidence is too weak to decide. It leans {lean}."
         size = abs(self.score)
-        grade = "Moderate" if size < 2 else "Strong" if size < HIGHEST_ODDS else "Very strong"
+        grade = "Weak" if size < 0.8 else "Moderate" if size < 2 else "Strong" if size < HIGHEST_ODDS else "Very strong"
         odds = f"about {float(f'{10**size:.1g}'):,.0f}" if size < HIGHEST_ODDS else f"over {10**HIGHEST_ODDS:,}"
         if self.decision == "match":
             return (

@@ -5,12 +5,23 @@ from dataclasses import replace
 
 from siglib.errors import InputError
 from siglib.limits import MAX_REFERENCES
-from siglib.signature import Kind, Signature
+from siglib.signature import Signature
 from siglib.verification import caveats
-from siglib.verification.matchers import Difference, common_ground, same_way_up, template_of
-from siglib.verification.model import NO_MATCH_UP_TO, Decision, decide, measured_rates
+from siglib.verification.decisions import (
+    MATCH_FROM,
+    NO_MATCH_UP_TO,
+    WEAK_EVIDENCE_MARGIN,
+    Decision,
+    Strictness,
+    decide,
+    lone_margin,
+    thresholds,
+)
+from siglib.verification.generated import refuse_generated
+from siglib.verification.matchers import Difference, common_ground, same_way_up, template_of, trace_of
+from siglib.verification.model import Model, built_in_model, model_for
 from siglib.verification.references import References
-from siglib.verification.trained import ChosenModel
+from siglib.verification.trained import ChosenModel, check_fits
 from siglib.verification.verdict import Verdict
 
 
@@ -22,48 +33,66 @@ def check_reference_count(count: int) -> None:
 class Verifier:
     """Prepares the references once; `verify` can then be called any number of times."""
 
-    def __init__(self, references: Iterable[Signature], model: ChosenModel | None = None) -> None:
-        """A trained `model` gives the score. Copies and explanations remain the built-in matcher's work."""
-        self.model = model
+    def __init__(
+        self,
+        references: Iterable[Signature],
+        model: Model | ChosenModel | None = None,
+        *,
+        strictness: Strictness = "balanced",
+    ) -> None:
+        """A retrained matcher replaces the built-in one. Another method's `model` gives the score alone."""
+        if strictness not in MATCH_FROM:
+            raise InputError(f"The strictness is one of {', '.join(MATCH_FROM)}; not {strictness!r}.")
+        self.model, self.strictness = model, strictness
         self.references = tuple(references)
         if not self.references:
             raise InputError("At least one reference is needed.")
         if not all(isinstance(reference, Signature) for reference in self.references):
             raise TypeError("References are what siglib.read returns, not paths or arrays.")
         check_reference_count(len(self.references))
-        self._prepared: dict[tuple[Kind, tuple[int, ...]], References] = {}
-        self._own = [self._ground_for(kind)[1] for kind in {reference.kind for reference in self.references}]
+        refuse_generated(self.references)
+        self._prepared: dict[tuple[Model, tuple[int, ...]], References] = {}
+        self._own = [self._ground_for(one)[1] for one in {one.kind: one for one in self.references}.values()]
 
     def verify(self, questioned: Signature) -> Verdict:
-        usable, prepared = self._ground_for(questioned.kind)
-        template = template_of(questioned, prepared.matcher.kind)
+        usable, prepared = self._ground_for(questioned)
+        template = template_of(questioned, prepared.matcher)
         costs = prepared.costs(template)
-        score, copied = prepared.score(costs), prepared.copied(template, costs)
+        score, copied = prepared.score(template, costs), prepared.copied(template)
         counted = [self.references[position] for position in prepared.positions]
         as_pictures = counted[0].kind != questioned.kind
 
         version, device = prepared.model.version, caveats.device_of(questioned)
-        rates = measured_rates(version, device, len(prepared))
+        rates = prepared.model.error_rates(device, len(prepared))
         if self.model:
-            self.model.check_fits("verify", [questioned, *counted])
+            check_fits(self.model, "verify", [questioned, *counted])
+        if isinstance(self.model, ChosenModel):
             ours, *theirs = map(self.model.prepare, same_way_up([questioned, *counted]))
             score = self.model.score(ours, theirs)
             version, rates = self.model.version, self.model.error_rates(device, len(prepared))
 
-        decision: Decision = "copy" if copied is not None else decide(score)
-        unrelated = decision == "no match" and prepared.stranger_score(costs) <= NO_MATCH_UP_TO
+        margin = WEAK_EVIDENCE_MARGIN * caveats.is_weak_evidence([questioned, *counted])
+        if not isinstance(self.model, ChosenModel):  # whose error rates were measured without it
+            margin += lone_margin(len(prepared))
+        bounds = thresholds(self.strictness, margin)
+        decision: Decision = "copy" if copied is not None else decide(score, *bounds)
+        unrelated = decision == "no match" and prepared.stranger_score(template, costs) <= NO_MATCH_UP_TO
         if as_pictures and decision != "copy" and not unrelated:  # the medium alone changes a hand
             decision = "inconclusive"
 
-        unmeasured = caveats.why_unmeasured([questioned, *counted], model_measured=bool(rates))
+        measured = any(one.strictness == self.strictness for one in rates)
+        unmeasured = caveats.why_unmeasured([questioned, *counted], model_measured=measured)
         return Verdict(
             decision=decision,
             score=score,
             references=len(prepared),
             nearest=prepared.positions[costs[:, 0].argmin()] if copied is None else copied,
             model_version=version,
+            strictness=self.strictness,
+            match_from=bounds[0],
+            no_match_up_to=bounds[1],
             as_pictures=as_pictures,
-            error_rates=() if unmeasured else rates,
+            error_rates_by_strictness=() if unmeasured else rates,
             unmeasured=unmeasured,
             notes=caveats.notes(questioned, self.references, prepared, usable=usable, unrelated=unrelated)
             + (self.model.notes if self.model else ()),
@@ -72,10 +101,8 @@ class Verifier:
 
     def explain(self, questioned: Signature, verdict: Verdict) -> Difference:
         """Where `questioned` differs from the nearest reference. A mismatch of 1 is usual among the references."""
-        prepared = self._ground_for(questioned.kind)[1]
-        ours, theirs = (
-            template_of(one, prepared.matcher.kind) for one in (questioned, self.references[verdict.nearest])
-        )
+        prepared = self._ground_for(questioned)[1]
+        ours, theirs = (template_of(one, prepared.matcher) for one in (questioned, self.references[verdict.nearest]))
         difference = prepared.matcher.explain(ours, theirs)
         return replace(difference, mismatch=difference.mismatch / prepared.usual_cost)
 
@@ -88,9 +115,13 @@ class Verifier:
         counted = {position for prepared in self._own for position in (*prepared.positions, *prepared.strays)}
         return [position for position in range(len(self.references)) if position not in counted]
 
-    def _ground_for(self, questioned: Kind) -> tuple[int, References]:
-        kind, positions = common_ground(questioned, [reference.kind for reference in self.references])
-        key = (kind, tuple(positions))
+    def _ground_for(self, questioned: Signature) -> tuple[int, References]:
+        kind, positions = common_ground(questioned.kind, [reference.kind for reference in self.references])
+        used = [questioned, *(self.references[at] for at in positions)]
+        model = self.model if isinstance(self.model, Model) and self.model.kind == kind else built_in_model(kind)
+        model = model_for(model, (trace_of(one, kind) for one in used), as_pictures=used[0].kind != used[1].kind)
+        key = (model, tuple(positions))
         if key not in self._prepared:
-            self._prepared[key] = References(kind, {at: template_of(self.references[at], kind) for at in positions})
+            templates = {at: template_of(self.references[at], model.matcher) for at in positions}
+            self._prepared[key] = References(model, templates)
         return len(positions), self._prepared[key]

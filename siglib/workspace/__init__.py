@@ -8,6 +8,7 @@ from typing import Any
 from siglib.reading import Upload
 from siglib.signature import Floats, Kind
 from siglib.verification.identification import Identification, identify_among
+from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel
 from siglib.verification.verdict import Verdict
 from siglib.workspace.datasets import Datasets
@@ -38,7 +39,7 @@ class Workspace:
         self.jobs = Jobs(self.store)
 
     def identify(
-        self, questioned: Upload, people: Sequence[Person], model: ChosenModel | None = None
+        self, questioned: Upload, people: Sequence[Person], model: Model | ChosenModel | None = None
     ) -> Identification:
         """Candidates carry the people's names; the matcher sees only their ids."""
         references = {person.id: person.references for person in people}
@@ -57,7 +58,7 @@ class Workspace:
             person_id=person.id if person else None,
             decision=verdict.decision,
             score=verdict.score,
-            model_version=verdict.model_version,
+            model_version=verdict.model_version + f", {verdict.strictness}" * (verdict.strictness != "balanced"),
             note=note,
         )
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import IO
 
@@ -19,7 +18,7 @@ from siglib.readers.survey import Found, Skipped, survey
 from siglib.reading import Upload
 from siglib.signature import Ink, Kind, Signature
 from siglib.verification.generated import refuse_generated
-from siglib.verification.matchers import template_of
+from siglib.verification.matchers import trace_of
 from siglib.wording import counted
 from siglib.workspace.names import id_named, tidy
 from siglib.workspace.people import People
@@ -158,8 +157,7 @@ class Datasets:
         samples: list[Sample] = []
         skipped: list[Skipped] = []
         layouts, synthetic = set(), False
-        import_module("skimage.morphology")  # it loads lazily, which fails now and then if threads race for it
-        for done, result in enumerate(survey(entries, check=template_of), start=1):
+        for done, result in enumerate(survey(entries, check=trace_of), start=1):
             if isinstance(result, Found):
                 with self._store.explained():
                     (self._store.datasets / key / str(len(samples))).write_bytes(result.data)

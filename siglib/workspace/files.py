@@ -12,8 +12,9 @@ from siglib.errors import InputError
 from siglib.readers import read_bytes
 from siglib.reading import Upload
 from siglib.signature import Floats, Kind, Signature
-from siglib.verification.matchers import MATCHERS, template_of
-from siglib.verification.trained import Arrays, ChosenModel
+from siglib.verification.matchers import Arrays, built_in_matcher, template_of
+from siglib.verification.trained import ChosenModel
+from siglib.workspace.nesting import flattened, nested
 from siglib.workspace.store import Store, write_whole
 
 
@@ -33,8 +34,9 @@ class StoredFile:
         return self.open().decoded()
 
     def template(self, kind: Kind) -> Any:
-        matcher = MATCHERS[kind]
-        return matcher.template_type(**self.cached(matcher.version, lambda: vars(template_of(self.signature(), kind))))
+        matcher = built_in_matcher(kind)
+        arrays = self.cached(matcher.version, lambda: flattened(template_of(self.signature(), matcher)))
+        return nested(matcher.template_type, arrays)
 
     def features(self, model: ChosenModel) -> Floats:
         return self.cached(model.version, lambda: {"features": model.prepare(self.signature())})["features"]

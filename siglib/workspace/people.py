@@ -8,12 +8,13 @@ from siglib.errors import InputError
 from siglib.reading import Upload
 from siglib.signature import Kind
 from siglib.verification.generated import refuse_generated
-from siglib.verification.matchers import MATCHERS, template_of
+from siglib.verification.matchers import built_in_matcher, template_of
 from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted
 from siglib.workspace.files import StoredFile
 from siglib.workspace.history import delete_checks
 from siglib.workspace.names import id_named, tidy
+from siglib.workspace.nesting import flattened
 from siglib.workspace.store import Connection, Store, insert, new_id, now, query
 
 # A person owns their references, now or at the time of a check, and what was found to be theirs.
@@ -139,7 +140,7 @@ class People:
         for position, (upload, digest) in enumerate(zip(uploads, digests, strict=True), start=last + 1):
             signature, key = upload.signature, self._store.keep(upload.data)
             StoredFile(self._store, key, upload.name).cache(
-                MATCHERS[signature.kind].version, vars(template_of(signature))
+                built_in_matcher(signature.kind).version, flattened(template_of(signature))
             )
             facts = (signature.kind, digest, signature.synthetic)
             rows.append((new_id(), person_id, position, key, upload.name, *facts, now()))

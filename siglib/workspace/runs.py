@@ -3,7 +3,7 @@
 import json
 import platform
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +15,7 @@ import safetensors.numpy
 from siglib.errors import InputError
 from siglib.methods import method_named
 from siglib.methods.base import Prediction, Result, Row
+from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel, Task, TrainedModel
 from siglib.workspace.datasets import ENROLLED, delete_unused_images
 from siglib.workspace.files import write_arrays
@@ -87,7 +88,7 @@ class Runs:
         sql = f"SELECT {', '.join(PREDICTION_COLUMNS)} FROM predictions WHERE run_id = $id"
         return [dict(zip(PREDICTION_COLUMNS, row, strict=True)) for row in self._store.query(sql, id=run.id)]
 
-    def model(self, run_id: str, task: Task) -> ChosenModel:
+    def model(self, run_id: str, task: Task) -> Model | ChosenModel:
         rows = self._store.query("SELECT method, status, notes, matcher FROM runs WHERE id = $id", id=run_id)
         if not rows:
             raise InputError(f"There is no run {run_id}.")
@@ -103,7 +104,8 @@ class Runs:
             arrays = safetensors.numpy.load(self._model_path(run_id).read_bytes())
         except (OSError, safetensors.SafetensorError) as error:
             raise InputError(f"The model file of run {run_id} is missing or damaged. Train it again.") from error
-        return ChosenModel(f"{method}+{run_id}", method_named(method).load(arrays), trained)
+        name, loaded = f"{method}+{run_id}", method_named(method).load(arrays)
+        return replace(loaded, run=name) if isinstance(loaded, Model) else ChosenModel(name, loaded, trained)
 
     def start(self, run: Run, fingerprint: str, device: str) -> None:
         versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}

@@ -12,7 +12,8 @@ from siglib.methods.ga_svm.features import dynamic_features
 from siglib.methods.ga_svm.kernels import Kernel
 from siglib.methods.ga_svm.svm import Svm, ceiling
 from siglib.signature import Floats, Kind, Signature
-from siglib.verification.trained import Arrays, Task
+from siglib.verification.matchers import Arrays
+from siglib.verification.trained import Task
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from siglib.methods.ga_svm.search import Generation, evolve
 from siglib.methods.ga_svm.settings import PROTOCOLS, GaSvmSettings
 from siglib.methods.ga_svm.svm import Svm
 from siglib.signature import Floats, Integers, Mask
-from siglib.verification.trained import Arrays, TrainedModel
+from siglib.verification.matchers import Arrays
+from siglib.verification.trained import TrainedModel
 from siglib.wording import counted
 
 FEATURES_SHARE = 0.08  # of the progress bar

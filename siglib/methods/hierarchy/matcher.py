@@ -7,7 +7,8 @@ import numpy as np
 
 from siglib.methods.hierarchy.description import describe, logarithms, size_free
 from siglib.signature import Floats, Integers, Kind, Signature
-from siglib.verification.trained import Arrays, Task
+from siglib.verification.matchers import Arrays
+from siglib.verification.trained import Task
 
 SPREAD_PRIOR = 0.5  # a person's spread starts from the leaf's, weighted as this many references
 WIDEST_SPREAD = 3.0  # times the leaf's, or references of several people would let anything pass

@@ -4,7 +4,8 @@ from siglib.dataset import Dataset
 from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
 from siglib.methods.signet.settings import ARMS, SigNetSettings
-from siglib.verification.trained import Arrays, TrainedMatcher
+from siglib.verification.matchers import Arrays
+from siglib.verification.trained import TrainedMatcher
 
 
 def _train(dataset: Dataset, settings: SigNetSettings, context: RunContext) -> Result:

@@ -16,7 +16,7 @@ from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures
 from siglib.methods.signet.settings import CHECKS, SigNetSettings
 from siglib.signature import Floats, Integers
-from siglib.verification.trained import Arrays
+from siglib.verification.matchers import Arrays
 
 VERSION = "signet-1"
 HISTORY = ("step", "training_loss", "validation_loss", "validation_accuracy")

@@ -12,7 +12,8 @@ from siglib.methods.hardware import Hardware
 from siglib.methods.signet.network import SigNet, embed
 from siglib.methods.signet.settings import SigNetSettings
 from siglib.signature import Floats, Kind, Signature
-from siglib.verification.trained import Arrays, Task
+from siglib.verification.matchers import Arrays
+from siglib.verification.trained import Task
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.methods.singan.weights import INCEPTION
-from siglib.verification.trained import Arrays, TrainedMatcher
+from siglib.verification.matchers import Arrays
+from siglib.verification.trained import TrainedMatcher
 
 
 def _train(dataset: Dataset, settings: SinGanSettings, context: RunContext) -> Result:

@@ -15,7 +15,7 @@ from siglib.methods.singan.settings import NOT_OF_TRAINING, SinGanSettings
 from siglib.methods.singan.stage import Stage
 from siglib.paths import DATA
 from siglib.signature import Pixels
-from siglib.verification.trained import Arrays
+from siglib.verification.matchers import Arrays
 
 VERSION = "singan-1"  # changes with the canvas, the networks, their training or the warm start
 WARM_START = DATA / "singan-warm-start.safetensors"

@@ -12,7 +12,8 @@ from skimage.metrics import structural_similarity
 from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.signature import Mask, Pixels, Scan, Signature
-from siglib.verification.matchers import MATCHERS, template_of
+from siglib.verification.matchers import template_of
+from siglib.verification.model import outline_model
 
 AROUND_INK = 3  # pixels: half of SSIM's window
 AWAY_FROM_INK = 10
@@ -20,8 +21,9 @@ OWN_SIGNATURES = 8  # of a writer, at most, that their own distance is taken ove
 
 
 def distance(first: Signature, second: Signature) -> float:
-    """By the built-in scan matcher, which discounts shifts, scaling, paper and pen."""
-    return float(MATCHERS["scan"].compare(template_of(first), template_of(second))[0])
+    """By the built-in matcher's outlines, which discount shifts, scaling, paper and pen."""
+    matcher = outline_model().matcher
+    return matcher.distance(template_of(first, matcher), template_of(second, matcher))
 
 
 def own_distances(dataset: Dataset) -> Callable[[str], float | None]:
@@ -44,7 +46,7 @@ def varieties(source: Pixels, samples: Sequence[Pixels] | Pixels, own: float | N
     original, found = Scan(source), []
     for sample in samples:
         with suppress(InputError):
-            found.append(distance(Scan(sample), original) / (own or MATCHERS["scan"].typical_cost))
+            found.append(distance(Scan(sample), original) / (own or outline_model().matcher.typical_cost))
     return found
 
 

@@ -1,0 +1,70 @@
+"""Measure identification among the test writers: python -m benchmarks.identification"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from benchmarks.networks import FOLDS
+from benchmarks.public_sets import MOBISIG, REFERENCES, SCAN_SETS, SVC, PublicSet, open_set
+from benchmarks.report import percent, print_table
+from benchmarks.studies import cache_key, cached, fold_model
+from siglib.methods.matchers.costs import distinct, templates_of
+from siglib.signature import Floats, Integers, Mask
+from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
+from siglib.verification.identification import CANDIDATES
+from siglib.verification.model import Model, built_in_model
+from siglib.verification.references import References
+
+
+def shortlisted_scores(
+    public: PublicSet, writers: Sequence[int], model: Model, asked: slice, key: str
+) -> tuple[Integers, Floats]:
+    """The owner of each signature of the `asked` writers, and its (2, writers) scores as `identify` gives them.
+
+    First with everyone enrolled, then with every second writer. Whoever is not shortlisted has minus infinity.
+    """
+    random, matcher, gallery, questioned = np.random.default_rng(0), model.matcher, [], []
+    with open_set(public, writers) as dataset:
+        for own in dataset.by_writer().values():
+            templates = list(distinct(matcher, templates_of(matcher, own["genuine"])).values())
+            order = random.permutation(len(templates)) if public.kind == "scan" else np.arange(len(templates))
+            gallery.append(References(model, {index: templates[index] for index in order[:REFERENCES]}))
+            questioned.append([templates[index] for index in order[REFERENCES:]])
+    everyone, owners, rows = np.arange(len(gallery)), [], []
+    for owner in everyone[asked]:
+        for template in questioned[owner]:
+            distances = np.array([min(matcher.distance(template, one) for one in known.templates) for known in gallery])
+            scores = np.full((2, len(gallery)), -np.inf)
+            for row, enrolled in enumerate((everyone, everyone[::2])[: 1 + owner % 2]):
+                for person in enrolled[distances[enrolled].argsort()[:CANDIDATES]]:
+                    scores[row, person] = gallery[person].stranger_score(template, gallery[person].costs(template))
+            owners.append(owner)
+            rows.append(scores)
+    return np.array(owners), np.array(rows)
+
+
+def outcome(owners: Integers, scores: Floats, margin: float) -> dict[str, object]:
+    people = scores.shape[2]
+    first: Mask = scores[:, 0].argmax(axis=1) == owners
+    strangers = scores[owners % 2 == 1, 1].max(axis=1) >= naming_threshold(-(-people // 2)) + margin
+    return {
+        "Ranked first": percent(first.mean()),
+        "Named rightly": percent((first & (scores[:, 0].max(axis=1) >= naming_threshold(people) + margin)).mean()),
+        "Strangers named": percent(strangers.mean()),
+    }
+
+
+def row(public: PublicSet) -> dict[str, object]:
+    """A writer of SVC2004 is questioned with the model of their own fold."""
+    if public == SVC:
+        groups = [(fold_model(fold), slice((fold - 1) % FOLDS, None, FOLDS)) for fold in range(FOLDS)]  # from writer 1
+    else:
+        groups = [(built_in_model(public.kind), slice(None))]
+    scored = cached(shortlisted_scores, ignore=["model"])
+    parts = [scored(public, public.test, model, asked, model.version + cache_key(public)) for model, asked in groups]
+    owners, scores = map(np.concatenate, zip(*parts, strict=True))
+    return {"Set": public.name} | outcome(owners, scores, NAMING_MARGINS[public.kind])
+
+
+if __name__ == "__main__":
+    print_table("Identification in %, 5 references", [row(public) for public in (SVC, MOBISIG, *SCAN_SETS)])

@@ -1,0 +1,33 @@
+"""The built-in matchers as methods of the lab: evaluate, recalibrate or retrain them on a dataset."""
+
+from siglib.dataset import Dataset
+from siglib.methods.base import Method, Result
+from siglib.methods.context import RunContext
+from siglib.methods.matchers.settings import MatcherSettings
+from siglib.signature import Kind
+from siglib.verification.model import Model
+
+METRIC_HELP = {
+    "eer": "Equal error rate on the test writers' skilled forgeries, with one threshold for all.",
+    "eer_per_writer": "The mean of each test writer's own equal error rate.",
+    "accuracy": "The mean of the shares right among genuine and forged signatures, if every score above 0 is a match.",
+    "random_eer": "Equal error rate on other test writers' own signatures.",
+    "skilled_accepted": "Skilled forgeries that get 'match' at the balanced strictness.",
+    "genuine_rejected": "Genuine signatures that get 'no match'.",
+    "inconclusive": "The mean of the shares among genuine signatures and among skilled forgeries.",
+    "cllr": "How well the scores serve as likelihood ratios: 0 is perfect, and 1 is no better than no answer.",
+    "n_left_out": "Writers whom the built-in model learnt from, and who were therefore not tested.",
+    "model_size": "Weights of the network.",
+    "validation_score": "Accuracy on the writers that calibrated the model.",
+}
+
+
+def _train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> Result:
+    from siglib.methods.matchers.training import train
+
+    return train(dataset, settings, context)
+
+
+def matcher_method(kind: Kind, settings: type[MatcherSettings]) -> Method:
+    title = f"{kind.capitalize()} matcher"
+    return Method(f"{kind}-matcher", title, kind, settings, _train, Model.from_arrays, METRIC_HELP, ("scipy.optimize",))

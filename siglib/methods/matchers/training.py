@@ -1,0 +1,138 @@
+"""A whole run: split the writers, train and calibrate as far as asked, and test on writers who had no part in it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from siglib.dataset import Dataset, Sample
+from siglib.errors import InputError
+from siglib.methods.base import Result
+from siglib.methods.context import FeatureSet, RunContext
+from siglib.methods.matchers import tables
+from siglib.methods.matchers.costs import WriterCosts, writers_costs
+from siglib.methods.matchers.fitting import Recipe, calibrated_model, train_network
+from siglib.methods.matchers.leaderboard import standings
+from siglib.methods.matchers.scan_lines import PENS, POINTS, training_lines
+from siglib.methods.matchers.settings import MatcherSettings, Split
+from siglib.methods.matchers.trials import Study, can_be_tried
+from siglib.scan.cleaning import clean
+from siglib.signature import Integers, Scan, Signature
+from siglib.verification.caveats import device_of
+from siglib.verification.matchers import Arrays, matcher_with, trace_of
+from siglib.verification.model import Model, built_in_model
+from siglib.verification.trained import TrainedModel
+from siglib.wording import counted
+
+TRAINING_SHARE = 0.6  # of the progress bar
+CURVE_POINTS = 100
+
+
+def train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> Result:
+    settings.check(dataset)
+    split, device = settings.split(dataset), device_of(dataset.samples[0].load()) or "unknown"
+    tested_by = 0.3 if settings.action == "leaderboard" else 1.0  # this and the next two are shares of the bar
+    trained_by = tested_by * TRAINING_SHARE * (split.fits and bool(split.training.samples))
+    tested, calibrating = len(split.test.samples), len(split.calibrating.samples)
+    fitted_by = trained_by + (tested_by - trained_by) * calibrating / (tested + calibrating)
+
+    def study(model: Model, costs: list[WriterCosts]) -> Study:
+        if not any(can_be_tried(writer, settings.references) for writer in costs):
+            raise InputError("Too few signatures are left for a test: the others are copies of them.")
+        return Study(dataset.name, device, costs, [model] * len(costs))
+
+    model, metrics = built_in_model(settings.kind), {}
+    if split.fits:
+        model, costs = _fitted(split, settings, context, trained_by, fitted_by)
+        metrics["validation_score"] = tables.metrics(study(model, costs), settings.references)["accuracy"]
+    progress = context.part(fitted_by, tested_by - fitted_by, "Testing")
+    test = study(model, _costs(model.weights, settings, split.test, progress))
+    size = sum(array.size for array in model.weights.values())
+    metrics = tables.metrics(test, settings.references) | {"n_left_out": split.left_out, "model_size": size} | metrics
+    reported = tables.tables(test, split.test, settings.references)
+    if settings.action == "leaderboard":
+        name = f"{settings.kind.capitalize()} matcher, {'trained here' if split.fits else 'built-in'}"
+        training = replace(split.training, samples=split.training.samples + split.calibrating.samples)
+        reported["leaderboard"] = standings(name, test, training, split.test, settings, context, tested_by)
+    return Result(
+        metrics=metrics,
+        tables=reported,
+        predictions=tables.predictions(test, split.test, settings.references),
+        model=replace(model, measured=test.rates()).to_arrays() if split.fits else {},
+        trained=TrainedModel("verify", [], [], [], None, model.synthetic) if split.fits else None,
+        notes=_notes(split, settings, test),
+    )
+
+
+def _fitted(
+    split: Split, settings: MatcherSettings, context: RunContext, trained_by: float, fitted_by: float
+) -> tuple[Model, list[WriterCosts]]:
+    """With its costs on the calibrating writers. Progress reaches `trained_by`, then `fitted_by`."""
+    built_in = built_in_model(settings.kind)
+    weights = built_in.weights
+    if split.training.samples:
+        weights = _retrained(split.training, None if split.from_scratch else weights, settings, context, trained_by)
+    progress = context.part(trained_by, fitted_by - trained_by, "Calibrating")
+    costs = _costs(weights, settings, split.calibrating, progress)
+    model = calibrated_model(settings.kind, weights, [costs], [split.training, split.calibrating])
+    if not model.skilled:
+        raise InputError("Too few signatures are left to calibrate on: the others are copies of them.")
+    return model if split.from_scratch else replace(model, seen=sorted({*model.seen, *built_in.seen})), costs
+
+
+def _retrained(
+    training: Dataset, start: Arrays | None, settings: MatcherSettings, context: RunContext, until: float
+) -> Arrays:
+    from siglib.methods.devices import running_on
+
+    def material(samples: list[Sample]) -> Any:
+        if settings.kind == "scan":
+            lines = context.features(FeatureSet("scan-lines-1", _lines, np.int16), samples, until / 4)
+            return lines.reshape(len(samples), PENS, POINTS, -1)
+        return [trace_of(sample.load()).track for sample in samples]
+
+    def report(share: float, loss: float) -> None:
+        context.progress(until * (1 + 3 * share) / 4, "Training")
+        if (step := round(share * settings.steps)) % (10 * (1 + settings.steps // CURVE_POINTS // 10)) == 0:
+            context.curve("Loss by step", step, Training=loss)
+
+    recipe = Recipe(settings.steps, settings.episodes, settings.learning_rate, settings.seed)
+    with running_on(settings.hardware(), to_save_memory="Lower episodes.") as device:
+        weights = train_network([training], material, recipe, start, device, report)
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError("The training went astray. Lower learning_rate.")
+    return weights
+
+
+def _lines(signature: Signature) -> Integers:
+    assert isinstance(signature, Scan)
+    return training_lines(clean(signature.pixels).ink).ravel()
+
+
+def _costs(
+    weights: Arrays, settings: MatcherSettings, dataset: Dataset, progress: Callable[[float, str], None]
+) -> list[WriterCosts]:
+    costs: list[WriterCosts] = []
+    progress(0, "Comparing signatures")
+    for writer in writers_costs(matcher_with(settings.kind, weights), dataset):
+        costs.append(writer)
+        progress(len(costs) / len(dataset.writers), "Comparing signatures")
+    return costs
+
+
+def _notes(split: Split, settings: MatcherSettings, test: Study) -> list[str]:
+    parts = {
+        "trained on" if split.fits else "the other methods trained on": split.training,
+        "calibrated on": split.calibrating,
+        "tested on": split.test,
+    }
+    done = [f"{verb} {counted(len(part.writers), 'writer')}" for verb, part in parts.items() if part.samples]
+    said = [f"{', '.join(done).capitalize()}, with {counted(settings.references, 'reference')} each."]
+    if split.left_out:
+        said.append(f"The built-in model learnt from {counted(split.left_out, 'writer')} here, who were not tested.")
+    if copies := sum(writer.copies for writer in test.writers):
+        said.append(f"Left out of the test as a copy of another: {counted(copies, 'signature')}.")
+    if not split.fits:
+        said.append("This measured the built-in model, so there is no new one to choose on Verify.")
+    return said

@@ -1,0 +1,1 @@
+"""The shape of a line, whether it was scanned or drawn."""

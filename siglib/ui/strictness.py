@@ -1,0 +1,45 @@
+"""How much evidence a match takes, and what each choice costs."""
+
+import streamlit as st
+
+from siglib.ui.text import table
+from siglib.verification.decisions import MATCH_FROM, Strictness
+from siglib.verification.verdict import Verdict
+from siglib.wording import percent
+
+COSTS = {"Forgeries accepted": "skilled_accepted", "Inconclusive": "inconclusive"}
+
+
+def choose_strictness() -> Strictness:
+    return st.segmented_control(
+        "Strictness",
+        list(MATCH_FROM),
+        default="balanced",
+        required=True,
+        format_func=str.capitalize,
+        help="How much evidence a match takes. Stricter lets fewer forgeries pass, and is more often inconclusive. "
+        "The measured figures come with each answer.",
+        key="strictness",
+        persist_state="session",
+        bind="query-params",
+    )
+
+
+def show_costs(verdict: Verdict) -> None:
+    """Nothing for a model that was measured at one strictness alone."""
+    if len(verdict.error_rates_by_strictness) == len(verdict.error_rates):
+        return
+
+    def span(level: Strictness, field: str) -> str:
+        shares = [getattr(rates, field) for rates in verdict.error_rates_by_strictness if rates.strictness == level]
+        return " to ".join(dict.fromkeys(map(percent, (min(shares), max(shares)))))
+
+    st.markdown("**What each strictness costs**, on the same signatures")
+    table(
+        ["", *COSTS],
+        [
+            [level.capitalize() + " (chosen)" * (level == verdict.strictness)]
+            + [span(level, field) for field in COSTS.values()]
+            for level in MATCH_FROM
+        ],
+    )
