@@ -30,16 +30,16 @@ def show_costs(verdict: Verdict) -> None:
     if len(verdict.error_rates_by_strictness) == len(verdict.error_rates):
         return
 
-    def span(level: Strictness, field: str) -> str:
+    def worst(level: Strictness, field: str) -> str:
         shares = [getattr(rates, field) for rates in verdict.error_rates_by_strictness if rates.strictness == level]
-        return " to ".join(dict.fromkeys(map(percent, (min(shares), max(shares)))))
+        return percent(max(shares))
 
-    st.markdown("**What each strictness costs**, on the same signatures")
+    st.markdown("**What each strictness costs**" + ", on the hardest of those sets" * (len(verdict.error_rates) > 1))
     table(
         ["", *COSTS],
         [
             [level.capitalize() + " (chosen)" * (level == verdict.strictness)]
-            + [span(level, field) for field in COSTS.values()]
+            + [worst(level, field) for field in COSTS.values()]
             for level in MATCH_FROM
         ],
     )

@@ -111,7 +111,7 @@ def _by_built_in(
         kind, theirs = grounds[person][0], templates(person)
         as_pictures = any(people[person][position].kind != questioned.kind for position in theirs)
         traces = [trace_of(questioned, kind), *(template.trace for template in theirs.values())]
-        model = model_for(built_in_model(kind), traces, as_pictures=as_pictures)
+        model = model_for(built_in_model(kind), traces, by_shape=as_pictures)
         if model is not built_in_model(kind):
             theirs = {position: model.matcher.prepare(template.trace) for position, template in theirs.items()}
         references = References(model, theirs)

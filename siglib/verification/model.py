@@ -29,6 +29,7 @@ class Model:
     trained_on: list[str] = field(default_factory=list)  # each set's name and writers
     seen: list[str] = field(default_factory=list)  # fingerprints of the signatures that it learnt from
     synthetic: bool = False
+    even_lines: bool = False  # whether it was calibrated on pictures that software drew
     measured: list[ErrorRates] = field(default_factory=list)
     run: str = ""  # the name of the run that it comes from, which then stands for its version
 
@@ -58,7 +59,7 @@ class Model:
 
     def description(self) -> str:
         lists: dict[str, list[Any]] = {"skilled": self.skilled, "stranger": self.stranger, "measured": self.measured}
-        plain = {name: getattr(self, name) for name in ("kind", "trained_on", "synthetic", "seen")}
+        plain = {name: getattr(self, name) for name in ("kind", "trained_on", "synthetic", "even_lines", "seen")}
         parts = {name: [asdict(one) for one in values] for name, values in lists.items()}
         return json.dumps({"matcher": self.matcher.version} | plain | parts)
 
@@ -66,7 +67,7 @@ class Model:
     def described(cls, description: str | bytes, weights: Arrays) -> "Model":
         saved = json.loads(description)
         skilled, stranger = ([Calibration(**fields) for fields in saved[name]] for name in ("skilled", "stranger"))
-        origin = (saved["trained_on"], saved["seen"], saved["synthetic"])
+        origin = (saved["trained_on"], saved["seen"], saved["synthetic"], saved["even_lines"])
         return cls(saved["kind"], weights, skilled, stranger, *origin, [ErrorRates(**row) for row in saved["measured"]])
 
     def to_arrays(self) -> Arrays:
@@ -92,6 +93,8 @@ def outline_model() -> Model:
     return Model.described(description_path("outline").read_bytes(), {})
 
 
-def model_for(model: Model, traces: Iterable[Any], *, as_pictures: bool) -> Model:
+def model_for(model: Model, traces: Iterable[Any], *, by_shape: bool) -> Model:
     """`model`, unless it is for scans and one of the pictures lacks the touch of a pen, on which it relies."""
-    return outline_model() if model.kind == "scan" and (as_pictures or any(one.even_line for one in traces)) else model
+    if model.kind == "scan" and (by_shape or (not model.even_lines and any(trace.even_line for trace in traces))):
+        return outline_model()
+    return model

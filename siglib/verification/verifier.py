@@ -76,7 +76,7 @@ class Verifier:
             margin += lone_margin(len(prepared))
         bounds = thresholds(self.strictness, margin)
         decision: Decision = "copy" if copied is not None else decide(score, *bounds)
-        unrelated = decision == "no match" and prepared.stranger_score(template, costs) <= NO_MATCH_UP_TO
+        unrelated = decision == "no match" and self._is_unrelated(questioned)
         if as_pictures and decision != "copy" and not unrelated:  # the medium alone changes a hand
             decision = "inconclusive"
 
@@ -115,11 +115,19 @@ class Verifier:
         counted = {position for prepared in self._own for position in (*prepared.positions, *prepared.strays)}
         return [position for position in range(len(self.references)) if position not in counted]
 
-    def _ground_for(self, questioned: Signature) -> tuple[int, References]:
+    def _is_unrelated(self, questioned: Signature) -> bool:
+        """Whether even its shape is another's. To the network, a poor forgery looks as foreign as that."""
+        prepared = self._ground_for(questioned, by_shape=True)[1]
+        template = template_of(questioned, prepared.matcher)
+        return prepared.stranger_score(template, prepared.costs(template)) <= NO_MATCH_UP_TO
+
+    def _ground_for(self, questioned: Signature, *, by_shape: bool = False) -> tuple[int, References]:
         kind, positions = common_ground(questioned.kind, [reference.kind for reference in self.references])
         used = [questioned, *(self.references[at] for at in positions)]
         model = self.model if isinstance(self.model, Model) and self.model.kind == kind else built_in_model(kind)
-        model = model_for(model, (trace_of(one, kind) for one in used), as_pictures=used[0].kind != used[1].kind)
+        model = model_for(
+            model, (trace_of(one, kind) for one in used), by_shape=by_shape or used[0].kind != used[1].kind
+        )
         key = (model, tuple(positions))
         if key not in self._prepared:
             templates = {at: template_of(self.references[at], model.matcher) for at in positions}

@@ -18,7 +18,7 @@ from siglib.methods.matchers.tables import skilled_figures
 from siglib.methods.matchers.trials import TEST_DRAWS, TEST_PROTOCOLS, Study, can_be_tried, draws
 from siglib.signature import Floats, Ink, Signature
 from siglib.verification.matchers import template_of
-from siglib.verification.model import Model, built_in_model
+from siglib.verification.model import Model, outline_model
 from siglib.verification.references import References
 
 Scorer = Callable[[Sequence[str], Sequence[str]], Floats]  # of questioned signatures against references, by digest
@@ -59,7 +59,7 @@ def _contenders(
         make = partial(_trained, name, changes, training, test, context, as_pictures=as_pictures)
         yield method.title + AS_PICTURES * as_pictures, make
     if drawn:
-        yield "Scan matcher, built-in" + AS_PICTURES, lambda _: _by_matcher(built_in_model("scan"), test)
+        yield "Scan matcher" + AS_PICTURES, lambda _: _by_matcher(outline_model(), test)
 
 
 def _trained(

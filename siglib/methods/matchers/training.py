@@ -78,7 +78,14 @@ def _fitted(
     model = calibrated_model(settings.kind, weights, [costs], [split.training, split.calibrating])
     if not model.skilled:
         raise InputError("Too few signatures are left to calibrate on: the others are copies of them.")
+    model = replace(model, even_lines=_has_even_lines(split.calibrating))
     return model if split.from_scratch else replace(model, seen=sorted({*model.seen, *built_in.seen})), costs
+
+
+def _has_even_lines(dataset: Dataset) -> bool:
+    """Judged by a few signatures, spread over the writers."""
+    some = dataset.samples[:: 1 + len(dataset.samples) // 5]
+    return some[0].kind == "scan" and 2 * sum(trace_of(sample.load()).even_line for sample in some) > len(some)
 
 
 def _retrained(
@@ -133,6 +140,8 @@ def _notes(split: Split, settings: MatcherSettings, test: Study) -> list[str]:
         said.append(f"The built-in model learnt from {counted(split.left_out, 'writer')} here, who were not tested.")
     if copies := sum(writer.copies for writer in test.writers):
         said.append(f"Left out of the test as a copy of another: {counted(copies, 'signature')}.")
+    if not split.fits and _has_even_lines(split.test):
+        said.append("Software drew these lines, so Verify would judge them by outline alone. Recalibrate to do better.")
     if not split.fits:
         said.append("This measured the built-in model, so there is no new one to choose on Verify.")
     return said

@@ -117,7 +117,7 @@ def _leaderboard(run: RunView) -> None:
     figure.update_yaxes(autorange="reversed")
     chart(figure, key=f"{run.key}-board", x="Skilled equal error rate, %", y="", height=110 + 50 * len(rows))
     table(
-        ["Method", "Skilled, %", "Per writer, %", "Other writers, %"],
+        ["", "Skilled, %", "Per writer, %", "Other writers, %"],
         [
             [
                 row["method"],
