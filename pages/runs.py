@@ -36,16 +36,18 @@ def table(runs: list[Run]) -> None:
         st.session_state["run"] = [runs[row].id for row in st.session_state[key].selection.rows]
 
     key, varied = f"table-{hash(tuple(run.id for run in runs))}", differing_settings(runs)
+    with_eer = any("eer" in run.metrics for run in runs)
     rows = [
         {"Run": run.id, "Method": run.method, "Dataset": run.dataset, "Status": run.status}
         | {"Validation": run.metrics.get("validation_score"), "Accuracy": run.metrics.get("accuracy")}
+        | ({"EER": run.metrics.get("eer")} if with_eer else {})
         | {"Seconds": run.seconds, "Started": run.created_at.astimezone().replace(tzinfo=None, microsecond=0)}
         | {label_of(name): run.settings.get(name) for name in varied}
         for run in runs
     ]
     opened = st.session_state.get("run", st.query_params.get_all("run"))
     ticked = [row for row, run in enumerate(runs) if run.id in opened]
-    formats = {"Validation": "percent", "Accuracy": "percent", "Seconds": "%.1f"}
+    formats = {"Validation": "percent", "Accuracy": "percent", "EER": "percent", "Seconds": "%.1f"}
     columns = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
     st.dataframe(
         rows,

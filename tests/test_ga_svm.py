@@ -316,7 +316,9 @@ def test_the_page_shows_a_run(protocol):
         show(run)
 
     result = trained(protocol=protocol)
-    run = RunView("a", settings(protocol=protocol).model_dump(), result.metrics, result.tables, str, lambda *_: [])
+    run = RunView(
+        "a", settings(protocol=protocol).model_dump(), result.metrics, result.tables, str, lambda *_: [], None, None
+    )
     app = AppTest.from_function(page, args=(run,), default_timeout=30).run()
     assert not app.exception
     assert len(app.get("plotly_chart")) == 5

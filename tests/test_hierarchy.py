@@ -243,7 +243,7 @@ def test_each_tab_draws_its_charts(full_run, tab, charts):
 
     settings, result, _ = full_run
     names, signatures = lambda _: AWKWARD_NAME, lambda *_: [genuine("scan").signature]
-    view = RunView("run", settings.model_dump(), result.metrics, result.tables, names, signatures)
+    view = RunView("run", settings.model_dump(), result.metrics, result.tables, names, signatures, None, None)
     app = AppTest.from_function(page, args=(show, view), default_timeout=30)
     app.session_state["run-view"] = tab
     assert not app.run().exception

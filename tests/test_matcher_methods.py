@@ -11,7 +11,7 @@ from siglib.ink import network as ink_network
 from siglib.ink.features import movement_channels
 from siglib.ink.synthetic.demo import demo_dataset
 from siglib.layers import NumpyLayers
-from siglib.methods import method_named
+from siglib.methods import MODULES, method_named
 from siglib.methods.context import RunContext
 from siglib.methods.matchers import settings as settings_module
 from siglib.methods.matchers.episodes import EPISODE, FORGED, Pupil, draw_episodes
@@ -103,8 +103,16 @@ def test_writers_that_the_model_learnt_from_neither_test_nor_calibrate_it(preset
 def test_the_shipped_models_know_their_training_writers(public):
     with open_set(CEDAR, range(29, 33)) as cedar:
         assert seen_writers(built_in_model("scan"), cedar) == set(cedar.writers[:2])
-    with open_set(SVC, SVC.test) as svc, pytest.raises(InputError, match=r"learnt from 40 more.*from scratch"):
+    with open_set(SVC, SVC.test) as svc, pytest.raises(InputError, match=r"learnt from 40 of these.*from scratch"):
         method_named("ink-matcher").settings.build({}).check(svc)
+
+
+def test_a_setting_has_one_type_in_every_method():
+    """Runs of all methods share the columns of one exported table."""
+    texts = {}
+    for name in MODULES:
+        for key, value in method_named(name).settings().model_dump().items():
+            assert texts.setdefault(key, isinstance(value, str)) == isinstance(value, str), key
 
 
 def test_too_few_writers_are_refused_with_the_number_needed():
@@ -151,7 +159,7 @@ def test_the_leaderboard_sets_all_five_on_the_same_trials():
     assert names == ["GA-SVM", "Hierarchical Naive Bayes", "Ink matcher", "Scan matcher", "SigNet"]
     rates = [row["eer"] for row in rows]
     assert rates == sorted(rates)
-    assert rates[0] < rates[-1]
+    assert rates[0] < rates[-1] == max(value for name, value in result.metrics.items() if name.endswith("_eer"))
     assert next(row["eer"] for row in rows if row["method"] == "Ink matcher, built-in") == result.metrics["eer"]
 
 

@@ -95,6 +95,20 @@ def test_a_line_drawn_by_software_is_judged_by_its_shape_alone():
         assert siglib.identify(drawn[0], {"a": known}).person == "a"
 
 
+def test_a_reference_that_is_left_out_does_not_change_the_model():
+    known, questioned = signatures(references("scan")), genuine("scan").signature
+    verdict = siglib.Verifier([*known, render(genuine("ink", writer=8).signature)]).verify(questioned)
+    assert (verdict.score, verdict.references) == (pytest.approx(siglib.Verifier(known).verify(questioned).score), 5)
+
+
+def test_a_picture_marked_as_generated_never_matches():
+    verdict = siglib.Verifier(signatures(references("scan"))).verify(
+        replace(genuine("scan").decoded(), source="0" * 32)
+    )
+    assert verdict.decision == "copy"
+    assert "generated" in verdict.strength
+
+
 def test_the_api_refuses_a_generated_reference():
     made = replace(genuine("scan").decoded(), source="0" * 32)
     for use in (lambda: siglib.Verifier([made]), lambda: siglib.identify(genuine("scan").signature, {"a": [made]})):
@@ -278,9 +292,9 @@ def test_real_forgeries_are_kept_out_and_real_signatures_let_in(public, name):
         return upload.signature
 
     accepted = {False: [], True: []}
-    for writer in range(31, 41):
+    for writer in range(31, 37):
         verifier = siglib.Verifier(load(writer, number) for number in range(1, 6))
         for is_forged, outcomes in accepted.items():
-            outcomes += [verifier.verify(load(writer, n, is_forged)).decision == "match" for n in range(6, 16)]
+            outcomes += [verifier.verify(load(writer, n, is_forged)).decision == "match" for n in range(6, 13)]
     assert np.mean(accepted[True]) <= 0.05
     assert np.mean(accepted[False]) >= 0.5

@@ -50,6 +50,11 @@ class Settings(BaseModel):
     def check(self, dataset: Dataset) -> None:
         """Raise InputError, naming the limit, if these settings cannot work on `dataset`. It loads no signature."""
 
+    @property
+    def verb(self) -> str:
+        """On the button that starts the run."""
+        return "Train"
+
     def hardware(self) -> Hardware:
         """What the run will get. Raises InputError if this computer lacks it."""
         return Hardware()

@@ -15,7 +15,7 @@ from siglib.signature import Floats, Kind, Pixels, Scan, Signature
 from siglib.strokes import squared_distances
 
 SHARP_SIZE = 300
-EVEN_TOUCH = 0.13  # software's lines reach 0.10; the training writers' start at 0.15
+EVEN_TOUCH = 0.13  # the training writers' start at 0.15. Thin or jagged lines of software lie higher, and pass
 COPY_GAPS = (0.8, 1.5)  # in working pixels: for a short line, which a hand can nearly repeat, and for a long one
 COPY_LENGTHS = (11, 21)  # those lines' lengths over their sizes
 

@@ -51,7 +51,7 @@ def lab_page(method: Method, choose: Chooser = choose_dataset, shortcuts: Mappin
         workspace.jobs.get_ready(method)
     runs = [run for run in workspace.runs.all() if run.method == method.name]
     if not runs:
-        st.caption("No runs yet. Press Train: the defaults suit the demo set and the public ones.")
+        st.caption("No runs yet. Press the blue button: the defaults suit the demo set.")
         return
     linked = next((run for run in runs if run.id == st.query_params.get("show")), None)
     if linked is None and "show" in st.query_params:
@@ -96,7 +96,8 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
                     st.caption(forecast(runs, data.dataset))
             except InputError as error:
                 notice("error" if main else "info", str(error) if main else f"For the next button: {error}")
-        label = f"Train {len(runs)} runs" if len(runs) > 1 else label
+        label = runs[0].verb if main and runs else label
+        label = f"{label} {len(runs)} runs" if len(runs) > 1 else label
         pressed = st.button(
             label, type="primary" if main else "secondary", disabled=not runs, key=f"{method.name}-{key}"
         )
@@ -110,9 +111,10 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
         return plan(method, dataset, values, {key: parse_values(key, text) for key, text in swept.items()})
 
     offer_to_run("Train", "train", as_filled_in)
-    hardware: dict[str, object] = {name: values[name] for name in ("device", "threads") if name in values}
-    for label, name in shortcuts.items():
-        offer_to_run(label, f"run-{name}", partial(plan, method, changes=hardware, preset=name))
+    for label, name in shortcuts.items():  # what the user changed counts, unless the preset itself sets it
+        own = method.settings.presets[name]
+        changes = {key: value for key, value in values.items() if value != start[key] and key not in own}
+        offer_to_run(label, f"run-{name}", partial(plan, method, changes=changes, preset=name))
 
 
 def _offer(download: Download) -> None:

@@ -15,6 +15,7 @@ def label_of(name: str) -> str:
         for word in name.removeprefix("n_").split("_")
     ]
     text = " ".join(words).replace(" seconds", " time").replace("singan", "SinGAN")
+    text = text.replace("signet", "SigNet").replace("ga svm", "GA-SVM")
     return text[0].upper() + text[1:]
 
 

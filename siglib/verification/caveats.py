@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from siglib.signature import Ink, Scan, Signature
+from siglib.verification.decisions import ErrorRates, Strictness
 from siglib.verification.matchers import trace_of
 from siglib.verification.references import References
 
@@ -14,20 +15,22 @@ def device_of(signature: Signature) -> str | None:
     return signature.pointer if isinstance(signature, Ink) else "scan"
 
 
-def is_weak_evidence(signatures: Sequence[Signature]) -> bool:
-    return _weakness(signatures) is not None
-
-
-def _weakness(signatures: Sequence[Signature]) -> str | None:
+def weakness(signatures: Sequence[Signature], *, by_outline: bool) -> str | None:
     """How they differ from what the score was calibrated on, in a way that is known to move it."""
     if len({device_of(signature) for signature in signatures} - {None}) > 1:
         return "The devices differ"
-    if _any_tiny(signatures):
-        return "A picture is very small"
-    return "A picture shows no trace of a pen's pressure, and only its shape counts" if _any_even(signatures) else None
+    if by_outline:
+        return "A picture shows no trace of a pen's pressure, and only the outlines were compared"
+    return "A picture is very small" if _any_tiny(signatures) else None
 
 
-def why_unmeasured(signatures: Sequence[Signature], *, model_measured: bool) -> str | None:
+def on_weakness(cause: str | None) -> tuple[str, ...]:
+    return (f"{cause}, so it takes stronger evidence than usual to decide either way.",) if cause else ()
+
+
+def why_unmeasured(
+    signatures: Sequence[Signature], rates: Sequence[ErrorRates], strictness: Strictness, *, by_outline: bool
+) -> str | None:
     devices = {device_of(signature) for signature in signatures}
     if len({signature.kind for signature in signatures}) > 1:
         what = "drawn signatures against scanned ones"
@@ -39,10 +42,12 @@ def why_unmeasured(signatures: Sequence[Signature], *, model_measured: bool) -> 
         what = "a pen against a finger"
     elif _any_tiny(signatures):
         what = f"signatures under {SMALLEST_MEASURED} pixels across"
-    elif _any_even(signatures):
+    elif by_outline:
         what = "pictures whose line software drew"
-    elif not model_measured:
+    elif not rates:
         what = "this model on such input"
+    elif all(one.strictness != strictness for one in rates):
+        what = "this model at this strictness"
     else:
         return None
     return f"No error rates have been measured for {what}. The answer may be less reliable than it sounds."
@@ -64,11 +69,8 @@ def notes(
         said.append(f"Reference {position + 1} is unlike the others. {outcome}")
     if unrelated and isinstance(questioned, Scan):
         said.append(
-            "It looks like a different signature altogether. Is the picture upright, and free of print and stamps?"
+            "Even its outline differs. If you expected a match, check that it is upright and free of print and stamps."
         )
-    counted = [references[position] for position in prepared.positions]
-    if counted[0].kind == questioned.kind and (cause := _weakness([questioned, *counted])):
-        said.append(f"{cause}, so it takes stronger evidence than usual to decide either way.")
     if any(signature.synthetic for signature in (questioned, *references)):
         said.append("Synthetic signatures were used. This check says nothing about accuracy on real ones.")
     return tuple(said)
@@ -97,7 +99,3 @@ def advice(questioned: Signature, references: Sequence[Signature]) -> tuple[str,
 
 def _any_tiny(signatures: Sequence[Signature]) -> bool:
     return any(isinstance(one, Scan) and trace_of(one).source_size < SMALLEST_MEASURED for one in signatures)
-
-
-def _any_even(signatures: Sequence[Signature]) -> bool:
-    return any(isinstance(one, Scan) and trace_of(one).even_line for one in signatures)

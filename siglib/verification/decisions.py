@@ -14,7 +14,7 @@ Strictness = Literal["lenient", "balanced", "strict"]
 MATCH_FROM: dict[Strictness, float] = {"lenient": 0.3, "balanced": 0.85, "strict": 1.7}
 NO_MATCH_UP_TO = -0.85
 WEAK_EVIDENCE_MARGIN = 0.7  # both thresholds move out by this where the score was not calibrated for the input
-LONE_REFERENCE_MARGIN = 0.3  # and by this, so that one reference lets no more forgeries pass than five
+FEW_REFERENCES_MARGINS = {1: 0.3, 2: 0.15}  # and by these, so that fewer references let no more forgeries pass
 NAMING_MARGINS: dict[Kind, float] = {"scan": 0.6, "ink": 0.0}  # simple signatures on paper have many lookalikes
 
 
@@ -25,10 +25,6 @@ def decide(score: float, match_from: float, no_match_up_to: float) -> Decision:
 def thresholds(strictness: Strictness, margin: float = 0.0) -> tuple[float, float]:
     """The lowest score of a match, and the highest of "no match"."""
     return round(MATCH_FROM[strictness] + margin, 2), round(NO_MATCH_UP_TO - margin, 2)
-
-
-def lone_margin(references: int) -> float:
-    return LONE_REFERENCE_MARGIN * (references == 1)
 
 
 def naming_threshold(people: int) -> float:

@@ -15,8 +15,10 @@ from siglib.paths import DATA
 from siglib.signature import Floats, Kind
 from siglib.verification.decisions import ErrorRates
 from siglib.verification.matchers import Arrays, Matcher, built_in_weights, matcher_with
+from siglib.wording import counted
 
 DESCRIPTION = "description"  # among a stored model's arrays: all but its weights, as JSON
+ENOUGH_WRITERS = 15  # in a test, for its figures to mean something
 SYNTHETIC_NOTE = "This model was trained and measured on synthetic signatures. Do not rely on it for real ones."
 
 
@@ -44,7 +46,12 @@ class Model:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (SYNTHETIC_NOTE,) if self.synthetic else ()
+        tested = max((rates.writers for rates in self.measured), default=0)
+        few = (
+            f"This model was tested on only {counted(tested, 'writer')}. Its odds and error rates may be far off, "
+            "and are no reason to prefer it to the built-in one."
+        )
+        return (SYNTHETIC_NOTE,) * self.synthetic + (few,) * (tested < ENOUGH_WRITERS)
 
     def against_forger(self, references: int, distance: Floats, spread: Floats) -> Floats:
         return self.skilled[min(references, len(self.skilled)) - 1].score(distance, spread)

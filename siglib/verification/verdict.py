@@ -18,6 +18,7 @@ class Verdict:
     match_from: float  # this and the next are further out for weak evidence
     no_match_up_to: float
     as_pictures: bool = False  # ink against scans, for which the score is not calibrated
+    generated: bool = False  # a copy because its file says that it was made from a signature
     error_rates_by_strictness: tuple[ErrorRates, ...] = ()
     unmeasured: str | None = None  # why there are no error rates
     notes: tuple[str, ...] = ()
@@ -29,6 +30,8 @@ class Verdict:
 
     @property
     def strength(self) -> str:
+        if self.generated:
+            return "This picture was generated from a signature, as its file says. Nobody signed it."
         if self.decision == "copy":
             return (
                 "This is one of the references again, perhaps cut, turned or resized. Nobody signs the same way "

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 from siglib.errors import InputError
 from siglib.limits import MAX_REFERENCES
-from siglib.signature import Signature
+from siglib.signature import Signature, source_of
 from siglib.verification import caveats
 from siglib.verification.decisions import (
+    FEW_REFERENCES_MARGINS,
     MATCH_FROM,
     NO_MATCH_UP_TO,
     WEAK_EVIDENCE_MARGIN,
     Decision,
     Strictness,
     decide,
-    lone_margin,
     thresholds,
 )
 from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import Difference, common_ground, same_way_up, template_of, trace_of
-from siglib.verification.model import Model, built_in_model, model_for
+from siglib.verification.model import Model, built_in_model, model_for, outline_model
 from siglib.verification.references import References
 from siglib.verification.trained import ChosenModel, check_fits
 from siglib.verification.verdict import Verdict
@@ -55,6 +55,8 @@ class Verifier:
         self._own = [self._ground_for(one)[1] for one in {one.kind: one for one in self.references}.values()]
 
     def verify(self, questioned: Signature) -> Verdict:
+        if not isinstance(questioned, Signature):
+            raise TypeError("The questioned signature is what siglib.read returns, not a path or an array.")
         usable, prepared = self._ground_for(questioned)
         template = template_of(questioned, prepared.matcher)
         costs = prepared.costs(template)
@@ -71,17 +73,21 @@ class Verifier:
             score = self.model.score(ours, theirs)
             version, rates = self.model.version, self.model.error_rates(device, len(prepared))
 
-        margin = WEAK_EVIDENCE_MARGIN * caveats.is_weak_evidence([questioned, *counted])
+        by_outline = prepared.model is outline_model() and not isinstance(self.model, ChosenModel)
+        weakness = caveats.weakness([questioned, *counted], by_outline=by_outline)
+        margin = WEAK_EVIDENCE_MARGIN * bool(weakness)
         if not isinstance(self.model, ChosenModel):  # whose error rates were measured without it
-            margin += lone_margin(len(prepared))
+            margin += FEW_REFERENCES_MARGINS.get(len(prepared), 0)
         bounds = thresholds(self.strictness, margin)
         decision: Decision = "copy" if copied is not None else decide(score, *bounds)
         unrelated = decision == "no match" and self._is_unrelated(questioned)
+        generated = bool(source_of(questioned)) and not unrelated
+        if generated:  # however far it strays, it was made from a signature of this shape
+            decision = "copy"
         if as_pictures and decision != "copy" and not unrelated:  # the medium alone changes a hand
             decision = "inconclusive"
 
-        measured = any(one.strictness == self.strictness for one in rates)
-        unmeasured = caveats.why_unmeasured([questioned, *counted], model_measured=measured)
+        unmeasured = caveats.why_unmeasured([questioned, *counted], rates, self.strictness, by_outline=by_outline)
         return Verdict(
             decision=decision,
             score=score,
@@ -92,10 +98,12 @@ class Verifier:
             match_from=bounds[0],
             no_match_up_to=bounds[1],
             as_pictures=as_pictures,
+            generated=generated,
             error_rates_by_strictness=() if unmeasured else rates,
             unmeasured=unmeasured,
             notes=caveats.notes(questioned, self.references, prepared, usable=usable, unrelated=unrelated)
-            + (self.model.notes if self.model else ()),
+            + (() if as_pictures else caveats.on_weakness(weakness))
+            + (self.model.notes if self.model and not by_outline else ()),
             advice=caveats.advice(questioned, counted) if decision == "inconclusive" else (),
         )
 
@@ -123,13 +131,16 @@ class Verifier:
 
     def _ground_for(self, questioned: Signature, *, by_shape: bool = False) -> tuple[int, References]:
         kind, positions = common_ground(questioned.kind, [reference.kind for reference in self.references])
-        used = [questioned, *(self.references[at] for at in positions)]
         model = self.model if isinstance(self.model, Model) and self.model.kind == kind else built_in_model(kind)
-        model = model_for(
-            model, (trace_of(one, kind) for one in used), by_shape=by_shape or used[0].kind != used[1].kind
-        )
+        by_shape = by_shape or questioned.kind != self.references[positions[0]].kind
+        prepared = self._references(model_for(model, [trace_of(questioned, kind)], by_shape=by_shape), positions)
+        # Only the references that count have a say in the model.
+        model = model_for(prepared.model, (template.trace for template in prepared.templates), by_shape=False)
+        return len(positions), self._references(model, positions)
+
+    def _references(self, model: Model, positions: list[int]) -> References:
         key = (model, tuple(positions))
         if key not in self._prepared:
             templates = {at: template_of(self.references[at], model.matcher) for at in positions}
             self._prepared[key] = References(model, templates)
-        return len(positions), self._prepared[key]
+        return self._prepared[key]

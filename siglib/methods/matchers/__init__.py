@@ -11,12 +11,21 @@ METRIC_HELP = {
     "eer": "Equal error rate on the test writers' skilled forgeries, with one threshold for all.",
     "eer_per_writer": "The mean of each test writer's own equal error rate.",
     "accuracy": "The mean of the shares right among genuine and forged signatures, if every score above 0 is a match.",
+    **{
+        f"{key}_eer": f"The equal error rate of {name} on the same trials."
+        for key, name in (
+            ("ga_svm", "GA-SVM"),
+            ("signet", "SigNet"),
+            ("hierarchy", "the hierarchy"),
+            ("outline", "the scan matcher"),
+        )
+    },
     "random_eer": "Equal error rate on other test writers' own signatures.",
     "skilled_accepted": "Skilled forgeries that get 'match' at the balanced strictness.",
     "genuine_rejected": "Genuine signatures that get 'no match'.",
     "inconclusive": "The mean of the shares among genuine signatures and among skilled forgeries.",
     "cllr": "How well the scores serve as likelihood ratios: 0 is perfect, and 1 is no better than no answer.",
-    "n_left_out": "Writers whom the built-in model learnt from, and who were therefore not tested.",
+    "n_writers_left_out": "Writers whom the built-in model learnt from, and who were therefore not tested.",
     "model_size": "Weights of the network.",
     "validation_score": "Accuracy on the writers that calibrated the model.",
 }

@@ -42,9 +42,10 @@ class TorchLayers(nn.Module):
         # Only the picture's many pixels are worth the lower precision.
         dtype = fast_dtype(self._device) if maps.shape[2] > 1 else torch.float32
         with torch.autocast(self._device.type, torch.bfloat16, enabled=dtype == torch.bfloat16, cache_enabled=False):
-            maps = self.convolutions[key](maps)
-            maps = self.norms[key](maps) if normalise else maps
-        return maps.permute(0, 2, 3, 1)
+            convolved: Tensor = self.convolutions[key](maps)
+            if normalise:
+                convolved = self.norms[key](convolved)
+        return convolved.permute(0, 2, 3, 1)
 
     def positive(self, name: str, start: tuple[float, ...]) -> Tensor:
         if name not in self.logarithms:

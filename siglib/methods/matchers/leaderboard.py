@@ -24,7 +24,7 @@ from siglib.verification.references import References
 Scorer = Callable[[Sequence[str], Sequence[str]], Floats]  # of questioned signatures against references, by digest
 Progress = Callable[[float, str], None]
 
-AS_PICTURES = ", on the ink drawn as pictures"
+AS_PICTURES = ", as pictures"
 
 
 def standings(
@@ -39,11 +39,13 @@ def standings(
     """Best first. A method that cannot work on the data has a `reason` in place of figures."""
     rows = [{"method": name} | _figures(study.scores(settings.references))]
     contenders = list(_contenders(training, test, settings, context))
-    for index, (title, make) in enumerate(contenders):
+    for index, (key, title, make) in enumerate(contenders):
         share = (1 - start) / len(contenders)
         progress = context.part(start + index * share, share, title)
         try:
-            rows.append({"method": title} | _figures(_same_trials(make(progress), study, settings, progress)))
+            rows.append(
+                {"method": title, "key": key} | _figures(_same_trials(make(progress), study, settings, progress))
+            )
         except InputError as error:
             rows.append({"method": title, "reason": str(error)})
     return sorted(rows, key=lambda row: float(row.get("eer", np.inf)))
@@ -51,15 +53,15 @@ def standings(
 
 def _contenders(
     training: Dataset, test: Dataset, settings: MatcherSettings, context: RunContext
-) -> Iterator[tuple[str, Callable[[Progress], Scorer]]]:
+) -> Iterator[tuple[str, str, Callable[[Progress], Scorer]]]:
     drawn = settings.kind == "ink"
     for name, changes in settings.rivals(len(training.writers)).items():
         method = method_named(name)
         as_pictures = drawn and method.kind == "scan"
         make = partial(_trained, name, changes, training, test, context, as_pictures=as_pictures)
-        yield method.title + AS_PICTURES * as_pictures, make
+        yield name.replace("-", "_"), method.title + AS_PICTURES * as_pictures, make
     if drawn:
-        yield "Scan matcher" + AS_PICTURES, lambda _: _by_matcher(outline_model(), test)
+        yield "outline", "Scan matcher" + AS_PICTURES, lambda _: _by_matcher(outline_model(), test)
 
 
 def _trained(

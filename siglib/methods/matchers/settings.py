@@ -37,7 +37,7 @@ class MatcherSettings(NetworkSettings):
     presets: ClassVar[dict[str, dict[str, object]]] = {
         "recalibrate": {"action": "recalibrate"},
         "retrain": {"action": "retrain"},
-        "from scratch": {"action": "retrain", "start": "scratch", "steps": 1500, "learning_rate": 3e-3},
+        "from scratch": {"action": "retrain", "weights": "scratch", "steps": 1500, "learning_rate": 3e-3},
         "leaderboard": {"action": "leaderboard", "steps": 1500, "learning_rate": 3e-3},
     }
     main: ClassVar[tuple[str, ...]] = ("action", "references", "test_writers", "device")
@@ -56,11 +56,15 @@ class MatcherSettings(NetworkSettings):
     per_writer: int = Field(
         24, ge=2, le=100, description="At most so many genuine signatures of a writer, and as many forged ones."
     )
-    start: Literal["built-in", "scratch"] = Field("built-in", description="The weights that retraining begins with.")
+    weights: Literal["built-in", "scratch"] = Field("built-in", description="The weights that retraining begins with.")
     steps: int = Field(200, ge=1, le=1_000_000, description="Of retraining.")
     episodes: int = Field(3, ge=2, le=64, description="Writers a step, with 12 signatures each.")
     learning_rate: float = Field(5e-4, ge=1e-6, le=0.1, description="AdamW's highest. It falls to 0 over the run.")
     signet_steps: int = Field(1200, ge=1, le=1_000_000, title="SigNet steps", description="On the leaderboard.")
+
+    @property
+    def verb(self) -> str:
+        return "Evaluate" if self.action == "evaluate" else "Train"
 
     def hardware(self) -> Hardware:
         return super().hardware() if self.action in ("retrain", "leaderboard") else Hardware()
@@ -94,8 +98,10 @@ class MatcherSettings(NetworkSettings):
         seen = seen_writers(built_in_model(self.kind), dataset)
         trains = self.action in ("retrain", "leaderboard")
         # Where the built-in model knows nearly everyone, a fresh one takes its place on the leaderboard.
-        too_known = self.action == "leaderboard" and len({*able} - seen) < FEWEST_TESTED + FEWEST_CALIBRATING
-        from_scratch = trains and (self.start == "scratch" or too_known)
+        too_known = (
+            self.action == "leaderboard" and bool(seen) and len({*able} - seen) < FEWEST_TESTED + FEWEST_CALIBRATING
+        )
+        from_scratch = trains and (self.weights == "scratch" or too_known)
         fits = from_scratch or self.action in ("recalibrate", "retrain")
         unseen = [writer for writer in able if from_scratch or writer not in seen]
 
@@ -109,14 +115,17 @@ class MatcherSettings(NetworkSettings):
         training = others[: self.training_writers * trains]
 
         needed = FEWEST_TESTED + FEWEST_CALIBRATING * fits
-        if len(unseen) < needed:
-            overlap = (
-                f" The built-in model learnt from {len(able) - len(unseen)} more, who cannot test it. "
-                "The preset 'from scratch' can use them."
+        if not any(labelled["forged"] for labelled in own.values()):
+            raise InputError(f"A matcher is measured against forgeries, and {dataset.name} holds none.")
+        if len(unseen) < needed <= len(able):
+            raise InputError(
+                f"The built-in model learnt from {len(able) - len(unseen)} of these writers, so they cannot test it, "
+                "and too few are left. The preset 'from scratch' can use them all."
             )
+        if len(unseen) < needed:
             raise InputError(
                 f"That takes {needed} writers who each have a forgery and more than {self.references} genuine "
-                f"signatures, and this dataset has {len(unseen)}.{overlap * (len(able) > len(unseen))}"
+                f"signatures, and this dataset has {len(able)}."
             )
         if trains and len(training) < FEWEST_TRAINING:
             raise InputError(f"Training takes {FEWEST_TRAINING} writers besides the {needed} who calibrate and test.")
@@ -141,8 +150,8 @@ class MatcherSettings(NetworkSettings):
 
 class ScanMatcherSettings(MatcherSettings):
     kind: ClassVar[Kind] = "scan"
-    signature_seconds: ClassVar[float] = 0.045
-    episode_seconds: ClassVar[float] = 0.08
+    signature_seconds: ClassVar[float] = 0.07
+    episode_seconds: ClassVar[float] = 0.2
 
 
 class InkMatcherSettings(MatcherSettings):

@@ -21,7 +21,7 @@ from siglib.scan.cleaning import clean
 from siglib.signature import Integers, Scan, Signature
 from siglib.verification.caveats import device_of
 from siglib.verification.matchers import Arrays, matcher_with, trace_of
-from siglib.verification.model import Model, built_in_model
+from siglib.verification.model import ENOUGH_WRITERS, Model, built_in_model
 from siglib.verification.trained import TrainedModel
 from siglib.wording import counted
 
@@ -49,12 +49,15 @@ def train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> R
     progress = context.part(fitted_by, tested_by - fitted_by, "Testing")
     test = study(model, _costs(model.weights, settings, split.test, progress))
     size = sum(array.size for array in model.weights.values())
-    metrics = tables.metrics(test, settings.references) | {"n_left_out": split.left_out, "model_size": size} | metrics
+    metrics = (
+        tables.metrics(test, settings.references) | {"n_writers_left_out": split.left_out, "model_size": size} | metrics
+    )
     reported = tables.tables(test, split.test, settings.references)
     if settings.action == "leaderboard":
         name = f"{settings.kind.capitalize()} matcher, {'trained here' if split.fits else 'built-in'}"
         training = replace(split.training, samples=split.training.samples + split.calibrating.samples)
         reported["leaderboard"] = standings(name, test, training, split.test, settings, context, tested_by)
+        metrics |= {f"{row['key']}_eer": row["eer"] for row in reported["leaderboard"] if "key" in row}
     return Result(
         metrics=metrics,
         tables=reported,
@@ -129,13 +132,15 @@ def _costs(
 
 
 def _notes(split: Split, settings: MatcherSettings, test: Study) -> list[str]:
-    parts = {
-        "trained on" if split.fits else "the other methods trained on": split.training,
-        "calibrated on": split.calibrating,
-        "tested on": split.test,
-    }
-    done = [f"{verb} {counted(len(part.writers), 'writer')}" for verb, part in parts.items() if part.samples]
-    said = [f"{', '.join(done).capitalize()}, with {counted(settings.references, 'reference')} each."]
+    tested = sum(can_be_tried(writer, settings.references) for writer in test.writers)
+    said = [f"Tested on {counted(tested, 'writer')}, with {counted(settings.references, 'reference')} each."]
+    if tested < ENOUGH_WRITERS:
+        said[0] += " That is few: the figures and their intervals may be far off."
+    parts = {"Trained" if split.fits else "The other methods were trained": split.training}
+    for done, part in (parts | {"Calibrated": split.calibrating}).items():
+        said[0] += f" {done} on {counted(len(part.writers), 'writer')}." * bool(part.samples)
+    if split.from_scratch and settings.weights != "scratch":
+        said.append("The built-in model knows these writers, so one trained from scratch took its place.")
     if split.left_out:
         said.append(f"The built-in model learnt from {counted(split.left_out, 'writer')} here, who were not tested.")
     if copies := sum(writer.copies for writer in test.writers):

@@ -15,7 +15,7 @@ from siglib.evaluation.calibration import (
 )
 from siglib.methods.matchers.costs import Questioned, WriterCosts
 from siglib.signature import Floats, Integers, Kind
-from siglib.verification.decisions import MATCH_FROM, ErrorRates, Strictness, lone_margin
+from siglib.verification.decisions import FEW_REFERENCES_MARGINS, MATCH_FROM, ErrorRates, Strictness
 from siglib.verification.model import Model
 
 Role = Literal["genuine", "skilled", "random"]
@@ -53,7 +53,10 @@ class Study:
         """At the thresholds that Verify uses, moved out by `margin`."""
         scores = self.scores(references)
         genuine, skilled, random = map(np.concatenate, scores)
-        setting, margin = (self.name, self.device, len(scores[0]), references), margin + lone_margin(references)
+        setting, margin = (
+            (self.name, self.device, len(scores[0]), references),
+            margin + FEW_REFERENCES_MARGINS.get(references, 0),
+        )
         return {level: ErrorRates.measure(*setting, genuine, skilled, random, level, margin) for level in MATCH_FROM}
 
     def rates(self) -> list[ErrorRates]:

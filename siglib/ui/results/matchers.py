@@ -91,7 +91,10 @@ def _worst(run: RunView) -> None:
         ("genuine", "Genuine signatures that score lowest"),
         ("forged", "Forgeries that score highest"),
     ):
-        title(heading, "Each beside its nearest reference. Above 0, a score speaks for genuine.")
+        title(
+            heading,
+            "Each beside its nearest reference. Above 0, a score speaks for genuine, so not all need be mistakes.",
+        )
         with st.grid(min_column_width=420):
             for row in (row for row in run.tables["worst"] if row["label"] == label):
                 questioned, reference = run.sample(row["questioned"]), run.sample(row["reference"])
