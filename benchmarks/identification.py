@@ -11,9 +11,8 @@ from benchmarks.studies import cache_key, cached, fold_model
 from siglib.methods.matchers.costs import distinct, templates_of
 from siglib.signature import Floats, Integers, Mask
 from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
-from siglib.verification.identification import CANDIDATES
+from siglib.verification.identification import CANDIDATES, views_of, whose_score
 from siglib.verification.model import Model, built_in_model
-from siglib.verification.references import References
 
 
 def shortlisted_scores(
@@ -28,16 +27,19 @@ def shortlisted_scores(
         for own in dataset.by_writer().values():
             templates = list(distinct(matcher, templates_of(matcher, own["genuine"])).values())
             order = random.permutation(len(templates)) if public.kind == "scan" else np.arange(len(templates))
-            gallery.append(References(model, {index: templates[index] for index in order[:REFERENCES]}))
+            gallery.append(views_of(model, {index: templates[index] for index in order[:REFERENCES]}))
             questioned.append([templates[index] for index in order[REFERENCES:]])
     everyone, owners, rows = np.arange(len(gallery)), [], []
     for owner in everyone[asked]:
         for template in questioned[owner]:
-            distances = np.array([min(matcher.distance(template, one) for one in known.templates) for known in gallery])
+            distances = np.array(
+                [min(matcher.distance(template, one) for one in known[0].templates) for known in gallery]
+            )
+            asked_in = [template, *(view.matcher.prepare(template.trace) for view in gallery[0][1:])]
             scores = np.full((2, len(gallery)), -np.inf)
             for row, enrolled in enumerate((everyone, everyone[::2])[: 1 + owner % 2]):
                 for person in enrolled[distances[enrolled].argsort()[:CANDIDATES]]:
-                    scores[row, person] = gallery[person].stranger_score(template, gallery[person].costs(template))
+                    scores[row, person] = whose_score(gallery[person], asked_in)
             owners.append(owner)
             rows.append(scores)
     return np.array(owners), np.array(rows)

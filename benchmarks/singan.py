@@ -50,14 +50,15 @@ def settings_for(dataset: Dataset, source: Sample, **changes: object) -> SinGanS
     return SinGanSettings.build({"first": dataset.samples.index(source) + 1, "compared": 0, **changes})
 
 
-def named(samples: Pixels, writer: str, people: dict[str, list[Signature]]) -> float:
-    def is_named(sample: Pixels) -> bool:
+def identified(samples: Pixels, writer: str, people: dict[str, list[Signature]]) -> dict[str, float]:
+    def outcome(sample: Pixels) -> tuple[bool, bool]:
         try:
-            return siglib.identify(Scan(sample), people).person == writer
+            found = siglib.identify(Scan(sample), people)
         except siglib.InputError:
-            return False
+            return False, False
+        return found.candidates[0].person == writer, found.person == writer
 
-    return float(np.mean(list(map(is_named, samples))))
+    return dict(zip(("ranked first", "named"), np.mean(list(map(outcome, samples)), axis=0).tolist(), strict=True))
 
 
 def called_a_copy(samples: Pixels, source: Signature) -> float:
@@ -77,7 +78,7 @@ def rounded(rows: list[Row]) -> list[Row]:
 
 
 def measure_quality(chosen: list[tuple[Dataset, Sample]], context: RunContext, options: argparse.Namespace) -> None:
-    """A sample counts as identified if its writer is named, among 30 with 5 references each. No source is one."""
+    """Samples are identified among 30 writers with 5 references each. No source is one."""
     rows: list[Row] = []
     enrolled: dict[str, dict[str, list[Signature]]] = {}
     for dataset, source in chosen:
@@ -96,9 +97,9 @@ def measure_quality(chosen: list[tuple[Dataset, Sample]], context: RunContext, o
             {"Source": f"{dataset.name} {source.writer}", "start": default}
             | {name: result.metrics[name] for name in COLUMNS if name in result.metrics}
             | {"between samples": float(np.mean(quality.varieties(varied[0], varied[1:], own)))}
-            | {"identified": named(varied, source.writer, enrolled[dataset.name])}
+            | identified(varied, source.writer, enrolled[dataset.name])
             | {"fine ones called a copy": called_a_copy(fine, source.load())}
-            | {"source identified": named(canvas[None], source.writer, enrolled[dataset.name])}
+            | {"source named": identified(canvas[None], source.writer, enrolled[dataset.name])["named"]}
         )
         if options.samples:
             folder = options.samples / "-".join(

@@ -152,6 +152,7 @@ def test_a_reference_of_someone_else_is_pointed_out(kind):
     assert siglib.Verifier(known).disagreeing() == []
     known.insert(2, genuine(kind, writer=8).signature)
     assert siglib.Verifier(known).disagreeing() == [2]
+    assert siglib.Verifier(known).verify(known[2]).decision == "copy"
     assert siglib.Verifier(known).verify(forged(kind).signature).score == verify(forged(kind), references(kind)).score
 
 

@@ -16,6 +16,7 @@ from siglib.strokes import check_not_straight
 
 FEWEST_POSITIONS = 10
 COPY_DISTANCE = 0.045  # in deviations of position, at equal shares of the path
+NEARLY_A_COPY, WARPED_COPY_DISTANCE = 0.2, 0.028  # a coarser replay cuts corners, which shifts those shares
 CLOSEST_SHARE = 0.3
 LINE_POINTS = 1200
 LINE_SIZE = 150  # root mean square radius in pixels, about that of a scan
@@ -109,7 +110,9 @@ class InkMatcher:
     def is_copy(self, questioned: InkTemplate, reference: InkTemplate) -> bool:
         """The same path, whatever its size, position, angle, tempo and sampling rate."""
         ours, theirs = (_even_positions(template.trace.track) for template in (questioned, reference))
-        return bool(np.abs(ours - theirs @ np.linalg.lstsq(theirs, ours)[0]).mean() < COPY_DISTANCE)
+        laid = theirs @ np.linalg.lstsq(theirs, ours)[0]
+        apart = np.abs(ours - laid).mean()
+        return bool(apart < COPY_DISTANCE or (apart < NEARLY_A_COPY and _warped_gap(ours, laid) < WARPED_COPY_DISTANCE))
 
     def explain(self, questioned: InkTemplate, reference: InkTemplate) -> InkDifference:
         aligned, track = _aligned(questioned, reference), questioned.trace.track
@@ -184,9 +187,18 @@ def _line(track: Track) -> Line:
 
 def _even_positions(track: Track) -> Floats:
     along = np.append(0, np.cumsum(_steps(track)))
-    positions = np.column_stack([np.interp(np.linspace(0, along[-1], 128), along, axis) for axis in track.points.T])
+    positions = np.column_stack([np.interp(np.linspace(0, along[-1], 256), along, axis) for axis in track.points.T])
     positions -= positions.mean(axis=0)
     return np.asarray(np.linalg.svd(positions, full_matrices=False)[0] * np.sqrt(len(positions)))
+
+
+def _warped_gap(ours: Floats, theirs: Floats) -> float:
+    """Between two paths of (points, 2), once their points are paired up and an affine map is fitted to the pairs."""
+    for _ in range(2):
+        first, second = network.best_path(*(np.pad(path, [(0, 0), (0, 7)]) for path in (ours, theirs)))
+        movable = np.column_stack([theirs, np.ones(len(theirs))])
+        theirs = movable @ np.linalg.lstsq(movable[second], ours[first])[0]
+    return float(np.abs(ours[first] - theirs[second]).mean())
 
 
 def _widths_a_second(track: Track) -> Floats:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Protocol, TypeVar
 
 from siglib.signature import Floats, Kind, Signature
 from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
 from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import MATCHER_TYPES, built_in_matcher, common_ground, template_of, trace_of
-from siglib.verification.model import Model, built_in_model, model_for
+from siglib.verification.model import Model, built_in_model, model_for, outline_model
 from siglib.verification.references import References
 from siglib.verification.trained import ChosenModel, check_fits
 from siglib.wording import KIND_WORDS, counted
@@ -92,6 +93,23 @@ def identify_among(
     return Identification(ranked[0].person if named else None, tuple(ranked[:CANDIDATES]), version, notes)
 
 
+def views_of(model: Model, templates: Mapping[int, Any]) -> list[References]:
+    """One person's references under each model that has a say in whose a signature is.
+
+    The scan network takes a poor picture or another pen for a forgery, and so for nobody's. The outline knows better.
+    """
+    if model.kind == "ink":
+        return [References(model, templates)]
+    outlines = {at: outline_model().matcher.prepare(template.trace) for at, template in templates.items()}
+    by_outline = References(outline_model(), outlines)
+    return [by_outline] if model is outline_model() else [References(model, templates), by_outline]
+
+
+def whose_score(views: Sequence[References], questioned: Sequence[Any]) -> float:
+    """From the questioned signature's template for each view."""
+    return fmean(view.stranger_score(one, view.costs(one)) for view, one in zip(views, questioned, strict=True))
+
+
 def _by_built_in(
     questioned: Signature, people: Mapping[str, Sequence[Reference]], prepared: Preparer[Reference]
 ) -> list[Candidate]:
@@ -111,15 +129,10 @@ def _by_built_in(
         kind, theirs = grounds[person][0], templates(person)
         as_pictures = any(people[person][position].kind != questioned.kind for position in theirs)
         traces = [trace_of(questioned, kind), *(template.trace for template in theirs.values())]
-        model = model_for(built_in_model(kind), traces, by_shape=as_pictures)
-        if model is not built_in_model(kind):
-            theirs = {position: model.matcher.prepare(template.trace) for position, template in theirs.items()}
-        references = References(model, theirs)
-        ours = template_of(questioned, references.matcher)
-        costs = references.costs(ours)
-        nearest = references.positions[costs[:, 0].argmin()]
-        copy = references.copied(ours) is not None
-        return Candidate(person, references.stranger_score(ours, costs), nearest, as_pictures, copy)
+        views = views_of(model_for(built_in_model(kind), traces, by_shape=as_pictures), theirs)
+        asked = [template_of(questioned, view.matcher) for view in views]
+        nearest = views[0].positions[views[0].costs(asked[0])[:, 0].argmin()]
+        return Candidate(person, whose_score(views, asked), nearest, as_pictures, views[0].copied(asked[0]) is not None)
 
     # A full score needs the references compared with each other, so only the nearest people get one.
     shortlist = [

@@ -24,6 +24,7 @@ class References:
         given = list(templates.values())
         among = costs_among(self.matcher, given)
         kept = originals(self.matcher, given)
+        self._distinct = {list(templates)[i]: given[i] for i in kept}  # a stray's copy is a copy too
         self.repeats = len(given) - len(kept)
         # Someone else's signature would widen what counts as this person's own variation.
         forger, stranger = (
@@ -52,8 +53,7 @@ class References:
 
     def copied(self, questioned: Any) -> int | None:
         """The position of the reference that `questioned` is a copy of."""
-        candidates = zip(self.positions, self.templates, strict=True)
-        return next((at for at, template in candidates if self.matcher.is_copy(questioned, template)), None)
+        return next((at for at, template in self._distinct.items() if self.matcher.is_copy(questioned, template)), None)
 
     def score(self, questioned: Any, costs: Floats) -> float:
         return _score(self.model.against_forger, questioned, self.templates, costs, self._among)
