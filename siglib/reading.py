@@ -1,14 +1,16 @@
 """Open a file as a signature that is fit to be checked."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from siglib.readers import decode, read_bytes
+from siglib.errors import InputError, blaming
+from siglib.readers import count_pages, decode, decode_page, read_bytes
 from siglib.readers.image import encode_png
 from siglib.readers.ink_json import encode_json
-from siglib.signature import Ink, Signature
+from siglib.signature import Ink, Scan, Signature
 from siglib.verification.matchers import cropped, trace_of
 
 
@@ -36,6 +38,16 @@ class Upload:
 
     def decoded(self) -> Signature:
         return decode(self.data, self.name)
+
+
+def read_pages(source: str | os.PathLike[str] | bytes) -> Iterator[Scan]:
+    """The pages of a PDF or an image, given by path or content. Each is drawn when it is reached."""
+    file = Upload("", source) if isinstance(source, bytes) else Upload.from_path(source)
+    if not (pages := count_pages(file.data, file.name)):
+        file.decoded()
+        with blaming(file.name):
+            raise InputError("this is ink, which has no pages. Open it with siglib.read.")
+    return (replace(decode_page(file.data, number, file.name), is_page=True) for number in range(1, pages + 1))
 
 
 def read(source: str | os.PathLike[str] | bytes) -> Signature:

@@ -13,6 +13,7 @@ Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
 Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
+Box = tuple[int, int, int, int]  # x, y, width, height
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Scan:
     name: str = ""
     synthetic: bool = False
     source: str | None = None  # if it was generated from a signature: that one's content digest
+    is_page: bool = False  # whether it may hold more than a signature, which then has to be found first
 
 
 @dataclass(frozen=True, eq=False)

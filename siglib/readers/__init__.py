@@ -6,12 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from siglib.errors import InputError, blaming
-from siglib.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES
-from siglib.readers.image import decode_image
+from siglib.limits import MAX_FILE_BYTES, MAX_PAGES, MAX_TEXT_BYTES
+from siglib.readers.image import count_image_pages, decode_image, scan_of
 from siglib.readers.ink_csv import parse_csv
 from siglib.readers.ink_json import parse_json
 from siglib.readers.ink_svc import looks_like_svc, parse_svc
-from siglib.signature import Ink, Signature
+from siglib.readers.pdf import count_pdf_pages, is_pdf, render_page
+from siglib.signature import Ink, Scan, Signature
+from siglib.wording import counted
 
 IMAGE_EXTENSIONS = ("png", "jpg", "jpeg", "jfif", "tif", "tiff", "bmp", "webp", "heic", "heif")
 INK_EXTENSIONS = ("txt", "svc", "csv", "tsv", "json")
@@ -33,22 +35,40 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
             raise InputError(f"the file cannot be opened ({error.strerror}).") from error
 
 
-def decode(data: bytes, name: str = "") -> Signature:
+def count_pages(data: bytes, name: str = "") -> int:
+    """0 if it is neither an image nor a PDF."""
     with blaming(name):
         check_size(len(data))
         if not data:
             raise InputError("the file is empty.")
-        if data.startswith(b"%PDF"):
-            raise InputError("PDF files are not read. Save the signature as an image.")
         if data.startswith(b"PK\x03\x04"):
-            raise InputError("this is a zip or an Office file. Give an image, or a table saved as CSV.")
-        return replace(decode_image(data) or _decode_ink(data), name=name)
+            raise InputError("this is a zip or an Office file. Give an image, a PDF, or a table saved as CSV.")
+        pages = count_image_pages(data) or (count_pdf_pages(data) if is_pdf(data) else 0)
+        if pages > MAX_PAGES:
+            raise InputError(f"the file has {pages:,} pages; the limit is {MAX_PAGES}. Save the signed ones apart.")
+        return pages
+
+
+def decode_page(data: bytes, number: int, name: str = "") -> Scan:
+    """`number` is between 1 and `count_pages`."""
+    with blaming(name):
+        scan = decode_image(data, number) if count_image_pages(data) else scan_of(render_page(data, number))
+        return replace(scan, name=name)
+
+
+def decode(data: bytes, name: str = "") -> Signature:
+    """A file of one page, or of ink."""
+    with blaming(name):
+        pages = count_pages(data)
+        if pages > 1:
+            raise InputError(f"the file has {counted(pages, 'page')}, and only one can be taken here.")
+        return decode_page(data, 1, name) if pages else replace(_decode_ink(data), name=name)
 
 
 def _decode_ink(data: bytes) -> Ink:
     text = data[:MAX_TEXT_BYTES].decode(json.detect_encoding(data), errors="replace").strip()
     if "\0" in text or "\x1a\n" in text[:8]:
-        raise InputError("the file is damaged or cut off, or it is not PNG, JPEG, TIFF, BMP, WebP, HEIC or ink.")
+        raise InputError("the file is damaged or cut off, or it is not PDF, PNG, JPEG, TIFF, BMP, WebP, HEIC or ink.")
     if len(data) > MAX_TEXT_BYTES:
         raise InputError(f"the file has {len(data) / 1e6:.0f} MB; the limit for ink is {MAX_TEXT_BYTES / 1e6:.0f} MB.")
     if text.startswith(("[", "{")):

@@ -3,12 +3,15 @@
 import io
 import re
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 from PIL.PngImagePlugin import PngInfo
+from PIL.TiffImagePlugin import TiffImageFile
 
 from siglib.errors import InputError
 from siglib.limits import MAX_PIXELS
@@ -22,23 +25,40 @@ SOURCE_TAG = "siglib-source"
 TOO_LARGE = f"the image is too large: the limit is {MAX_PIXELS / 1e6:.0f} megapixels."
 
 
-def decode_image(data: bytes) -> Scan | None:
-    """The picture in `data`, upright and grey, or None if `data` is no image."""
+def count_image_pages(data: bytes) -> int:
+    """0 if `data` is no image. A phone's JPEG or HEIC may hold previews and depth maps; only TIFF frames are pages."""
+    with _opened(data) as image:
+        return 0 if image is None else image.n_frames if isinstance(image, TiffImageFile) else 1
+
+
+def decode_image(data: bytes, number: int = 1) -> Scan:
+    with _opened(data) as image:
+        assert image is not None
+        if number > 1:
+            image.seek(number - 1)
+        return scan_of(image)
+
+
+def scan_of(image: Image.Image) -> Scan:
+    """Upright and grey."""
+    if image.width * image.height > MAX_PIXELS:
+        raise InputError(TOO_LARGE)
+    image.draft("L", None)  # a colour JPEG then decodes straight to grey
+    ImageOps.exif_transpose(image, in_place=True)
+    pixels, source = _grey(image), image.info.get(SOURCE_TAG)
+    if source is not None and not re.fullmatch(r"[a-z0-9-]{1,64}", str(source)):
+        source = "unknown"
+    return Scan(pixels, synthetic=SYNTHETIC_TAG in image.info, source=source)
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image | None]:
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise InputError(TOO_LARGE)
-            # A phone's JPEG or HEIC may hold previews and depth maps; only TIFF frames are pages.
-            if image.format == "TIFF" and getattr(image, "is_animated", False):
-                raise InputError("the file has several pages. Save the page with the signature on its own.")
-            image.draft("L", None)  # a colour JPEG then decodes straight to grey
-            ImageOps.exif_transpose(image, in_place=True)
-            pixels, source = _grey(image), image.info.get(SOURCE_TAG)
-            if source is not None and not re.fullmatch(r"[a-z0-9-]{1,64}", str(source)):
-                source = "unknown"
-            return Scan(pixels, synthetic=SYNTHETIC_TAG in image.info, source=source)
-    except UnidentifiedImageError:
-        return None
+        try:
+            image = Image.open(io.BytesIO(data), formats=FORMATS)
+        except UnidentifiedImageError:
+            image = None
+        yield image
     except InputError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
