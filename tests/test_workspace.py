@@ -172,6 +172,7 @@ def test_a_workspace_of_every_format_opens_whole(home, version):
         "Synthetic 5": ["scan"] * 3,
         "Synthetic 8": ["ink"] * 3,
     }
+    assert str(people[0].uploads()[2].origin) == ("sheet.pdf, page 2, box 10,20,300,100" if version >= 4 else "None")
     named, verified = workspace.history.checks(workspace.history.ids())
     assert (verified.person, verified.decision, verified.note) == ("Synthetic 5", "match", "a note")
     assert len(workspace.history.inputs(verified.id).references) == 3

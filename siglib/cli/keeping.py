@@ -1,21 +1,34 @@
 """The commands that put people and datasets into the workspace, or take them out."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from siglib.cli.options import BoxText, Page, parse_box
 from siglib.cli.output import exit_on_bad_input, progress_bar, say
 from siglib.reading import Upload
+from siglib.reading.document import references_in
+from siglib.signature import Box
 from siglib.verification.verifier import check_reference_count
 from siglib.workspace import Workspace
 
 
+def read_references(paths: Sequence[Path], page: int | None = None, box: Box | None = None) -> list[Upload]:
+    check_reference_count(len(paths))
+    own, others = references_in([Upload.from_path(path) for path in paths], page, box)
+    for other in others:
+        say(f"Left out as unlike the rest of its sheet: {other.origin}", err=True)
+    return own
+
+
 @exit_on_bad_input()
-def enrol(name: str, files: Annotated[list[Path], typer.Argument(metavar="FILE...")]) -> None:
-    """Store references for a person, new or already enrolled."""
-    check_reference_count(len(files))
-    say(Workspace().people.enrol(name, [Upload.from_path(file) for file in files]).summary)
+def enrol(
+    name: str, files: Annotated[list[Path], typer.Argument(metavar="FILE...")], page: Page = None, box: BoxText = None
+) -> None:
+    """Store references for a person, new or already enrolled. A file may be a sheet of many."""
+    say(Workspace().people.enrol(name, read_references(files, page, parse_box(box))).summary)
 
 
 @exit_on_bad_input()

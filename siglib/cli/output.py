@@ -9,6 +9,7 @@ import typer
 from siglib.errors import InputError, WorkspaceError
 
 BAD_INPUT = 2
+NOT_ALL_MATCH = 1
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 
 

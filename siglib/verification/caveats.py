@@ -9,6 +9,7 @@ from siglib.verification.references import References
 
 SMALLEST_MEASURED = 150  # diagonal of the writing in pixels
 ENOUGH_REFERENCES = 5
+TURNED = "It lay on its side or upside down, and was turned to fit the references."
 
 
 def device_of(signature: Signature) -> str | None:
@@ -68,9 +69,7 @@ def notes(
         outcome = "It was left out." if position in prepared.strays else "Check that it is the same person's."
         said.append(f"Reference {position + 1} is unlike the others. {outcome}")
     if unrelated and isinstance(questioned, Scan):
-        said.append(
-            "Even its outline differs. If you expected a match, check that it is upright and free of print and stamps."
-        )
+        said.append("Even its outline differs. If you expected a match, check that it is whole and free of print.")
     if any(signature.synthetic for signature in (questioned, *references)):
         said.append("Synthetic signatures were used. This check says nothing about accuracy on real ones.")
     return tuple(said)
@@ -92,7 +91,7 @@ def advice(questioned: Signature, references: Sequence[Signature]) -> tuple[str,
     if _any_tiny(everything):
         said.append("Scan at a higher resolution: 300 dpi is plenty.")
     elif isinstance(questioned, Scan):
-        said.append("Crop away print, lines and stamps, so that only the signature remains.")
+        said.append("Check that the picture shows all of the signature, and nothing else.")
     said.append("Ask for a fresh signature, written at the usual pace.")
     return tuple(said)
 

@@ -10,6 +10,7 @@ from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
 from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import MATCHER_TYPES, built_in_matcher, common_ground, template_of, trace_of
 from siglib.verification.model import Model, built_in_model, model_for, outline_model
+from siglib.verification.pages import the_signature
 from siglib.verification.references import References
 from siglib.verification.trained import ChosenModel, check_fits
 from siglib.wording import KIND_WORDS, counted
@@ -63,8 +64,9 @@ def identify(
     questioned: Signature, people: Mapping[str, Sequence[Signature]], model: Model | ChosenModel | None = None
 ) -> Identification:
     """Rank `people`, given by name with their references. A good forgery gets its victim's name: verify it next."""
+    people = {person: list(map(the_signature, references)) for person, references in people.items()}
     refuse_generated(reference for references in people.values() for reference in references)
-    return identify_among(questioned, people, _Afresh(), model)
+    return identify_among(the_signature(questioned), people, _Afresh(), model)
 
 
 def identify_among(

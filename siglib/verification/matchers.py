@@ -17,8 +17,8 @@ from siglib.ink.matcher import InkDifference, InkMatcher
 from siglib.ink.rendering import render
 from siglib.layers import NumpyLayers
 from siglib.paths import DATA
-from siglib.scan.matcher import OutlineMatcher, ScanDifference, ScanMatcher
-from siglib.signature import Floats, Ink, Kind, Signature
+from siglib.scan.matcher import OutlineMatcher, ScanDifference, ScanMatcher, ScanTrace
+from siglib.signature import Floats, Ink, Kind, Scan, Signature
 
 Template = TypeVar("Template")
 Difference = ScanDifference | InkDifference
@@ -111,11 +111,14 @@ def template_of(signature: Signature, matcher: Matcher[Any] | None = None) -> An
 def cropped(signature: Signature) -> Signature:
     """A stand-in that checks exactly like `signature` and holds a small picture of the writing, not megapixels."""
     trace = trace_of(signature)
-    if isinstance(signature, Ink):
-        return signature
-    stand_in = replace(signature, pixels=trace.picture)
-    _made[stand_in] = _made[signature]
-    return stand_in
+    return signature if isinstance(signature, Ink) else stand_in(signature, trace, _made[signature])
+
+
+def stand_in(scan: Scan, trace: ScanTrace, templates: Mapping[str, Any] | None = None) -> Scan:
+    """Named and marked like `scan`, and checked by `trace`. `templates` are by their matchers' versions."""
+    small = Scan(trace.picture, scan.name, scan.synthetic, scan.source)
+    _made[small] = {"scan": trace, **(templates or {})}
+    return small
 
 
 def common_ground(questioned: Kind, references: list[Kind]) -> tuple[Kind, list[int]]:

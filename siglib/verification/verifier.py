@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from siglib.errors import InputError
 from siglib.limits import MAX_REFERENCES
-from siglib.signature import Signature, source_of
+from siglib.signature import Scan, Signature, source_of
 from siglib.verification import caveats
 from siglib.verification.decisions import (
     FEW_REFERENCES_MARGINS,
@@ -20,8 +20,10 @@ from siglib.verification.decisions import (
 from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import Difference, common_ground, same_way_up, template_of, trace_of
 from siglib.verification.model import Model, built_in_model, model_for, outline_model
+from siglib.verification.pages import the_signature
 from siglib.verification.references import References
 from siglib.verification.trained import ChosenModel, check_fits
+from siglib.verification.turning import fitted
 from siglib.verification.verdict import Verdict
 
 
@@ -50,6 +52,7 @@ class Verifier:
         if not all(isinstance(reference, Signature) for reference in self.references):
             raise TypeError("References are what siglib.read returns, not paths or arrays.")
         check_reference_count(len(self.references))
+        self.references = tuple(map(the_signature, self.references))
         refuse_generated(self.references)
         self._prepared: dict[tuple[Model, tuple[int, ...]], References] = {}
         self._own = [self._ground_for(one)[1] for one in {one.kind: one for one in self.references}.values()]
@@ -57,6 +60,8 @@ class Verifier:
     def verify(self, questioned: Signature) -> Verdict:
         if not isinstance(questioned, Signature):
             raise TypeError("The questioned signature is what siglib.read returns, not a path or an array.")
+        given = the_signature(questioned)
+        questioned = self.upright(given)
         usable, prepared = self._ground_for(questioned)
         template = template_of(questioned, prepared.matcher)
         costs = prepared.costs(template)
@@ -80,7 +85,7 @@ class Verifier:
             margin += FEW_REFERENCES_MARGINS.get(len(prepared), 0)
         bounds = thresholds(self.strictness, margin)
         decision: Decision = "copy" if copied is not None else decide(score, *bounds)
-        unrelated = decision == "no match" and self._is_unrelated(questioned)
+        unrelated = decision == "no match" and self._kinship(questioned) <= NO_MATCH_UP_TO
         generated = bool(source_of(questioned)) and not unrelated
         if generated:  # however far it strays, it was made from a signature of this shape
             decision = "copy"
@@ -101,7 +106,8 @@ class Verifier:
             generated=generated,
             error_rates_by_strictness=() if unmeasured else rates,
             unmeasured=unmeasured,
-            notes=caveats.notes(questioned, self.references, prepared, usable=usable, unrelated=unrelated)
+            notes=(caveats.TURNED,) * (questioned is not given)
+            + caveats.notes(questioned, self.references, prepared, usable=usable, unrelated=unrelated)
             + (() if as_pictures else caveats.on_weakness(weakness))
             + (self.model.notes if self.model and not by_outline else ()),
             advice=caveats.advice(questioned, counted) if decision == "inconclusive" else (),
@@ -109,10 +115,15 @@ class Verifier:
 
     def explain(self, questioned: Signature, verdict: Verdict) -> Difference:
         """Where `questioned` differs from the nearest reference. A mismatch of 1 is usual among the references."""
+        questioned = self.upright(the_signature(questioned))
         prepared = self._ground_for(questioned)[1]
         ours, theirs = (template_of(one, prepared.matcher) for one in (questioned, self.references[verdict.nearest]))
         difference = prepared.matcher.explain(ours, theirs)
         return replace(difference, mismatch=difference.mismatch / prepared.usual_cost)
+
+    def upright(self, questioned: Signature) -> Signature:
+        """The way up that the references are."""
+        return fitted(questioned, self._kinship) if isinstance(questioned, Scan) else questioned
 
     def disagreeing(self) -> list[int]:
         """The positions of references that do not fit the others of their kind."""
@@ -123,11 +134,11 @@ class Verifier:
         counted = {position for prepared in self._own for position in (*prepared.positions, *prepared.strays)}
         return [position for position in range(len(self.references)) if position not in counted]
 
-    def _is_unrelated(self, questioned: Signature) -> bool:
-        """Whether even its shape is another's. To the network, a poor forgery looks as foreign as that."""
+    def _kinship(self, questioned: Signature) -> float:
+        """A score against strangers, by shape alone. To the network, a poor forgery looks as foreign as a stranger."""
         prepared = self._ground_for(questioned, by_shape=True)[1]
         template = template_of(questioned, prepared.matcher)
-        return prepared.stranger_score(template, prepared.costs(template)) <= NO_MATCH_UP_TO
+        return prepared.stranger_score(template, prepared.costs(template))
 
     def _ground_for(self, questioned: Signature, *, by_shape: bool = False) -> tuple[int, References]:
         kind, positions = common_ground(questioned.kind, [reference.kind for reference in self.references])

@@ -12,7 +12,7 @@ from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel
 from siglib.verification.verdict import Verdict
 from siglib.workspace.datasets import Datasets
-from siglib.workspace.history import History
+from siglib.workspace.history import History, NewCheck
 from siglib.workspace.jobs import Jobs
 from siglib.workspace.people import People, Person, Reference
 from siglib.workspace.runs import Runs
@@ -52,21 +52,14 @@ class Workspace:
         self, verdict: Verdict, questioned: Upload, references: Sequence[Upload], person: Person | None, note: str = ""
     ) -> str:
         return self.history.add(
-            "verify",
-            questioned,
-            references=references,
-            person_id=person.id if person else None,
-            decision=verdict.decision,
-            score=verdict.score,
-            model_version=verdict.model_version + f", {verdict.strictness}" * (verdict.strictness != "balanced"),
-            note=note,
-        )
+            NewCheck.of_verdict(verdict, questioned, references, person.id if person else None, note)
+        )[0]
 
     def keep_identification(
         self, found: Identification, questioned: Upload, people: Sequence[Person], note: str = ""
     ) -> str:
         ids = {person.name: person.id for person in people}
-        return self.history.add(
+        check = NewCheck(
             "identify",
             questioned,
             candidates={ids[candidate.person]: candidate.score for candidate in found.candidates},
@@ -76,3 +69,4 @@ class Workspace:
             model_version=found.model_version,
             note=note,
         )
+        return self.history.add(check)[0]

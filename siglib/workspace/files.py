@@ -1,7 +1,8 @@
 """Uploads in the store, and their cached templates."""
 
+import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import safetensors.numpy
 
 from siglib.errors import InputError
 from siglib.readers import read_bytes
-from siglib.reading import Upload
+from siglib.reading import Origin, Upload
 from siglib.signature import Floats, Kind, Signature
 from siglib.verification.matchers import Arrays, built_in_matcher, template_of
 from siglib.verification.trained import ChosenModel
@@ -23,10 +24,13 @@ class StoredFile:
     store: Store
     key: str
     name: str
+    origin: str | None = None  # as `origin_cell` writes it
 
     def open(self) -> Upload:
+        place = json.loads(self.origin or "null")
+        origin = Origin(**place | {"box": tuple(place["box"])}) if place else None
         try:
-            return Upload(self.name, read_bytes(self.store.files / self.key))
+            return Upload(self.name, read_bytes(self.store.files / self.key), origin)
         except InputError as error:
             raise InputError(f"{self.name}: the file is no longer in the workspace.") from error
 
@@ -53,6 +57,10 @@ class StoredFile:
 
     def cache(self, version: str, arrays: Arrays) -> None:
         write_arrays(self.store.cache / f"{self.key}.{version}", arrays)
+
+
+def origin_cell(upload: Upload) -> str | None:
+    return json.dumps(asdict(upload.origin)) if upload.origin else None
 
 
 def write_arrays(path: Path, arrays: Arrays) -> None:

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
 from siglib.errors import InputError
 from siglib.reading import Upload
-from siglib.workspace.files import StoredFile
+from siglib.verification.verdict import Verdict
+from siglib.workspace.files import StoredFile, origin_cell
 from siglib.workspace.store import GIVEN_IDS, Connection, Store, insert, new_id, now, query
 
 Task = Literal["verify", "identify"]
@@ -34,6 +35,26 @@ class Check:
 
 
 @dataclass(frozen=True)
+class NewCheck:
+    task: Task
+    questioned: Upload
+    person_id: str | None
+    decision: str
+    score: float | None
+    model_version: str
+    note: str
+    references: Sequence[Upload] = ()
+    candidates: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of_verdict(
+        cls, verdict: Verdict, questioned: Upload, references: Sequence[Upload], person_id: str | None, note: str
+    ) -> "NewCheck":
+        version = verdict.model_version + f", {verdict.strictness}" * (verdict.strictness != "balanced")
+        return cls("verify", questioned, person_id, verdict.decision, verdict.score, version, note, references)
+
+
+@dataclass(frozen=True)
 class Inputs:
     references: list[StoredFile]
     candidates: list[tuple[str, float]]
@@ -48,54 +69,51 @@ class History:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add(
-        self,
-        task: Task,
-        questioned: Upload,
-        *,
-        references: Sequence[Upload] = (),
-        candidates: Mapping[str, float] | None = None,
-        person_id: str | None,
-        decision: str,
-        score: float | None,
-        model_version: str,
-        note: str,
-    ) -> str:
-        check, note = new_id(), note.encode(errors="replace").decode()  # a terminal may hand over stray bytes
-        synthetic = any(upload.signature.synthetic for upload in (questioned, *references))
+    def add(self, *checks: NewCheck) -> list[str]:
+        """All or none. Returns their ids."""
+        ids = [new_id() for _ in checks]
+        rows, inputs, candidates = [], [], []
         with self._store.connect() as database:
-            if person_id and not query(database, "SELECT 1 FROM people WHERE id = $id", id=person_id):
+            claimed = list({check.person_id for check in checks if check.person_id})
+            if len(query(database, f"SELECT 1 FROM people WHERE id IN {GIVEN_IDS}", ids=json.dumps(claimed))) < len(
+                claimed
+            ):
                 raise InputError("That person has just been forgotten.")
-            inputs = [
-                (check, "reference" if position else "questioned", position, self._store.keep(upload.data), upload.name)
-                for position, upload in enumerate((questioned, *references))
-            ]
-            row = (check, now(), task, person_id, decision, score, model_version, synthetic, note)
-            insert(database, "checks", [row])
+            for key, check in zip(ids, checks, strict=True):
+                uploads = (check.questioned, *check.references)
+                synthetic = any(upload.signature.synthetic for upload in uploads)
+                note = check.note.encode(errors="replace").decode()  # a terminal may hand over stray bytes
+                outcome = (check.decision, check.score, check.model_version)
+                rows.append((key, now(), check.task, check.person_id, *outcome, synthetic, note))
+                for position, upload in enumerate(uploads):
+                    file = (self._store.keep(upload), upload.name, origin_cell(upload))
+                    inputs.append((key, "reference" if position else "questioned", position, *file))
+                candidates += [(key, *candidate) for candidate in check.candidates.items()]
+            insert(database, "checks", rows)
             insert(database, "check_inputs", inputs)
-            insert(database, "check_candidates", [(check, *candidate) for candidate in (candidates or {}).items()])
-        return check
+            insert(database, "check_candidates", candidates)
+        return ids
 
     def ids(self, search: str = "") -> list[str]:
         """Newest first, of the checks whose person, file name, note or decision holds `search`."""
-        sql = f"""SELECT checks.id {LISTING}
-                  WHERE contains(lower(concat_ws(' ', name, file_name, note, decision)), lower($search))
-                  ORDER BY checked_at DESC"""
+        words = "lower(concat_ws(' ', name, file_name, origin->>'file', note, decision))"
+        sql = f"SELECT checks.id {LISTING} WHERE contains({words}, lower($search)) ORDER BY checked_at DESC"
         return [check for (check,) in self._store.query(sql, search=search.strip())]
 
     def checks(self, ids: Sequence[str]) -> list[Check]:
         columns = "checks.id, checked_at, task, name, decision, score, model_version, synthetic, note, file, file_name"
-        sql = f"SELECT {columns} {LISTING} WHERE checks.id IN {GIVEN_IDS} ORDER BY checked_at DESC"
+        sql = f"SELECT {columns}, origin {LISTING} WHERE checks.id IN {GIVEN_IDS} ORDER BY checked_at DESC"
         rows = self._store.query(sql, ids=json.dumps(ids))
         checks = []
-        for check, at, task, person, decision, score, version, synthetic, note, key, name in rows:
-            when, file = at.replace(tzinfo=UTC), StoredFile(self._store, key, name)
+        for check, at, task, person, decision, score, version, synthetic, note, *stored in rows:
+            when, file = at.replace(tzinfo=UTC), StoredFile(self._store, *stored)
             checks.append(Check(check, when, task, person, decision, score, version, synthetic, note, file))
         return checks
 
     def inputs(self, check_id: str) -> Inputs:
         with self._store.connect() as database:
-            sql = "SELECT file, file_name FROM check_inputs WHERE check_id = $id AND position > 0 ORDER BY position"
+            sql = """SELECT file, file_name, origin FROM check_inputs
+                     WHERE check_id = $id AND position > 0 ORDER BY position"""
             references = [StoredFile(self._store, *row) for row in query(database, sql, id=check_id)]
             sql = """SELECT name, score FROM check_candidates JOIN people ON id = person_id
                      WHERE check_id = $id ORDER BY score DESC"""

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from siglib.dataset import content_digest
 from siglib.errors import InputError
 from siglib.reading import Upload
-from siglib.signature import Kind
+from siglib.signature import Kind, Scan
 from siglib.verification.generated import refuse_generated
-from siglib.verification.matchers import built_in_matcher, template_of
+from siglib.verification.matchers import built_in_matcher, stand_in, template_of
 from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted
-from siglib.workspace.files import StoredFile
+from siglib.workspace.files import StoredFile, origin_cell
 from siglib.workspace.history import delete_checks
 from siglib.workspace.names import id_named, tidy
 from siglib.workspace.nesting import flattened
@@ -42,6 +42,15 @@ class Reference:
     digest: str
     synthetic: bool
 
+    def upload(self) -> Upload:
+        """A scan comes with its cached template, which is most of the work of a check."""
+        upload = self.file.open()
+        if self.kind == "ink":
+            return upload
+        template = self.file.template("scan")
+        scan = Scan(template.trace.picture, upload.name, self.synthetic)
+        return upload.knowing(stand_in(scan, template.trace, {built_in_matcher("scan").version: template}))
+
 
 @dataclass(frozen=True)
 class Person:
@@ -50,7 +59,7 @@ class Person:
     references: tuple[Reference, ...]
 
     def uploads(self) -> list[Upload]:
-        return [reference.file.open() for reference in self.references]
+        return [reference.upload() for reference in self.references]
 
 
 @dataclass(frozen=True)
@@ -138,20 +147,20 @@ class People:
         ((last,),) = query(database, sql, id=person_id)
         rows = []
         for position, (upload, digest) in enumerate(zip(uploads, digests, strict=True), start=last + 1):
-            signature, key = upload.signature, self._store.keep(upload.data)
+            signature, key = upload.signature, self._store.keep(upload)
             StoredFile(self._store, key, upload.name).cache(
                 built_in_matcher(signature.kind).version, flattened(template_of(signature))
             )
             facts = (signature.kind, digest, signature.synthetic)
-            rows.append((new_id(), person_id, position, key, upload.name, *facts, now()))
+            rows.append((new_id(), person_id, position, key, upload.name, *facts, now(), origin_cell(upload)))
         insert(database, "enrolments", rows)
 
     def _select(self, database: Connection, person_id: str | None) -> list[Person]:
         sql = "SELECT id, name FROM people WHERE id = coalesce($id, id) ORDER BY lower(name)"
         names = dict(query(database, sql, id=person_id))
         references: dict[str, list[Reference]] = {person: [] for person in names}
-        sql = """SELECT person_id, id, file, file_name, kind, digest, synthetic FROM enrolments
+        sql = """SELECT person_id, id, file, file_name, origin, kind, digest, synthetic FROM enrolments
                  WHERE person_id = coalesce($id, person_id) ORDER BY position"""
-        for person, reference, key, file_name, *facts in query(database, sql, id=person_id):
-            references[person].append(Reference(reference, StoredFile(self._store, key, file_name), *facts))
+        for person, reference, key, file_name, origin, *facts in query(database, sql, id=person_id):
+            references[person].append(Reference(reference, StoredFile(self._store, key, file_name, origin), *facts))
         return [Person(person, name, tuple(references[person])) for person, name in names.items()]

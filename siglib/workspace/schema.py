@@ -52,6 +52,8 @@ MIGRATIONS = [
     """,
     # Of a generated image, the digest of the signature that it was made from.
     "ALTER TABLE samples ADD COLUMN source TEXT;",
+    # Of a signature that was lifted from a document: that file's name and SHA-256, the page and the box.
+    "ALTER TABLE enrolments ADD COLUMN origin JSON; ALTER TABLE check_inputs ADD COLUMN origin JSON;",
 ]
 FORMAT_VERSION = len(MIGRATIONS)
 

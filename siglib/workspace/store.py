@@ -1,6 +1,5 @@
 """The workspace folder: short turns at its DuckDB file, the uploads beside it, and erasing for real."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -16,6 +15,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from siglib.errors import WorkspaceError
+from siglib.reading import Upload
 from siglib.workspace.schema import migrate
 
 Connection = duckdb.DuckDBPyConnection
@@ -88,12 +88,11 @@ class Store:
         with self.connect() as database:
             return query(database, sql, **values)
 
-    def keep(self, data: bytes) -> str:
+    def keep(self, upload: Upload) -> str:
         """Store an upload and return its key. Call it while connected, so that no sweep precedes its row."""
-        key = hashlib.sha256(data).hexdigest()
-        if not (self.files / key).exists():
-            write_whole(self.files / key, data)
-        return key
+        if not (self.files / upload.sha256).exists():
+            write_whole(self.files / upload.sha256, upload.data)
+        return upload.sha256
 
     @contextmanager
     def locked(self) -> Iterator[None]:

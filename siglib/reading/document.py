@@ -1,0 +1,91 @@
+"""A file of any number of pages and signatures, as one upload for each signature."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from siglib.documents.finding import find_signatures
+from siglib.documents.lifting import lift
+from siglib.errors import InputError, blaming
+from siglib.readers import count_pages, decode_page
+from siglib.reading.upload import Origin, Upload
+from siglib.signature import Box, Scan
+from siglib.verification.kinship import one_persons
+from siglib.verification.matchers import cropped
+from siglib.verification.pages import NONE_FOUND, is_plain, readable, why_none
+from siglib.verification.verifier import check_reference_count
+from siglib.wording import counted
+
+SEVERAL_PEOPLE = "{} do not all look like one person's. Choose with --page and --box, or on the dashboard."
+
+
+class NothingFoundError(InputError):
+    """The file can be read and shown, but no signature was seen in it."""
+
+
+class Document:
+    """Only what is lifted from it is ever stored, since the rest of a contract or a cheque is nobody's business."""
+
+    def __init__(self, file: Upload) -> None:
+        self.file = file
+        self.pages = count_pages(file.data, file.name)  # 0 for ink
+
+    def page(self, number: int) -> Scan:
+        with blaming(self.file.name):
+            if not self.pages:
+                self.file.decoded()
+                raise InputError("this is ink, which has no pages or boxes.")
+            if not 1 <= number <= self.pages:
+                raise InputError(f"there is no page {number}: the file has {counted(self.pages, 'page')}.")
+        return decode_page(self.file.data, number, self.file.name)
+
+    def signatures(self, page: int | None = None, box: Box | None = None) -> list[Upload]:
+        """At least one, or InputError. It is the file itself if that is ink, or a picture of one signature alone."""
+        if box:
+            with blaming(self.file.name):
+                if page is None and self.pages > 1:
+                    raise InputError(f"the file has {self.pages} pages, so a box needs its page.")
+            return [self.marked(page or 1, box)]
+        if self.file.origin or (not self.pages and page in (None, 1)):
+            return [self.file.knowing(self.file.signature)]
+        uploads = []
+        for number in [page] if page else range(1, self.pages + 1):
+            scan = self.page(number)
+            found = find_signatures(scan)
+            if self.pages == 1 and is_plain(scan, found):
+                return [self.file.knowing(cropped(scan))]
+            uploads += [self._lifted(number, one.box, one.scan) for one in readable(found)]
+        if not uploads:
+            raise NothingFoundError(f"{self.file.name}: {why_none(scan) if self.pages == 1 else NONE_FOUND}")
+        return uploads
+
+    def marked(self, number: int, box: Box) -> Upload:
+        page = self.page(number)
+        (x, y, width, height), (rows, columns) = box, page.pixels.shape
+        left, top, right, bottom = max(x, 0), max(y, 0), min(x + width, columns), min(y + height, rows)
+        with blaming(self.file.name):
+            if right <= left or bottom <= top:
+                raise InputError(f"the box is empty, or off the page, which has {columns} x {rows} pixels.")
+            inside = (left, top, right - left, bottom - top)
+            return self._lifted(number, inside, lift(page, inside))
+
+    def _lifted(self, number: int, box: Box, scan: Scan) -> Upload:
+        stem = f"{PurePath(self.file.name).stem or 'signature'}-p{number}-{box[0]}-{box[1]}"
+        upload = Upload.from_signature(scan, stem, Origin(self.file.name, self.file.sha256, number, box))
+        return upload.knowing(cropped(scan))
+
+
+def references_in(
+    files: Sequence[Upload], page: int | None = None, box: Box | None = None
+) -> tuple[list[Upload], list[Upload]]:
+    """One person's signatures in `files`, and those that were left out of a sheet as plainly not theirs."""
+    own: list[Upload] = []
+    others: list[Upload] = []
+    for file in files:
+        found = Document(file).signatures(page, box)
+        with blaming(file.name):
+            check_reference_count(len(own) + len(found))
+            if not (agreeing := one_persons([upload.signature for upload in found])):
+                raise InputError(SEVERAL_PEOPLE.format(f"its {len(found)} signatures"))
+        for position, upload in enumerate(found):
+            (own if position in agreeing else others).append(upload)
+    return own, others

@@ -1,0 +1,67 @@
+"""One signature as a file."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from siglib.readers import decode, read_bytes
+from siglib.readers.image import encode_png
+from siglib.readers.ink_json import encode_json
+from siglib.signature import Box, Ink, Signature
+from siglib.verification.matchers import cropped
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The place in a document that a signature was lifted from."""
+
+    file: str
+    sha256: str
+    page: int
+    box: Box
+
+    def __str__(self) -> str:
+        return f"{self.file}, page {self.page}, box {','.join(map(str, self.box))}"
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file as it was handed in, or a signature lifted from one. The workspace keeps these bytes."""
+
+    name: str
+    data: bytes
+    origin: Origin | None = None
+
+    @classmethod
+    def from_path(cls, path: str | os.PathLike[str]) -> "Upload":
+        return cls(os.fsencode(Path(path).name).decode(errors="replace"), read_bytes(path))
+
+    @classmethod
+    def from_signature(cls, signature: Signature, stem: str, origin: Origin | None = None) -> "Upload":
+        if isinstance(signature, Ink):
+            return cls(f"{stem}.json", encode_json(signature))
+        return cls(f"{stem}.png", encode_png(signature), origin)
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    @cached_property
+    def signature(self) -> Signature:
+        """Cropped to the writing. Raises InputError if the file is unreadable or holds no signature."""
+        return cropped(self.decoded())
+
+    @property
+    def place(self) -> dict[str, object]:
+        """The box is None where the whole file is the signature."""
+        return {"page": self.origin.page, "box": self.origin.box} if self.origin else {"page": 1, "box": None}
+
+    def knowing(self, signature: Signature) -> "Upload":
+        """Itself, spared the work of finding `signature` again."""
+        vars(self).setdefault("signature", signature)
+        return self
+
+    def decoded(self) -> Signature:
+        return decode(self.data, self.name)
