@@ -1,49 +1,28 @@
 """Import labelled signatures and look through them."""
 
 from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
 
 import streamlit as st
 
 from siglib.dataset import Dataset
 from siglib.paths import DATA
-from siglib.readers.sources import Entry, within_limits
+from siglib.ui.audit_view import show_audit
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, page_start
+from siglib.ui.sources import choose_source
 from siglib.ui.text import notice
 from siglib.wording import counted
 from siglib.workspace import Workspace
-from siglib.workspace.datasets import BUILT_IN, Progress, StoredDataset
+from siglib.workspace.datasets import BUILT_IN, StoredDataset
 
 GALLERY_PAGE = 30
-LARGEST_UPLOAD_MB = 300  # an upload is held in memory; a path is read file by file
 
 workspace = Workspace()
 imports: list[StoredDataset | None] = st.session_state.setdefault("imports", [])  # None once it has been announced
 
 
-def choose_source() -> tuple[str, Callable[[str, Progress], StoredDataset]] | None:
-    """A name for what the user gave, and how to import it."""
-    way = st.segmented_control("From", ["A zip", "A folder", "A path on this computer"], default="A zip", required=True)
-    key = f"{way}-{len(imports)}"
-    if way == "A zip":
-        if file := st.file_uploader("Zip file", "zip", key=key, max_upload_size=LARGEST_UPLOAD_MB):
-            return Path(file.name).stem, lambda name, progress: workspace.datasets.import_from(file, name, progress)
-    elif way == "A folder":
-        if files := st.file_uploader("Folder", accept_multiple_files="directory", key=key):
-            entries = within_limits(Entry(file.name, file.size, file.getvalue) for file in files)
-            return files[0].name.split("/")[0], lambda name, progress: workspace.datasets.import_entries(
-                entries, name, progress
-            )
-    elif typed := st.text_input("Folder or zip", key=key, help="The quickest way for a large set."):
-        path = Path(typed.strip().strip('"')).expanduser()
-        return path.stem, lambda name, progress: workspace.datasets.import_from(path, name, progress)
-    return None
-
-
 def import_form() -> None:
-    source = choose_source()
+    source = choose_source(f"source-{len(imports)}")
     name = st.text_input("Name", placeholder="Taken from the file if left empty", key=f"name-{len(imports)}")
     if not st.button("Import", type="primary", key=f"import-{len(imports)}"):
         return
@@ -57,7 +36,7 @@ def import_form() -> None:
             bar.progress(done / total, f"{done:,} of {total:,} files. Leaving this page cancels the import.")
 
     with errors_shown():
-        imports.append(source[1](name or source[0], progress))
+        imports.append(workspace.datasets.import_from(source.content, name or source.name, progress))
         st.rerun()
     bar.empty()
 
@@ -92,8 +71,8 @@ def show(stored: StoredDataset) -> None:
     kinds = " and ".join(sorted({"scans" if sample.kind == "scan" else "ink" for sample in dataset.samples}))
     st.caption(f"{kinds.capitalize()}, from {stored.layout}. Fingerprint {dataset.fingerprint}.")
 
-    pictures, writers, twins, skipped = st.tabs(
-        ["Gallery", "Writers", "Duplicates", "Skipped files"], on_change="rerun", key="view"
+    pictures, writers, audit, skipped = st.tabs(
+        ["Gallery", "Writers", "Audit", "Skipped files"], on_change="rerun", key="view"
     )
     if pictures.open:
         with pictures:
@@ -105,16 +84,9 @@ def show(stored: StoredDataset) -> None:
             for writer in dataset.writers
         ]
         writers.dataframe(rows, hide_index=True)
-    elif twins.open and duplicates:
-        twins.caption("The files of a group have the same pixels or points.")
-        rows = [
-            {"Group": number, "File": sample.name, "Writer": sample.writer, "Label": sample.label}
-            for number, group in enumerate(duplicates, start=1)
-            for sample in group
-        ]
-        twins.dataframe(rows, hide_index=True)
-    elif twins.open:
-        twins.write("No two files have the same content.")
+    elif audit.open:
+        with audit:
+            show_audit(dataset)
     elif stored.skipped:
         skipped.dataframe(
             [{"File": file.path, "Skipped because": file.reason} for file in stored.skipped], hide_index=True

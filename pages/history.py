@@ -4,15 +4,15 @@ import streamlit as st
 
 from siglib.ui.checks import note_field
 from siglib.ui.frame import announce, errors_shown
-from siglib.ui.gallery import gallery, numbered, page_start, save_button, show_signature
-from siglib.ui.text import heading, notice
-from siglib.ui.verdict_view import LOOKS
+from siglib.ui.gallery import gallery, numbered, page_start, report_button, save_button, show_signature
+from siglib.ui.printing.kept import kept_report
+from siglib.ui.text import caption, heading, notice
+from siglib.ui.verdict_view import SYMBOLS
 from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.history import Check
 
 PAGE = 10
-SYMBOLS = {decision: symbol for decision, (_, symbol) in LOOKS.items()} | {"named": "✓", "nobody": "?"}
 
 workspace = Workspace()
 
@@ -30,7 +30,9 @@ def headline(check: Check) -> str:
 
 
 def show_details(check: Check) -> None:
-    inputs = workspace.history.inputs(check.id)
+    inputs, questioned = workspace.history.inputs(check.id), check.questioned.open()
+    if questioned.origin:
+        caption(f"From {questioned.origin}")
     if inputs.references:
         st.markdown("**References**")
         gallery(numbered([file.open() for file in inputs.references]), width=120)
@@ -39,7 +41,8 @@ def show_details(check: Check) -> None:
         st.text("\n".join(f"{name}: {score:+.1f}" for name, score in inputs.candidates))
     note_field(workspace, check.id, check.note, "Note")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        save_button(check.questioned.open(), f"save-{check.id}")
+        report_button(lambda: kept_report(workspace, check), questioned, f"report-{check.id}")
+        save_button(questioned, f"save-{check.id}")
         if st.button("Delete this check", icon=":material/delete:", key=f"delete-{check.id}"):
             delete([check.id])
 

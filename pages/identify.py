@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from siglib.ui.checks import current_check, keep, keep_switch
+from siglib.ui.checks import current_check, keep, keep_switch, kept_facts
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
 from siglib.ui.frame import errors_shown, scroll_to_answer
-from siglib.ui.gallery import show_signature
+from siglib.ui.gallery import report_button, show_signature
 from siglib.ui.intake import intake, tray
 from siglib.ui.model_choice import choose_model
+from siglib.ui.printing.report import identification_report
 from siglib.ui.text import answer, heading, notice
 from siglib.verification.identification import Identification
 from siglib.wording import counted
@@ -46,10 +47,18 @@ def show_candidates(found: Identification) -> None:
         with grid.cell(), st.container(border=True, gap="xsmall"):
             heading(f"{rank}. {person.name}")
             label = f"Score {candidate.score:+.1f}{', as images' if candidate.as_pictures else ''}"
-            show_signature(person.references[candidate.nearest].file.signature(), label)
+            show_signature(person.references[candidate.nearest].upload().signature, label)
             if st.button("Verify as them", key=f"verify-{person.id}"):
                 verify_as(person)
     st.caption("Each picture is that person's nearest reference. A score above 0 favours them over a stranger.")
+
+
+def report(found: Identification) -> bytes:
+    candidates = [
+        (one.person, one.score, by_name[one.person].references[one.nearest].upload()) for one in found.candidates
+    ]
+    facts = kept_facts(workspace, current)
+    return identification_report(questioned, found.person, candidates, found.model_version, found.notes, facts)
 
 
 if not people:
@@ -84,3 +93,4 @@ if held.uploads:
     with errors_shown():
         keep(workspace, current, lambda: workspace.keep_identification(current.result, questioned, people))
     show_candidates(current.result)
+    report_button(lambda: report(current.result), questioned, "report")

@@ -8,6 +8,7 @@ from siglib.ui.examples import enrol_demo_people
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, numbered, save_button
 from siglib.ui.intake import Tray, intake
+from siglib.ui.printing import signing_sheet
 from siglib.ui.text import heading, notice
 from siglib.verification.verifier import Verifier
 from siglib.wording import counted
@@ -80,7 +81,11 @@ left, right = st.columns([2, 3], border=True)
 with left:
     st.subheader("Enrol a person", anchor=False)
     name = st.text_input("Name", key="new_name", persist_state="session")
-    st.caption("Five signatures work well, best from different days.")
+    st.caption("Five signatures work well, best from different days. A photo or scan of a whole sheet will do.")
+    st.download_button(
+        "A sheet to print and sign", signing_sheet, "signature-sheet.pdf", "application/pdf",
+        type="tertiary", icon=":material/print:", on_click="ignore",
+    )  # fmt: skip
     held = intake("new-person", several=True, action="Add as a reference")
     if st.button("Enrol", type="primary", disabled=not held.uploads):
         enrol(name, held, only_new=True)

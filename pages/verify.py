@@ -3,12 +3,13 @@
 import streamlit as st
 
 from siglib.reading import Upload
-from siglib.ui.checks import current_check, keep, keep_switch, remembered
+from siglib.ui.checks import current_check, keep, keep_switch, kept_facts, remembered
 from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown, scroll_to_answer
-from siglib.ui.gallery import gallery, numbered
+from siglib.ui.gallery import gallery, numbered, report_button
 from siglib.ui.intake import intake
 from siglib.ui.model_choice import choose_model
+from siglib.ui.printing.report import verdict_report
 from siglib.ui.strictness import choose_strictness
 from siglib.ui.verdict_view import show_answer, show_why
 from siglib.verification.matchers import Difference
@@ -96,5 +97,11 @@ if given and references:
     show_why(verdict, difference, questioned.signature, references[verdict.nearest].signature)
     with errors_shown():
         keep(workspace, current, lambda: workspace.keep_verdict(verdict, questioned, references, person))
+    claimed = person.name if person else None
+    report_button(
+        lambda: verdict_report(verdict, difference, questioned, references, claimed, kept_facts(workspace, current)),
+        questioned,
+        "report",
+    )
 elif given or references:
     st.caption(f"The answer appears here once you add {'a known signature' if given else 'the signature to check'}.")

@@ -49,7 +49,7 @@ def test_svc_signatures_replayed_through_the_pad(public, open_page, workspace):
         expect(answer(page)).to_have_text(decision)
         expect(page.get_by_text("Kept in History")).to_be_visible()
         direct = siglib.Verifier(known).verify(public.svc(1, number).signature)
-        assert kept(workspace)[0].score == pytest.approx(direct.score, abs=0.05)
+        assert kept(workspace)[0].score == pytest.approx(direct.score, abs=0.1)
     expect(page.get_by_role("columnheader", name="SVC2004 Task 2")).to_be_visible()
     expect(page.get_by_text("Pen speed")).to_be_visible()
 

@@ -18,6 +18,7 @@ from siglib.wording import counted
 IMAGE_EXTENSIONS = ("png", "jpg", "jpeg", "jfif", "tif", "tiff", "bmp", "webp", "heic", "heif")
 INK_EXTENSIONS = ("txt", "svc", "csv", "tsv", "json")
 EXTENSIONS = IMAGE_EXTENSIONS + INK_EXTENSIONS
+DOCUMENT_EXTENSIONS = (*EXTENSIONS, "pdf")
 
 
 def check_size(size: int) -> None:
@@ -31,8 +32,12 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         try:
             check_size(path.stat().st_size)
             return path.read_bytes()
+        except InputError:
+            raise
         except OSError as error:
             raise InputError(f"the file cannot be opened ({error.strerror}).") from error
+        except ValueError as error:
+            raise InputError("no file can have that name.") from error
 
 
 def count_pages(data: bytes, name: str = "") -> int:

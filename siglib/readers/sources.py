@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from siglib.errors import InputError
@@ -23,8 +23,24 @@ class Entry:
     read: Callable[[], bytes]
 
 
+Source = Path | IO[bytes] | list[Entry]
+
+
+def is_hidden(name: str) -> bool:
+    """Or left by the system or by Office."""
+    path = PurePosixPath(name)
+    return (
+        path.name.startswith((".", "~$"))
+        or "__MACOSX" in path.parts
+        or path.name.lower() in ("thumbs.db", "desktop.ini")
+    )
+
+
 @contextmanager
-def open_source(source: Path | IO[bytes]) -> Iterator[list[Entry]]:
+def open_source(source: Source) -> Iterator[list[Entry]]:
+    if isinstance(source, list):
+        yield within_limits(iter(source))
+        return
     if isinstance(source, Path) and source.is_dir():
         yield within_limits(_folder_entries(source))
         return

@@ -11,7 +11,7 @@ from siglib.dataset import Sample, content_digest, natural_order
 from siglib.errors import InputError
 from siglib.readers import EXTENSIONS, decode
 from siglib.readers.layouts import Placement, place_all
-from siglib.readers.sources import Entry
+from siglib.readers.sources import Entry, is_hidden
 from siglib.signature import Signature, source_of
 
 BATCH = 32  # files in flight, which bounds memory
@@ -45,7 +45,7 @@ def _reason_by_name(name: str) -> str | None:
     path = PurePosixPath(name)
     if path.is_absolute() or ".." in path.parts or name[1:3] == ":/":
         return "its path leads out of the archive."
-    if path.name.startswith(".") or "__MACOSX" in path.parts or path.name.lower() in ("thumbs.db", "desktop.ini"):
+    if is_hidden(name):
         return "it is a hidden or system file."
     if path.suffix[1:].lower() not in EXTENSIONS:
         return "it is not named as an image or ink file."

@@ -34,7 +34,7 @@ def read_table(text: str, spellings: Mapping[str, str], required: tuple[str, ...
     """The columns whose heading, less unit and punctuation, matches one of the patterns in `spellings`."""
     lines = unicodedata.normalize("NFKC", text).splitlines()
     start, delimiter, found = _find_header(lines, spellings, required)
-    reader = _split(lines[start:], delimiter)
+    reader = split_cells(lines[start:], delimiter)
     header = next(reader)
     numbered = (
         (number, row)
@@ -54,7 +54,12 @@ def read_table(text: str, spellings: Mapping[str, str], required: tuple[str, ...
     return Table(columns, {name: header[found[name]].strip().lower() for name in columns})
 
 
-def _split(lines: list[str], delimiter: str) -> Iterator[list[str]]:
+def heading_key(heading: str) -> str:
+    """Without unit, punctuation and capitals."""
+    return re.sub(r"[\W_]", "", UNIT.sub("", heading.lower()))
+
+
+def split_cells(lines: list[str], delimiter: str) -> Iterator[list[str]]:
     try:
         yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     except csv.Error as error:
@@ -67,8 +72,8 @@ def _find_header(
     missing = list(required)
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for delimiter in DELIMITERS:
-            headings = next(_split([line[:10_000]], delimiter), [])
-            keys = [re.sub(r"[\W_]", "", UNIT.sub("", heading.lower())) for heading in headings]
+            headings = next(split_cells([line[:10_000]], delimiter), [])
+            keys = list(map(heading_key, headings))
             found = {
                 name: [index for index, key in enumerate(keys) if re.fullmatch(pattern, key)]
                 for name, pattern in spellings.items()

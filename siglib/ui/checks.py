@@ -77,6 +77,11 @@ def keep(workspace: Workspace, check: CurrentCheck[Result], save: Callable[[], s
         st.caption("This check is not kept.")
 
 
+def kept_facts(workspace: Workspace, check: CurrentCheck[Result]) -> list[tuple[str, str]]:
+    """For its report."""
+    return [("Note", (check.kept_as and workspace.history.note(check.kept_as)) or "")]
+
+
 def note_field(workspace: Workspace, check_id: str, note: str, label: str) -> None:
     typed = st.text_input(label, note, key=f"note-{check_id}-{hash(note)}", placeholder="A case number, a remark")
     if typed != note:

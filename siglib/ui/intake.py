@@ -1,72 +1,41 @@
-"""Signatures coming in by upload, pad or clipboard. They wait in a tray that outlives reruns and page changes."""
+"""Signatures coming in by upload, pad, clipboard or camera."""
 
-from dataclasses import dataclass, field
+from datetime import datetime
 
 import streamlit as st
 
-from siglib.errors import InputError
 from siglib.limits import MAX_FILE_BYTES
 from siglib.reading import Upload
-from siglib.ui.gallery import gallery, numbered, save_button
+from siglib.ui.gallery import gallery, numbered, save_button, show_signature
+from siglib.ui.picking import pick, show_source
 from siglib.ui.text import notice
+from siglib.ui.tray import Tray, tray
 from siglib.ui.widgets import pad, paste_box
-from siglib.verification.generated import refuse_generated
-from siglib.verification.verifier import check_reference_count
 
-
-@dataclass
-class Tray:
-    several: bool
-    uploads: list[Upload] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    deliveries: int = 0  # part of the uploader's key, which is the only way to empty it
-
-    def receive(self, uploads: list[Upload]) -> None:
-        self.errors.clear()
-        if not self.several:  # even after a bad file, so that no earlier verdict stands beside its message
-            self.uploads.clear()
-            uploads = uploads[:1]
-        try:
-            check_reference_count(len(self.uploads) + len(uploads))
-        except InputError as error:
-            self.errors.append(str(error))
-            return
-        for upload in uploads:
-            try:
-                signature = upload.signature
-                if self.several:  # only references come several at a time
-                    refuse_generated([signature])
-                self.uploads.append(upload)
-            except InputError as error:
-                self.errors.append(str(error))
-
-    def remove(self, upload: Upload) -> None:
-        self.uploads = [other for other in self.uploads if other is not upload]
-        self.errors.clear()
-
-    def empty(self) -> None:
-        self.uploads, self.errors = [], []
-
-
-def tray(key: str, *, several: bool = False) -> Tray:
-    trays: dict[str, Tray] = st.session_state.setdefault("trays", {})
-    return trays.setdefault(key, Tray(several))
+__all__ = ["Tray", "intake", "tray"]
 
 
 def intake(key: str, *, several: bool = False, action: str) -> Tray:
     """`action` labels the pad's button."""
     held = tray(key, several=several)
-    uploader = f"{key}-files-{held.deliveries}"
+    uploader, camera = (f"{key}-{widget}-{held.deliveries}" for widget in ("files", "camera"))
 
     def uploaded() -> None:
         files = st.session_state[uploader] if several else [st.session_state[uploader]]
-        held.receive([Upload(file.name, file.getvalue()) for file in files if file])
+        held.arrived += [Upload(file.name, file.getvalue()) for file in files if file]
         held.deliveries += 1
 
+    def photographed() -> None:
+        if photo := st.session_state[camera]:
+            held.arrived.append(Upload(f"photo-{datetime.now():%H%M%S}.jpg", photo.getvalue()))
+            held.deliveries += 1
+            st.session_state[f"{key}-camera-on"] = False
+
     with st.container(key=key):
-        upload_tab, draw_tab, paste_tab = st.tabs(["Upload", "Draw", "Paste"])
+        upload_tab, draw_tab, paste_tab, camera_tab = st.tabs(["Upload", "Draw", "Paste", "Camera"])
         upload_tab.file_uploader(
-            "Images (PNG, JPEG, TIFF, BMP, WebP, HEIC) or ink (JSON, CSV, SVC text)",
+            "A picture, a PDF, or an ink file",
+            help="PDF, PNG, JPEG, TIFF, BMP, WebP or HEIC: a signature, or whole pages. Ink: JSON, CSV, SVC text.",
             accept_multiple_files=several,
             max_upload_size=MAX_FILE_BYTES // 10**6,
             key=uploader,
@@ -76,8 +45,18 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
             pad(f"{key}-pad", action, held.receive)
         with paste_tab:
             paste_box(f"{key}-paste", held.receive)
-        for error in held.errors:
-            notice("error", error)
+        if camera_tab.toggle("Turn the camera on", key=f"{key}-camera-on"):
+            label = "Fill the picture with the signature, in even light"
+            camera_tab.camera_input(label, key=camera, on_change=photographed, resolution="1080p")
+        with st.container():
+            if held.arrived:  # here and not in the callback, so that a long document has a spinner
+                with st.spinner("Looking for signatures", show_time=True):
+                    held.receive(held.arrived)
+                    held.arrived = []
+            for error in held.errors:
+                notice("error", error)
+            for opened in held.documents:
+                pick(held, opened, key)
         _show(held, key)
     return held
 
@@ -95,5 +74,12 @@ def _show(held: Tray, key: str) -> None:
             st.button(
                 "Remove all", key=f"{key}-empty", type="tertiary", icon=":material/delete_sweep:", on_click=held.empty
             )
+    elif held.uploads and held.uploads[0].origin:
+        kept, source = st.columns(2, gap="small")
+        with kept, st.container(gap="xxsmall"):
+            show_signature(held.uploads[0].signature, "Kept as ink")
+            actions(0)
+        with source, st.container(gap="xxsmall"):
+            show_source(held, held.uploads[0])
     else:
         gallery([(upload.signature, upload.name) for upload in held.uploads], width=250, actions=actions)

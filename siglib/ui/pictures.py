@@ -19,20 +19,21 @@ MISMATCH_COLOURS = np.array([(36, 80, 181), (240, 160, 20), (210, 30, 30)])
 ADDED, LACKING = 255 - np.array([(225, 0, 0), (255, 170, 170)])  # what each takes away from white
 REFERENCE_COLOUR = (200, 203, 210)
 
-_thumbnails: WeakKeyDictionary[Signature, Pixels] = WeakKeyDictionary()
+_thumbnails: WeakKeyDictionary[Signature, dict[tuple[int, int], Pixels]] = WeakKeyDictionary()
 
 
-def thumbnail(signature: Signature) -> Pixels:
-    """The writing alone, at full contrast, centred in a frame of one size."""
-    if signature not in _thumbnails:
+def thumbnail(signature: Signature, size: tuple[int, int] = THUMBNAIL) -> Pixels:
+    """The writing alone, at full contrast, centred in a frame."""
+    made = _thumbnails.setdefault(signature, {})
+    if size not in made:
         writing = render(signature).pixels if isinstance(signature, Ink) else trace_of(signature).picture
-        writing = resize(writing, 0.9 * float(np.min(np.divide(THUMBNAIL, writing.shape[::-1]))))
+        writing = resize(writing, 0.9 * float(np.min(np.divide(size, writing.shape[::-1]))))
         writing = np.interp(writing, [writing.min(), np.percentile(writing, 60) + 1], [30, 255]).astype(np.uint8)
-        frame = np.full(THUMBNAIL[::-1], 255, np.uint8)
+        frame = np.full(size[::-1], 255, np.uint8)
         top, left = np.subtract(frame.shape, writing.shape) // 2
         frame[top : top + writing.shape[0], left : left + writing.shape[1]] = writing
-        _thumbnails[signature] = frame
-    return _thumbnails[signature]
+        made[size] = frame
+    return made[size]
 
 
 def changes_in_red(source: Pixels, sample: Pixels) -> Pixels:

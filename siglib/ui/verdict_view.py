@@ -11,9 +11,9 @@ from siglib.ui.strictness import show_costs
 from siglib.ui.text import Tone, answer, notice, table
 from siglib.ui.widgets import replay
 from siglib.verification.decisions import Decision
+from siglib.verification.explaining import LEGEND, difference_caption, error_rate_table, score_line, where_measured
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
-from siglib.wording import counted, percent
 
 LOOKS: dict[Decision, tuple[Tone, str]] = {
     "match": ("success", "✓"),
@@ -21,7 +21,7 @@ LOOKS: dict[Decision, tuple[Tone, str]] = {
     "inconclusive": ("warning", "?"),
     "copy": ("info", "="),
 }
-MATERIAL = {"scan": "scans", "pen": "ink by pen", "touch": "ink by finger"}
+SYMBOLS = {str(decision): symbol for decision, (_, symbol) in LOOKS.items()} | {"named": "✓", "nobody": "?"}
 
 
 def show_answer(verdict: Verdict) -> None:
@@ -37,15 +37,11 @@ def show_answer(verdict: Verdict) -> None:
 def show_why(verdict: Verdict, difference: Difference, questioned: Signature, nearest: Signature) -> None:
     st.subheader("Why", anchor=False)
     picture, beside = st.columns([3, 2], gap="medium")
-    legend = "Thin blue agrees; thick orange and red differ. Genuine signatures differ in places too."
     with picture:
         st.image(
             difference_picture(difference), width="stretch", output_format="PNG", alt="Where the signatures differ"
         )
-        if isinstance(difference, InkDifference):
-            st.caption(f"The pen's path, by how its movement compares with reference {verdict.nearest + 1}. {legend}")
-        else:
-            st.caption(f"This signature over the nearest reference, number {verdict.nearest + 1}, in grey. {legend}")
+        st.caption(f"{difference_caption(verdict, difference)} {LEGEND}")
     if isinstance(difference, InkDifference) and isinstance(questioned, Ink) and isinstance(nearest, Ink):
         with beside:
             _speed_chart(difference)
@@ -63,34 +59,12 @@ def show_why(verdict: Verdict, difference: Difference, questioned: Signature, ne
 
 def _reliability(verdict: Verdict) -> None:
     if verdict.error_rates and verdict.decision != "copy":
-        st.markdown(
-            f"**How often it is wrong**, measured with {counted(verdict.error_rates[0].references, 'reference')}"
-        )
-        rows = {
-            "Skilled forgeries accepted": "skilled_accepted",
-            "Other people's signatures accepted": "random_accepted",
-            "Genuine signatures rejected": "genuine_rejected",
-            "Inconclusive": "inconclusive",
-        }
-        table(
-            ["", *(rates.dataset for rates in verdict.error_rates)],
-            [
-                [name, *(percent(getattr(rates, field)) for rates in verdict.error_rates)]
-                for name, field in rows.items()
-            ],
-        )
-        writers = sum(rates.writers for rates in verdict.error_rates)
-        st.caption(
-            f"At the same thresholds, on {MATERIAL[verdict.error_rates[0].device]} "
-            f"from {writers} writers that the model was not fitted on. Your signatures may fare differently."
-        )
+        header, *rows = error_rate_table(verdict)
+        st.markdown("**How often it is wrong**")
+        table(header, rows)
+        st.caption(where_measured(verdict))
         show_costs(verdict)
-    scale = (
-        "not calibrated for this input"
-        if verdict.as_pictures
-        else f"a match from {verdict.match_from:+}, no match from {verdict.no_match_up_to:+} down"
-    )
-    st.caption(f"Score {verdict.score:+.2f} ({scale}). Model {verdict.model_version}.")
+    st.caption(score_line(verdict))
 
 
 def _speed_chart(difference: InkDifference) -> None:

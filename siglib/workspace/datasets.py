@@ -6,14 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 from siglib.dataset import Dataset, Sample, content_digest
 from siglib.errors import InputError
 from siglib.ink.rendering import render
 from siglib.ink.synthetic.demo import DEMO_NAMES, demo_dataset
 from siglib.readers import decode, read_bytes
-from siglib.readers.sources import Entry, open_source
+from siglib.readers.sources import Entry, Source, open_source
 from siglib.readers.survey import Found, Skipped, survey
 from siglib.reading import Upload
 from siglib.signature import Ink, Kind, Signature
@@ -110,7 +109,7 @@ class Datasets:
         )
         return StoredDataset(Dataset(name, samples, synthetic), layout, [Skipped(*row) for row in skipped])
 
-    def import_from(self, source: Path | IO[bytes], name: str, progress: Progress | None = None) -> StoredDataset:
+    def import_from(self, source: Source, name: str, progress: Progress | None = None) -> StoredDataset:
         """Import a folder or a zip."""
         with open_source(source) as entries:
             return self.import_entries(entries, name, progress)

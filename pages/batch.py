@@ -1,0 +1,159 @@
+"""Check many files at once."""
+
+from collections import Counter
+from functools import partial
+
+import streamlit as st
+
+from siglib.readers.sources import Entry, Source
+from siglib.ui.batching import RunningBatch
+from siglib.ui.checks import keep_switch, remembered
+from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
+from siglib.ui.frame import errors_shown
+from siglib.ui.gallery import page_start, report_button
+from siglib.ui.model_choice import choose_model
+from siglib.ui.printing.report import verdict_report
+from siglib.ui.sources import choose_source
+from siglib.ui.strictness import choose_strictness
+from siglib.ui.text import heading, notice
+from siglib.ui.verdict_view import SYMBOLS, show_answer, show_why
+from siglib.wording import counted
+from siglib.workspace import Workspace
+from siglib.workspace.batch import DOUBTFUL_FIRST, ERROR, Batch, Outcome, doubtful_first, file_decision
+from siglib.workspace.claims import open_claims
+from siglib.workspace.export import as_csv, as_excel
+from siglib.workspace.people import Person
+
+PAGE = 100
+HOW = (
+    "Say whose each file is in one of these ways: a CSV or Excel list with the columns `file` and `person`, given with "
+    "the files; a folder named after each person; or file names such as `Name 2.pdf`. Or choose one person for all. "
+    "If nobody is named, each signature is identified first."
+)
+
+workspace = Workspace()
+people = workspace.people.all()
+by_id = {person.id: person for person in people}
+
+
+def start(source: Source, checker: Batch, person: Person | None = None) -> None:
+    with errors_shown():
+        claims = open_claims(source, checker.people, person)
+        st.session_state["batch"] = RunningBatch(checker, claims, keep=st.session_state.get("keep", True))
+        st.rerun()
+
+
+def example() -> list[Entry]:
+    files = {f"Synthetic {next(iter(DEMO_PEOPLE))}/damaged.png": b"\x89PNG\r\n\x1a\n"}
+    for writer, kind in DEMO_PEOPLE.items():
+        for upload in (demo_upload(kind, writer, "genuine", 6), demo_upload(kind, writer, "forged", 1)):
+            files[f"Synthetic {writer}/{upload.name}"] = upload.data
+    return [Entry(path, len(data), data.__bytes__) for path, data in files.items()]
+
+
+@st.fragment(run_every=1)
+def show_progress(batch: RunningBatch) -> None:
+    if not batch.running:
+        st.rerun()
+    done, total = len(batch.files), len(batch.claims)
+    st.progress(done / total, f"{done:,} of {counted(total, 'file')}. It goes on while you visit other pages.")
+    st.button("Stop", on_click=batch.stop)
+
+
+def show_results(batch: RunningBatch) -> None:
+    if batch.error:
+        notice("error", batch.error)
+    if left := len(batch.claims) - len(batch.files):
+        notice("warning", f"Stopped with {counted(left, 'file')} not checked.")
+    outcomes, counts = doubtful_first(batch.files), Counter(map(file_decision, batch.files))
+    rows = [outcome.row for outcome in outcomes]
+    with st.grid(min_column_width=120):
+        for decision in filter(counts.get, DOUBTFUL_FIRST):
+            st.metric(label(decision), f"{counts[decision]:,}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for name, suffix, writer in (("CSV", "csv", as_csv), ("Excel", "xlsx", as_excel)):
+            st.download_button(
+                name, partial(writer, rows), f"batch.{suffix}",
+                icon=":material/download:", on_click="ignore",
+            )  # fmt: skip
+        kept = "All checks are kept in History." if batch.kept else "Nothing is kept."
+        st.caption(f"The doubtful files come first. Tick a row to see why. {kept}")
+    first = page_start(len(outcomes), PAGE, f"batch-{id(batch)}")
+    shown = outcomes[first : first + PAGE]
+    chosen = st.dataframe(
+        [table_row(batch, outcome) for outcome in shown],
+        column_config={
+            "Signature": st.column_config.ImageColumn(width=120),
+            "Score": st.column_config.NumberColumn(format="%+.1f", help="Above 0 leans to genuine, below 0 to forged."),
+        },
+        row_height=52,
+        height=min(len(shown), 9) * 52 + 38,
+        placeholder="",
+        on_select="rerun",
+        selection_mode="single-row",
+        key=f"batch-table-{id(batch)}-{first}",
+    ).selection.rows
+    for row in chosen:
+        show_outcome(batch, shown[row])
+
+
+def label(decision: str) -> str:
+    return f"{SYMBOLS.get(decision, '!')} {'Not checked' if decision == ERROR else decision.capitalize()}"
+
+
+def table_row(batch: RunningBatch, outcome: Outcome) -> dict[str, object]:
+    row = outcome.row
+    row |= {"result": label(outcome.decision), "signature": batch.thumbnails.get(id(outcome))}
+    return {
+        name.capitalize(): row[name] for name in ("result", "signature", "person", "file", "page", "score", "remark")
+    }
+
+
+def show_outcome(batch: RunningBatch, outcome: Outcome) -> None:
+    heading(outcome.claim.file)
+    if not (outcome.verdict and outcome.person):
+        notice("error" if outcome.decision == ERROR else "warning", outcome.remark)
+        return
+    questioned = remembered("batch", outcome, lambda: batch.signature(outcome))
+    verifier, references = batch.checker.verifier(outcome.person)
+    show_answer(outcome.verdict)
+    difference = verifier.explain(questioned.signature, outcome.verdict)
+    show_why(outcome.verdict, difference, questioned.signature, references[outcome.verdict.nearest].signature)
+    verdict, name = outcome.verdict, outcome.person.name
+    report_button(lambda: verdict_report(verdict, difference, questioned, references, name), questioned, "report")
+
+
+if not people:
+    notice("info", "Nobody enrolled yet. A batch checks each file against a person from the People page.")
+    st.page_link("pages/people.py", label="Enrol someone", icon=":material/person_add:")
+    if st.button("Enrol six synthetic people and try it"):
+        enrol_demo_people(workspace)
+        start(example(), Batch(workspace, workspace.people.all()))
+    st.stop()
+
+current: RunningBatch | None = st.session_state.get("batch")
+with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+    st.markdown("Check many signatures or documents, each against the person who is said to have signed it.")
+    keep_switch()
+with st.container(border=True):
+    source = choose_source("batch", loose="Files, with or without a list")
+    st.caption(HOW)
+    with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
+        claimed = st.selectbox(
+            "One person for all", by_id, index=None, format_func=lambda key: by_id[key].name, width=260,
+            placeholder="As the list or the names say", help="A list's own person column still comes first.",
+        )  # fmt: skip
+        strictness = choose_strictness()
+        model = choose_model(workspace, "verify")
+    busy, person = bool(current and current.running), by_id.get(claimed or "")
+    if st.button("Check them", type="primary", disabled=busy):
+        if source is None:
+            notice("error", "Give files, a zip, a folder or a path first.")
+        else:
+            start(source.content, Batch(workspace, people, model, strictness), person)
+
+with st.container():
+    if current and current.running:
+        show_progress(current)
+    elif current:
+        show_results(current)

@@ -1,0 +1,54 @@
+"""A batch on screen. It runs beside the page, so that a click or another page does not stop it."""
+
+import base64
+import threading
+from contextlib import AbstractContextManager, ExitStack
+
+import cv2
+
+from siglib.errors import InputError, WorkspaceError
+from siglib.reading import Upload
+from siglib.ui.pictures import thumbnail
+from siglib.workspace.batch import Batch, Outcome, signatures_of
+from siglib.workspace.claims import Claim
+
+SMALL = (160, 80)
+
+
+class RunningBatch:
+    def __init__(self, checker: Batch, source: AbstractContextManager[list[Claim]], *, keep: bool) -> None:
+        self.checker, self._open = checker, ExitStack()  # a zip stays open, for the reports
+        self.claims, self.kept = self._open.enter_context(source), keep
+        self.files: list[list[Outcome]] = []
+        self.thumbnails: dict[int, str] = {}  # by the id of an outcome
+        self.error = ""
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def signature(self, outcome: Outcome) -> Upload:
+        """Read again, since thousands cannot be held."""
+        for upload in signatures_of(outcome.claim):
+            if upload.origin == outcome.origin and (upload.origin or upload).sha256 == outcome.sha256:
+                return upload
+        raise InputError(f"{outcome.claim.file} has changed since it was checked.")
+
+    def _run(self) -> None:
+        try:
+            for checked in self.checker.run(self.claims, keep=self.kept, stopped=self._stopping.is_set):
+                self.thumbnails |= {id(outcome): _data_url(upload) for outcome, upload in checked if upload}
+                self.files.append([outcome for outcome, _ in checked])
+        except (InputError, WorkspaceError) as error:
+            self.error = str(error)
+
+
+def _data_url(upload: Upload) -> str:
+    jpeg = cv2.imencode(".jpg", thumbnail(upload.signature, SMALL), [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"

@@ -1,0 +1,125 @@
+"""A check on one page, for a file or for someone who was not there."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from importlib.metadata import version
+
+import cv2
+
+from siglib.reading import Upload
+from siglib.signature import Pixels
+from siglib.ui.pictures import difference_picture, thumbnail
+from siglib.ui.printing import typeset
+from siglib.verification.explaining import LEGEND, difference_caption, error_rate_table, score_line, where_measured
+from siglib.verification.matchers import Difference
+from siglib.verification.verdict import Verdict
+
+COLOURS = {"match": "#15803d", "no match": "#cf2a2a", "inconclusive": "#b86a00", "copy": "#3565d0"}
+LIMITS = (
+    "It weighs a likeness. It is no proof, no probability that the signature is genuine, and no examiner's opinion.",
+    "It does not show that the signer read, understood or agreed to anything, or when they signed.",
+    "It cannot tell a signature that was signed here from a genuine one that was copied in from elsewhere, unless "
+    "that one is among the references. It says nothing about the rest of a document.",
+    "It takes the references to be who they are said to be. Illness, age, haste or disguise can make a genuine "
+    "signature fail, and a careful tracing can pass.",
+)
+VERIFY_NEXT = (
+    "It does not test for forgery: a good imitation gets its victim's name. Verify the signature against that person."
+)
+
+
+def verdict_report(
+    verdict: Verdict,
+    difference: Difference,
+    questioned: Upload,
+    references: Sequence[Upload],
+    person: str | None,
+    facts: Sequence[tuple[str, str]] = (),
+) -> bytes:
+    measured = bool(verdict.error_rates) and verdict.decision != "copy"
+    return _report(
+        questioned,
+        [(str(number), upload) for number, upload in enumerate(references, start=1)],
+        [(difference_picture(difference), f"{difference_caption(verdict, difference)} {LEGEND}")],
+        title="Signature check",
+        facts=[
+            ("Checked against", person or "the references below"),
+            ("Result", score_line(verdict)),
+            ("Strictness", verdict.strictness),
+            *facts,
+        ],
+        colour=COLOURS[verdict.decision],
+        headline=verdict.decision.capitalize(),
+        detail=verdict.strength,
+        notes=[*verdict.notes, *(f"It would help: {advice}" for advice in verdict.advice)],
+        small_title="References",
+        rates=error_rate_table(verdict) if measured else [],
+        rates_note=where_measured(verdict) if measured else verdict.unmeasured or "Error rates do not apply to a copy.",
+        limits=LIMITS,
+    )
+
+
+def identification_report(
+    questioned: Upload,
+    person: str | None,
+    candidates: Sequence[tuple[str, float, Upload | None]],
+    model_version: str,
+    notes: Sequence[str] = (),
+    facts: Sequence[tuple[str, str]] = (),
+) -> bytes:
+    """Each candidate is a name, a score and their nearest reference."""
+    scores = [(f"Candidate {rank}", f"{name}: {score:+.1f}") for rank, (name, score, _) in enumerate(candidates, 1)]
+    return _report(
+        questioned,
+        [(name, upload) for name, _, upload in candidates if upload],
+        [],
+        title="Whose signature is this?",
+        facts=[("Model", model_version), *scores, *facts],
+        colour=COLOURS["match" if person else "inconclusive"],
+        headline=person or "Nobody enrolled",
+        detail="It is their signature or an imitation of it." if person else "It is not close enough to anyone's.",
+        notes=[*notes, "A score above 0 favours that person over a stranger."],
+        small_title="A reference of each candidate",
+        rates=[],
+        rates_note="That depends on how many people are enrolled, and how alike they sign. It was not measured for "
+        "these people. Siglib's manual gives the rates on public datasets, under Benchmarks.",
+        limits=(VERIFY_NEXT, *LIMITS),
+    )
+
+
+def _report(
+    questioned: Upload,
+    known: Sequence[tuple[str, Upload]],
+    beside: Sequence[tuple[Pixels, str]],
+    *,
+    facts: Sequence[tuple[str, str]],
+    **content: object,
+) -> bytes:
+    large = [(thumbnail(questioned.signature, (1100, 500)), "The signature, as it was kept for the check"), *beside]
+    hashes = [_hash_row("Checked", questioned), *(_hash_row(label, upload) for label, upload in known)]
+    content |= {
+        "made": f"Siglib {version('siglib')}, {datetime.now().astimezone():%Y-%m-%d %H:%M %z}",
+        "facts": [(name, _fitting(text)) for name, text in [("Signature", _source(questioned)), *facts] if text],
+        "large": [_picture(*one) for one in large],
+        "small": [_picture(thumbnail(upload.signature), label) for label, upload in known],
+        "hashes": hashes,
+    }
+    return typeset("report.typ", content)
+
+
+def _picture(pixels: Pixels, label: str) -> dict[str, object]:
+    png = cv2.imencode(".png", pixels[..., ::-1] if pixels.ndim == 3 else pixels, [cv2.IMWRITE_PNG_COMPRESSION, 4])[1]
+    return {"png": png.tolist(), "label": label}
+
+
+def _source(upload: Upload) -> str:
+    return str(upload.origin or upload.name)
+
+
+def _hash_row(label: str, upload: Upload) -> tuple[str, str]:
+    """Of the document where there was one, since that is the file which its owner can compare."""
+    return _fitting(f"{label}: {_source(upload)}"), (upload.origin or upload).sha256
+
+
+def _fitting(text: str, most: int = 600) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"

@@ -1,0 +1,37 @@
+"""Many files at once: uploaded, or named by a path."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from siglib.readers.sources import Entry, Source
+
+LARGEST_UPLOAD_MB = 300  # an upload is held in memory; a path is read file by file
+ZIP, FOLDER, PATH = "A zip", "A folder", "A path on this computer"
+
+
+@dataclass(frozen=True)
+class Given:
+    name: str
+    content: Source
+
+
+def choose_source(key: str, *, loose: str = "") -> Given | None:
+    """With `loose`, single files are offered too, under that label, and a path may be a list's."""
+    ways = [*filter(None, [loose]), ZIP, FOLDER, PATH]
+    way = st.segmented_control("From", ways, default=ways[0], required=True, wrap=True)
+    key = f"{key}-{ways.index(way)}"
+    if way == ZIP:
+        file = st.file_uploader("Zip file", "zip", key=key, max_upload_size=LARGEST_UPLOAD_MB)
+        return Given(Path(file.name).stem, file) if file else None
+    if way == PATH:
+        label = "List, folder or zip" if loose else "Folder or zip"
+        typed = st.text_input(label, key=key, help="The quickest way for many files.").strip().strip('"')
+        return Given(Path(typed).stem, Path(typed).expanduser()) if typed else None
+    if way == FOLDER:
+        files = st.file_uploader("Folder", accept_multiple_files="directory", key=key)
+    else:
+        files = st.file_uploader("Files", accept_multiple_files=True, key=key)
+    entries = [Entry(file.name, file.size, file.getvalue) for file in files]
+    return Given(files[0].name.split("/")[0], entries) if files else None
