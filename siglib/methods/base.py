@@ -18,6 +18,7 @@ from siglib.verification.model import Model
 from siglib.verification.trained import TrainedMatcher, TrainedModel
 
 Row = dict[str, Any]  # of numbers, text and None
+DEMO_PRESET = "demo"  # of a method whose defaults take too long to watch: its page starts from it on the demo set
 
 
 class Settings(BaseModel):
@@ -33,6 +34,10 @@ class Settings(BaseModel):
     main: ClassVar[tuple[str, ...]] = ()  # the fields that the form shows first
 
     seed: int = Field(0, ge=0, le=2**31 - 1, description="The same seed gives the same result.")
+
+    @classmethod
+    def preset_for_demo(cls) -> str:
+        return DEMO_PRESET if DEMO_PRESET in cls.presets else "default"
 
     @classmethod
     def build(cls, changes: Mapping[str, object], preset: str = "default") -> Self:

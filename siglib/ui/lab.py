@@ -8,6 +8,7 @@ import streamlit as st
 
 from siglib.dataset import Dataset
 from siglib.errors import InputError
+from siglib.ink.synthetic.demo import DEMO_NAMES
 from siglib.methods.base import Method, Settings
 from siglib.methods.downloads import Download
 from siglib.methods.sweeps import forecast, parse_values, plan
@@ -37,7 +38,9 @@ def choose_dataset(workspace: Workspace, method: Method, earlier: Run | None) ->
     names = workspace.datasets.names(method.kind)
     if earlier and earlier.dataset in names:
         st.session_state[f"{method.name}-dataset"] = earlier.dataset
-    name = st.selectbox("Dataset", names, key=f"{method.name}-dataset", persist_state="session")
+    name = st.selectbox(
+        "Dataset", names, help="Import your own under Datasets.", key=f"{method.name}-dataset", persist_state="session"
+    )
     return Data(workspace.datasets.for_training(name, method.kind))
 
 
@@ -51,7 +54,7 @@ def lab_page(method: Method, choose: Chooser = choose_dataset, shortcuts: Mappin
         workspace.jobs.get_ready(method)
     runs = [run for run in workspace.runs.all() if run.method == method.name]
     if not runs:
-        st.caption("No runs yet. Press the blue button: the defaults suit the demo set.")
+        st.caption("No runs yet. Press the first button above: on the demo set, a result takes seconds.")
         return
     linked = next((run for run in runs if run.id == st.query_params.get("show")), None)
     if linked is None and "show" in st.query_params:
@@ -73,12 +76,14 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
         starts[f"run {earlier.id}"] = known
         st.session_state[f"{method.name}-reruns"] = st.session_state.get(f"{method.name}-reruns", 0) + 1
         st.session_state[f"{method.name}-preset"] = f"run {earlier.id}"
+        st.session_state[f"{method.name}-preset-chosen"] = True
         st.session_state[f"{method.name}-swept"] = []
     left, right = st.columns([2, 1])
-    preset = right.selectbox("Start from", starts, key=f"{method.name}-preset", persist_state="session")
     data = None
     with left, errors_shown():
         data = choose(workspace, method, earlier)
+    with right:
+        preset = _choose_preset(method, list(starts), data)
     start, fixed = method.settings.build(starts[preset]).model_dump(), data.fixed if data else {}
     form = f"{method.name}-{preset}-{st.session_state.get(f'{method.name}-reruns')}"
     values = settings_form(method.settings, start, form, without=fixed) | fixed
@@ -115,6 +120,23 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
         own = method.settings.presets[name]
         changes = {key: value for key, value in values.items() if value != start[key] and key not in own}
         offer_to_run(label, f"run-{name}", partial(plan, method, changes=changes, preset=name))
+
+
+def _choose_preset(method: Method, names: list[str], data: Data | None) -> str:
+    """It follows the dataset until the user chooses one."""
+    key = f"{method.name}-preset"
+    if not st.session_state.get(f"{key}-chosen"):
+        on_demo = data and data.dataset.name in DEMO_NAMES.values()
+        st.session_state[key] = method.settings.preset_for_demo() if on_demo else "default"
+    return st.selectbox(
+        "Start from",
+        names,
+        help="A preset fills in the settings below. 'paper' is the published method, and 'demo' is cut short so "
+        "that it takes seconds.",
+        key=key,
+        on_change=lambda: st.session_state.update({f"{key}-chosen": True}),
+        persist_state="session",
+    )
 
 
 def _offer(download: Download) -> None:

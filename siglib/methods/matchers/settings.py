@@ -9,7 +9,7 @@ from pydantic import Field
 from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.evaluation.calibration import MOST_REFERENCES
-from siglib.methods.base import NetworkSettings
+from siglib.methods.base import DEMO_PRESET, NetworkSettings
 from siglib.methods.hardware import Hardware
 from siglib.methods.matchers.fitting import seen_writers, trimmed
 from siglib.signature import Kind
@@ -149,12 +149,16 @@ class MatcherSettings(NetworkSettings):
 
 
 class ScanMatcherSettings(MatcherSettings):
+    presets: ClassVar[dict[str, dict[str, object]]] = MatcherSettings.presets | {
+        DEMO_PRESET: {"test_writers": 6, "per_writer": 8}
+    }
     kind: ClassVar[Kind] = "scan"
     signature_seconds: ClassVar[float] = 0.07
     episode_seconds: ClassVar[float] = 0.2
 
 
 class InkMatcherSettings(MatcherSettings):
+    presets: ClassVar[dict[str, dict[str, object]]] = MatcherSettings.presets | {DEMO_PRESET: {"per_writer": 9}}
     kind: ClassVar[Kind] = "ink"
     signature_seconds: ClassVar[float] = 0.02
     episode_seconds: ClassVar[float] = 0.011

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
-from siglib.methods.base import NetworkSettings
+from siglib.methods.base import DEMO_PRESET, NetworkSettings
 from siglib.methods.singan.settings import SinGanSettings
 
 Augmentation = Literal["none", "conventional", "singan", "elastic", "saved"]
@@ -28,6 +28,7 @@ Writer = list[Sample]  # genuine signatures, then forgeries
 class SigNetSettings(NetworkSettings):
     presets: ClassVar[dict[str, dict[str, object]]] = {
         "quick": {"steps": 100, "training_writers": 8, "per_writer": 12, "per_tested_writer": 12},
+        DEMO_PRESET: {"steps": 60, "per_writer": 8, "per_tested_writer": 8, "batch_genuine": 4, "threads": 1},
         "paper": {
             "width": 1.0,
             "norm": "local",

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
-from siglib.methods.base import NetworkSettings
+from siglib.methods.base import DEMO_PRESET, NetworkSettings
 from siglib.methods.canvas import HEIGHT, WIDTH
 from siglib.methods.hardware import Hardware, find_hardware
 
@@ -23,6 +23,7 @@ NOT_OF_TRAINING = ("images", "first", "samples", "start", "aimed_variety", "comp
 class SinGanSettings(NetworkSettings):
     presets: ClassVar[dict[str, dict[str, object]]] = {
         "quick": {},
+        DEMO_PRESET: {"iterations": 30, "samples": 4, "compared": 0},
         "paper": {
             "scales": 8,
             "iterations": 2000,
