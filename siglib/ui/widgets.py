@@ -1,7 +1,7 @@
 """Our own browser widgets: the signing pad, the paste box and the replay."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 
 import numpy as np
@@ -14,14 +14,12 @@ from siglib.ui import web_file
 
 Receiver = Callable[[list[Upload]], None]
 
-PAD = """<div class="widget pad"><canvas aria-label="Signing pad"></canvas>
-<div class="row"><button>Undo</button><button>Clear</button><button class="primary"></button></div></div>"""
+PAD = web_file("pad.html")
 PASTE = """<div class="widget">
 <textarea aria-label="Paste box" inputmode="none" placeholder="Click here, then press Ctrl+V or ⌘V"></textarea>
 <div class="row"><button>Paste from the clipboard</button><span class="hint" role="status"></span></div></div>"""
-FIGURE = '<figure><canvas></canvas><figcaption class="hint"></figcaption></figure>'
-REPLAY = f"""<div class="widget replay"><div class="pair">{FIGURE * 2}</div>
-<div class="row"><button>▶ Replay both in real time</button></div></div>"""
+REPLAY = """<div class="widget replay"><div class="pair"></div><div class="row"><button></button></div>
+<template><figure><canvas role="img"></canvas><figcaption class="hint"></figcaption></figure></template></div>"""
 
 _pad, _paste, _replay = (
     st.components.v2.component(f"siglib_{name}", html=html, css=web_file("widgets.css"), js=web_file(f"{name}.js"))
@@ -29,10 +27,14 @@ _pad, _paste, _replay = (
 )
 
 
+def drawn(drawing: bytes, where: str = "drawn") -> Upload:
+    return Upload(f"{where}-{datetime.now():%H%M%S}.json", drawing)
+
+
 def pad(key: str, action: str, receive: Receiver) -> None:
     def signed() -> None:
         if drawing := st.session_state[key].get("signed"):
-            receive([Upload(f"drawn-{datetime.now():%H%M%S}.json", drawing.encode())])
+            receive([drawn(drawing.encode())])
 
     _pad(key=key, data={"id": key, "action": action}, on_signed_change=signed)
 
@@ -46,6 +48,12 @@ def paste_box(key: str, receive: Receiver) -> None:
 
 
 def replay(questioned: Ink, reference: Ink) -> None:
+    replay_together({"This signature": questioned, "Nearest reference": reference})
+
+
+def replay_together(inks: Mapping[str, Ink], *, key: str | None = None, at_once: bool = False) -> None:
+    """By label, which may be users' text. With `at_once` they play unasked, once for each `key`."""
+
     def playable(ink: Ink, label: str) -> dict[str, object]:
         points = ink.points - ink.points.min(axis=0)
         x, y = np.round(points.T / points.max(), 4).tolist()
@@ -53,4 +61,4 @@ def replay(questioned: Ink, reference: Ink) -> None:
         series = {"t": ink.time.round(3), "stroke": ink.stroke, "weight": weight.round(2)}
         return {"label": label, "x": x, "y": y} | {name: values.tolist() for name, values in series.items()}
 
-    _replay(data=[playable(questioned, "This signature"), playable(reference, "Nearest reference")])
+    _replay(key=key, data={"inks": [playable(ink, label) for label, ink in inks.items()], "at_once": at_once})

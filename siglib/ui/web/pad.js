@@ -73,10 +73,12 @@ export default function ({ parentElement, data, setTriggerValue }) {
   }
   undo.onclick = () => keep(drawing.strokes.slice(0, -1));
   clear.onclick = () => keep([]);
-  done.onclick = () => {
+  done.onclick = async () => {
     const { pointer, strokes } = drawing;
-    setTriggerValue("signed", JSON.stringify({ format: "siglib-ink", version: 1, pointer, strokes }));
-    keep([]);
+    done.disabled = true;
+    // The guest's page answers false if the drawing did not arrive.
+    const taken = await setTriggerValue("signed", JSON.stringify({ format: "siglib-ink", version: 1, pointer, strokes }));
+    keep(taken === false ? drawing.strokes : []);
   };
   repaint();
 }

@@ -21,22 +21,32 @@ function paint(canvas, { x, y, t, stroke, weight }, now) {
       context.stroke();
     }
   }
+  const tip = t.findLastIndex((time) => time <= now);
+  if (now < t.at(-1) && stroke[tip] === stroke[tip + 1]) {
+    context.fillStyle = "#d55e00";
+    context.beginPath();
+    context.arc(...place(tip), 10, 0, 2 * Math.PI);
+    context.fill();
+  }
 }
 
-export default function ({ parentElement, data }) {
-  const figures = [...parentElement.querySelectorAll("figure")];
-  const longest = Math.max(...data.map((ink) => ink.t.at(-1)));
+export default function ({ parentElement, data: { inks, at_once } }) {
+  const [pair, button, template] = [".pair", "button", "template"].map((part) => parentElement.querySelector(part));
+  const fresh = pair.children.length === 0;
+  pair.replaceChildren(...inks.map(() => template.content.cloneNode(true)));
+  const longest = Math.max(...inks.map((ink) => ink.t.at(-1)));
   let frame;
 
   function show(now) {
-    data.forEach((ink, index) => {
-      paint(figures[index].querySelector("canvas"), ink, now);
-      const seconds = Math.min(now, ink.t.at(-1));
-      figures[index].querySelector("figcaption").textContent = `${ink.label}: ${seconds.toFixed(1)} s`;
+    inks.forEach((ink, index) => {
+      const [canvas, caption] = pair.children[index].children;
+      paint(canvas, ink, now);
+      canvas.ariaLabel = ink.label;
+      caption.textContent = `${ink.label}: ${Math.min(now, ink.t.at(-1)).toFixed(1)} s`;
     });
   }
 
-  parentElement.querySelector("button").onclick = () => {
+  function play() {
     cancelAnimationFrame(frame);
     const start = performance.now();
     (function step() {
@@ -44,8 +54,12 @@ export default function ({ parentElement, data }) {
       show(now);
       if (now < longest) frame = requestAnimationFrame(step);
     })();
-  };
-  for (const canvas of parentElement.querySelectorAll("canvas")) Object.assign(canvas, { width: WIDTH, height: HEIGHT });
-  show(longest);
+  }
+
+  button.textContent = inks.length > 1 ? "▶ Replay both in real time" : "▶ Replay in real time";
+  button.onclick = play;
+  for (const canvas of pair.querySelectorAll("canvas")) Object.assign(canvas, { width: WIDTH, height: HEIGHT });
+  if (at_once && fresh && !matchMedia("(prefers-reduced-motion)").matches) play();
+  else show(longest);
   return () => cancelAnimationFrame(frame);
 }

@@ -1,0 +1,136 @@
+"""Signing on a phone: a QR code for the guest server, and what arrives from it."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from siglib.guest.addresses import addresses
+from siglib.ui import web_file
+from siglib.ui.frame import errors_shown
+from siglib.ui.text import notice
+from siglib.ui.widgets import Receiver, drawn
+
+if TYPE_CHECKING:
+    from siglib.guest.hosting import GuestServer
+
+MINUTES = 15
+POLL_SECONDS = 0.5
+
+
+@dataclass
+class _Line:
+    """A browser session has one server, which all its pages share."""
+
+    server: "GuestServer | None" = None
+    listener: str = ""  # the key of the one place that takes what arrives
+
+    def hang_up(self) -> None:
+        if self.server:
+            self.server.stop()
+        self.server = None
+
+
+@st.cache_resource(scope="session", on_release=_Line.hang_up, show_spinner=False)  # closing the tab stops it
+def _line() -> _Line:
+    return _Line()
+
+
+def phone(key: str, receive: Receiver) -> None:
+    """Lets the user start the guest server. Each signature from it goes to `receive`, and the page then reruns."""
+    line = _line()
+    with st.container(key=key):
+        if not (line.server and (line.server.running or line.server.drawings)):
+            _offer(line, key)
+        elif line.listener != key:
+            st.button(
+                "Take the phone's signatures here",
+                icon=":material/smartphone:",
+                help="The same code stays valid.",
+                key=f"{key}-listen",
+                on_click=lambda: setattr(line, "listener", key),
+            )
+        else:
+            _invite(line.server)
+            _listen(line, line.server, key, receive)
+
+
+def phone_reminder() -> None:
+    """For every page, so that a port never stands open unnoticed."""
+    line = _line()
+    if line.server and line.server.running:
+        st.badge(f"Phones can sign at {line.server.address}", icon=":material/smartphone:")
+        st.button("Stop", key="phone-hang-up", type="tertiary", on_click=line.hang_up)
+
+
+def guest_files() -> dict[str, str]:
+    page = web_file("guest.html").format(pad=web_file("pad.html"))
+    return {"": page} | {name: web_file(name) for name in ("guest.js", "guest.css", "pad.js", "widgets.css")}
+
+
+def _offer(line: _Line, key: str) -> None:
+    if line.server:
+        expired = time.time() >= line.server.expires
+        notice("info", "The code has expired." if expired else "The phone's server has stopped.")
+    st.caption(
+        f"A phone on the same network gets the pad, and nothing else, for {MINUTES} minutes. "
+        "Anyone who sees the code can send a signature."
+    )
+    choices = {one.label: one.ip for one in addresses()}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.selectbox(
+            "This computer's address",
+            choices,
+            help="The one on the network that the phone is on, usually the Wi-Fi's.",
+            key=f"{key}-address",
+            persist_state="session",
+        )
+        pressed = st.button("Show a QR code", icon=":material/qr_code_2:", key=f"{key}-start", disabled=not chosen)
+    if pressed:
+        from siglib.guest.hosting import GuestServer
+
+        with errors_shown(), st.spinner("Starting"):
+            line.server, line.listener = GuestServer(choices[chosen], guest_files(), 60 * MINUTES), key
+            st.rerun()
+
+
+def _invite(server: "GuestServer") -> None:
+    import segno
+
+    with st.container(horizontal=True):
+        code = segno.make_qr(server.url).png_data_uri(scale=10)
+        st.image(code, width=230, alt="QR code of the link to the pad")
+        with st.container(gap="xsmall", key="beside-the-code"):
+            st.markdown("**Scan this with the phone's camera.**")
+            if server.address.is_loopback:
+                notice("warning", "No phone can reach this address. Stop, and choose a network's.")
+            if server.certificate.generated:
+                st.caption(
+                    "The phone will warn that the connection is not private, since this computer made the "
+                    "certificate itself. Open the details there, and go on."
+                )
+            with st.popover("Link and certificate", type="tertiary"):
+                st.code(server.url, language=None, wrap_lines=True)
+                st.caption("The certificate that the phone shows should have this SHA-256 fingerprint:")
+                st.code(server.certificate.fingerprint, language=None, wrap_lines=True)
+                st.caption("If the page does not load, a firewall or a guest Wi-Fi may keep devices apart.")
+
+
+def _listen(line: _Line, server: "GuestServer", key: str, receive: Receiver) -> None:
+    @st.fragment(run_every=POLL_SECONDS)
+    def collect() -> None:
+        arrived = len(server.drawings)
+        for _ in range(arrived):
+            receive([drawn(server.drawings[0], "phone")])
+            server.drawings.popleft()  # only now, since a rerun can cut `receive` short
+        if arrived or not server.running:
+            st.rerun()
+        st.caption(
+            f"Waiting for a signature. The code is valid for {math.ceil((server.expires - time.time()) / 60)} min."
+        )
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        collect()
+        st.button("Stop the phone's server", key=f"{key}-stop", on_click=line.hang_up)
