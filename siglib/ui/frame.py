@@ -1,6 +1,7 @@
 """What every page has around it."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
@@ -9,13 +10,27 @@ from siglib.errors import InputError, WorkspaceError
 from siglib.ui import WEB, web_file
 from siglib.ui.text import Tone, notice
 
+DEMO_VARIABLE = "SIGLIB_DEMO"  # set while the workspace is that of `siglib app --demo`
+
 
 @contextmanager
-def page_frame(title: str) -> Iterator[None]:
+def page_frame(title: str, *reminders: Callable[[], None]) -> Iterator[None]:
+    """`reminders` may each put something small beside the title."""
     st.set_page_config(f"{title} · Siglib", page_icon=str(WEB / "icon.svg"), layout="wide")
     st.logo(str(WEB / "logo.svg"), size="large")
     st.html(f"<style>{web_file('page.css')}</style>")
-    st.title(title, anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="title"):
+        st.title(title, anchor=False, width="content")
+        st.space("stretch")
+        if os.environ.get(DEMO_VARIABLE):
+            st.badge(
+                "Demo: synthetic people, erased on exit",
+                icon=":material/co_present:",
+                color="orange",
+                help="Your own workspace is not open. What visitors add here is erased when the dashboard stops.",
+            )
+        for remind in reminders:
+            remind()
     with st.container():  # always there, so that a message does not shift the page's other elements
         for tone, message in st.session_state.pop("announcements", []):
             notice(tone, message)
@@ -38,6 +53,11 @@ def announce(tone: Tone, message: str) -> None:
 
 def scroll_to_answer(occasion: int) -> None:
     """Bring the answer into view, once for each `occasion`: on a phone it lies a screen or two down."""
-    script = "document.querySelector('.answer')?.scrollIntoView({behavior: 'smooth', block: 'nearest'})"
+    scroll_to(".answer", occasion)
+
+
+def scroll_to(selector: str, occasion: int) -> None:
+    """One for a page."""
+    script = f"document.querySelector('{selector}')?.scrollIntoView({{behavior: 'smooth', block: 'nearest'}})"
     with st.container(key="scroller"):
         st.html(f"<script data-occasion='{occasion:d}'>{script}</script>", unsafe_allow_javascript=True)
