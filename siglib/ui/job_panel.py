@@ -17,9 +17,12 @@ POLL_SECONDS = 0.25
 NETWORK_POLL_SECONDS = 1.0  # redrawing more often would take a core from its training
 
 
-def job_panel(workspace: Workspace) -> list[Job]:
-    """Call it before reading the runs: it notices jobs that have died, and reruns the page when one ends."""
-    jobs = workspace.jobs.active()
+def job_panel(workspace: Workspace, only: str | None = None) -> list[Job]:
+    """Call it before reading the runs: it notices jobs that have died, and reruns the page when one ends.
+
+    With `only`, it shows the jobs of that method alone.
+    """
+    jobs = [job for job in workspace.jobs.active() if only in (None, job.method)]
     seen: set[str] = set()
 
     networks = [issubclass(method_named(job.method).settings, NetworkSettings) for job in jobs]

@@ -44,7 +44,7 @@ def show_run(workspace: Workspace, run: Run) -> None:
         notice("info", note)
     _actions(run)
     if run.status == "done":
-        view = _view(workspace, run)
+        view = view_of(workspace, run)
         import_module(f"siglib.ui.results.{module_of(run.method)}").show(view)
         _record(workspace, run, view)
 
@@ -96,7 +96,7 @@ def _record(workspace: Workspace, run: Run, view: RunView) -> None:
             download_buttons(predictions, f"predictions-{run.id}")
 
 
-def _view(workspace: Workspace, run: Run) -> RunView:
+def view_of(workspace: Workspace, run: Run) -> RunView:
     enrolled = run.dataset == ENROLLED
     names = {person.id: person.name for person in workspace.people.all()} if enrolled else {}
 

@@ -63,7 +63,7 @@ def _rivals(run: RunView) -> None:
         st.caption("Turn on **rivals** and train again to add the paper's Bayesian network and MLP.")
 
 
-def _clusters(run: RunView) -> None:
+def cluster_map(run: RunView) -> None:
     clusters = run.tables["clusters"]
     figure = go.Figure(layout={"showlegend": len(clusters) <= LEGEND_CLUSTERS})
     for index, cluster in enumerate(clusters):
@@ -77,11 +77,16 @@ def _clusters(run: RunView) -> None:
             marker={"size": 10, "color": _colour(index), "symbol": MARKERS[index % len(MARKERS)]},
             hovertemplate="%{text}<extra>Cluster %{fullData.name}</extra>",
         )
+    chart(figure, key=f"{run.key}-map", x="First principal axis", y="Second principal axis", height=420)
+
+
+def _clusters(run: RunView) -> None:
+    clusters = run.tables["clusters"]
     st.subheader("Map of the clusters", anchor=False)
     st.caption(
         "Each mark is a writer, in the model fitted on all signatures. Two axes show only part of the distances."
     )
-    chart(figure, key=f"{run.key}-map", x="First principal axis", y="Second principal axis", height=420)
+    cluster_map(run)
 
     st.subheader("Writers per cluster", anchor=False)
     bars = go.Bar(
