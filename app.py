@@ -3,6 +3,7 @@
 import streamlit as st
 
 from siglib.ui.frame import page_frame
+from siglib.ui.phone import phone_reminder
 from siglib.ui.server import MIDDLEWARE, warm_up
 
 
@@ -12,10 +13,15 @@ def main() -> None:
         "": [
             st.Page("pages/verify.py", title="Verify", default=True),
             st.Page("pages/identify.py", title="Identify"),
+            st.Page("pages/batch.py", title="Batch"),
             st.Page("pages/people.py", title="People"),
             st.Page("pages/datasets.py", title="Datasets"),
             st.Page("pages/history.py", title="History"),
             st.Page("pages/runs.py", title="Runs"),
+        ],
+        "Demo": [
+            st.Page("pages/challenge.py", title="Forgery challenge"),
+            st.Page("pages/how_it_works.py", title="How it works", url_path="how-it-works"),
         ],
         "Lab": [
             st.Page("pages/scan_matcher.py", title="Scan matcher", url_path="scan-matcher"),
@@ -27,7 +33,7 @@ def main() -> None:
         ],
     }
     page = st.navigation(pages, position="top")
-    with page_frame(page.title):
+    with page_frame(page.title, phone_reminder):
         page.run()
 
 

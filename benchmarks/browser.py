@@ -41,7 +41,10 @@ def chromium() -> Iterator[Browser]:
 
 @contextmanager
 def dashboard(
-    home: Path, command: Sequence[str] = (sys.executable, "-m", "siglib"), **environment: str
+    home: Path,
+    command: Sequence[str] = (sys.executable, "-m", "siglib"),
+    options: Sequence[str] = (),
+    **environment: str,
 ) -> Iterator[Server]:
     """`siglib app` on a free port, with `home` as its workspace and its working folder."""
     with socket.socket() as probe:
@@ -50,7 +53,7 @@ def dashboard(
     home.mkdir(parents=True, exist_ok=True)
     environment = os.environ | {"SIGLIB_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | environment
     process = subprocess.Popen(
-        [*command, "app", "--port", str(port)], cwd=home, env=environment, stdout=subprocess.DEVNULL
+        [*command, "app", "--port", str(port), *options], cwd=home, env=environment, stdout=subprocess.DEVNULL
     )
     try:
         deadline = time.monotonic() + START_SECONDS

@@ -1,5 +1,6 @@
-"""Time jobs through the page and the command line, and watch their memory: python -m benchmarks.lab"""
+"""Time jobs through the page and the command line, and watch their memory: python -m benchmarks.lab [demo] [jobs]"""
 
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -7,19 +8,21 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Page
+from playwright.sync_api import Browser, Page
 
 from benchmarks.browser import chromium, dashboard, upload
 from benchmarks.public_sets import DATA_FOLDER, HINDI, SVC
 from benchmarks.report import print_table
 from benchmarks.speed import Row, check_on_page, timed
-from siglib.methods import method_named
+from siglib.demo.contents import JOBS
+from siglib.methods import MODULES, method_named
 from siglib.methods.sweeps import plan
 from siglib.readers.sources import open_source
 from siglib.ui.examples import demo_upload
 from siglib.workspace import Workspace
 from siglib.workspace.jobs import Job
 
+PATIENCE = 180_000  # ms
 PAPER_SIZE = {"writers": 76, "instances_per_class": 20}
 
 
@@ -91,7 +94,54 @@ def through_page(page: Page, url: str, workspace: Workspace) -> Iterator[Row]:
         workspace.jobs.cancel(network)
 
 
-def main() -> None:
+def first_result(browser: Browser, name: str) -> Row:
+    """On a new dashboard with an empty workspace, and pressed as soon as the button is there."""
+    method = method_named(name)
+    with tempfile.TemporaryDirectory() as folder, dashboard(Path(folder)) as server, browser.new_page() as page:
+        page.goto(f"{server.url}/{name}")
+        page.locator(f".st-key-{name}-train button").click(timeout=PATIENCE)
+        pressed = time.perf_counter()
+        page.get_by_text("Settings, versions and predictions").wait_for(timeout=PATIENCE)  # below the result
+        page.locator(".js-plotly-plot, img[alt='Generated 1']").first.wait_for(timeout=PATIENCE)
+        waited = time.perf_counter() - pressed
+        (run,) = Workspace(Path(folder)).runs.all()
+        assert run.status == "done"
+    return f"Page: one click to a result on the demo set, {method.title}", f"{waited:.1f} s", "30 s"
+
+
+def demo_start(browser: Browser) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        for which in ("the first time", "again"):
+            started = time.perf_counter()
+            with (
+                dashboard(Path(folder), options=["--demo"], XDG_CACHE_HOME=folder) as server,
+                browser.new_page() as page,
+            ):
+                page.goto(f"{server.url}/people")
+                page.get_by_text("Synthetic").first.wait_for(timeout=PATIENCE)
+                yield f"`siglib app --demo` to a page, {which}", f"{time.perf_counter() - started:.1f} s", ""
+                dashboard_process = psutil.Process(server.pid)
+                while time.perf_counter() < started + 600 and not is_filled(Path(folder)):
+                    time.sleep(1)
+                if which != "again":
+                    yield "The same, until all its runs are trained", f"{time.perf_counter() - started:.0f} s", ""
+                dashboard_process.terminate()
+                dashboard_process.wait(30)
+
+
+def is_filled(cache: Path) -> bool:
+    (master,) = cache.glob("siglib-demo/master-*")
+    runs = Workspace(master).runs.all()
+    return all(job.is_among(runs) for job in JOBS)
+
+
+def demo() -> None:
+    with chromium() as browser:
+        rows = [*(first_result(browser, name) for name in MODULES), *demo_start(browser)]
+    print_table("The demo", [dict(zip(("", "Measured", "Target"), row, strict=True)) for row in rows])
+
+
+def jobs() -> None:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder))
         workspace.datasets.import_from(DATA_FOLDER / SVC.file, SVC.name)
@@ -110,4 +160,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    for part in sys.argv[1:] or ["demo", "jobs"]:
+        {"demo": demo, "jobs": jobs}[part]()

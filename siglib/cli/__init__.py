@@ -1,14 +1,17 @@
 """The `siglib` command."""
 
+import os
 import sys
+from contextlib import nullcontext
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from threadpoolctl import threadpool_limits
 
-from siglib.cli import checking, keeping, lab
-from siglib.cli.output import say
+from siglib.cli import batch, checking, keeping, lab
+from siglib.cli.output import exit_on_bad_input, say
 
 cli = typer.Typer(
     no_args_is_help=True,
@@ -31,16 +34,40 @@ def options(
 
 
 @cli.command()
+@exit_on_bad_input()
 def app(
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default the first free from 8501.")] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Use a separate workspace of synthetic people and runs, erased afterwards.")
+    ] = False,
+    phone_cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For signing on a phone: a PEM certificate of your own.")
+    ] = None,
+    phone_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its key, if that is a file apart.")] = None,
 ) -> None:
     """Open the dashboard, on this computer alone."""
+    from siglib.demo.session import demo_session
+    from siglib.guest.certificates import CERTIFICATE_VARIABLE, KEY_VARIABLE, given_certificate
     from siglib.ui.server import serve
 
-    serve(port)
+    for variable, path in ((CERTIFICATE_VARIABLE, phone_cert), (KEY_VARIABLE, phone_key)):
+        if path:
+            os.environ[variable] = str(path.resolve())
+    given_certificate()  # a bad one is refused now, and not in front of an audience
+    with demo_session() if demo else nullcontext():
+        serve(port)
 
 
-for command in (checking.verify, checking.identify, keeping.enrol, keeping.forget, lab.train, lab.generate, lab.runs):
+for command in (
+    checking.verify,
+    checking.identify,
+    batch.batch,
+    keeping.enrol,
+    keeping.forget,
+    lab.train,
+    lab.generate,
+    lab.runs,
+):
     cli.command()(command)
 cli.command("import")(keeping.import_dataset)
 

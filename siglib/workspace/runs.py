@@ -19,11 +19,12 @@ from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel, Task, TrainedModel
 from siglib.workspace.datasets import ENROLLED, delete_unused_images
 from siglib.workspace.files import write_arrays
-from siglib.workspace.store import GIVEN_IDS, Store, insert, query
+from siglib.workspace.store import GIVEN_IDS, Store, insert, query, write_whole
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
 LIBRARIES = ("siglib", "numpy", "scipy", "scikit-learn", "scikit-image", "opencv-python-headless", "numba", "torch")
+RESULT_TABLES = ("metrics", "run_tables", "predictions")
 PREDICTION_COLUMNS = ("writer", "label", "signature", "digest", "fold", "predicted", "correct", "score")
 
 
@@ -147,11 +148,26 @@ class Runs:
         with self._store.connect(erasing=True) as database:
             if query(database, f"SELECT 1 FROM runs WHERE id IN {GIVEN_IDS} AND status IN {ACTIVE}", ids=ids):
                 raise InputError("A run that has not ended cannot be deleted. Cancel it first.")
-            for table in ("metrics", "run_tables", "predictions"):
+            for table in RESULT_TABLES:
                 query(database, f"DELETE FROM {table} WHERE run_id IN {GIVEN_IDS}", ids=ids)
             query(database, f"DELETE FROM runs WHERE id IN {GIVEN_IDS}", ids=ids)
             query(database, "DELETE FROM jobs WHERE id NOT IN (SELECT job_id FROM runs)")
             delete_unused_images(database)
+
+    def copy_job(self, job_id: str, other: "Runs") -> None:
+        """Add a finished job's runs, with their models, to another workspace."""
+        of_job = "run_id IN (SELECT id FROM runs WHERE job_id = $job)"
+        chosen = {"jobs": "id = $job", "runs": "job_id = $job"} | dict.fromkeys(RESULT_TABLES, of_job)
+        with self._store.connect() as database:
+            rows = {
+                table: query(database, f"FROM {table} WHERE {where}", job=job_id) for table, where in chosen.items()
+            }
+            models = {run: self._model_path(run).read_bytes() for run, *_ in rows["runs"]}
+        with other._store.connect() as database:
+            for run, model in models.items():
+                write_whole(other._model_path(run), model)
+            for table, own in rows.items():
+                insert(database, table, own)
 
     def _model_path(self, run_id: str) -> Path:
         return self._store.models / f"{run_id}.safetensors"

@@ -7,6 +7,7 @@ from siglib.ink.synthetic import on_paper, sign
 from siglib.signature import Kind, Signature
 
 DEMO_NAMES: dict[Kind, str] = {"ink": "Demo ink (synthetic)", "scan": "Demo scans (synthetic)"}
+DEMO_DIGEST = "demo-1-"  # how each signature's digest starts
 WRITERS = 20
 SIGNATURES: dict[Label, int] = {"genuine": 20, "forged": 10}
 
@@ -24,7 +25,7 @@ def demo_dataset(kind: Kind) -> Dataset:
             label=label,
             name=f"synthetic-{writer}-{label}-{attempt}",
             kind=kind,
-            digest=f"demo-1-{kind}-{writer}-{label}-{attempt}",  # the recipe stands for what it makes
+            digest=f"{DEMO_DIGEST}{kind}-{writer}-{label}-{attempt}",  # the recipe stands for what it makes
             load=partial(demo_signature, kind, writer, label, attempt),
         )
         for writer in range(1, WRITERS + 1)
