@@ -1,6 +1,8 @@
 """Scan and Ink: the two forms of a signature."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -17,6 +19,18 @@ Box = tuple[int, int, int, int]  # x, y, width, height
 
 
 @dataclass(frozen=True, eq=False)
+class Colours:
+    """The colours of a grey picture, decoded only if someone asks."""
+
+    grey: Pixels
+    decode: Callable[[], Pixels]
+
+    @cached_property
+    def rgb(self) -> Pixels:
+        return self.decode()
+
+
+@dataclass(frozen=True, eq=False)
 class Scan:
     """A picture of a signature, in grey, with the paper and margins that it came with."""
 
@@ -27,6 +41,16 @@ class Scan:
     synthetic: bool = False
     source: str | None = None  # if it was generated from a signature: that one's content digest
     is_page: bool = False  # whether it may hold more than a signature, which then has to be found first
+    colours: Colours | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.colours and self.colours.grey is not self.pixels:  # `replace` has put another picture in
+            object.__setattr__(self, "colours", None)
+
+    @property
+    def colour(self) -> Pixels | None:
+        """(height, width, 3) in RGB, if the file had colours."""
+        return self.colours.rgb if self.colours else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from siglib.errors import InputError
 from siglib.limits import MAX_PIXELS
-from siglib.signature import Pixels, Scan
+from siglib.signature import Colours, Pixels, Scan
 
 pillow_heif.register_heif_opener()
 
@@ -36,19 +37,35 @@ def decode_image(data: bytes, number: int = 1) -> Scan:
         assert image is not None
         if number > 1:
             image.seek(number - 1)
-        return scan_of(image)
+        return scan_of(image, data)
 
 
-def scan_of(image: Image.Image) -> Scan:
-    """Upright and grey."""
+def scan_of(image: Image.Image, data: bytes = b"") -> Scan:
+    """Upright and grey. A JPEG's colours are decoded later, from its `data`."""
     if image.width * image.height > MAX_PIXELS:
         raise InputError(TOO_LARGE)
+    coloured = Image.getmodebase(image.mode) != "L" and image.mode != "LAB"
     image.draft("L", None)  # a colour JPEG then decodes straight to grey
     ImageOps.exif_transpose(image, in_place=True)
     pixels, source = _grey(image), image.info.get(SOURCE_TAG)
     if source is not None and not re.fullmatch(r"[a-z0-9-]{1,64}", str(source)):
         source = "unknown"
-    return Scan(pixels, synthetic=SYNTHETIC_TAG in image.info, source=source)
+    decode = partial(_decode_colours, data) if image.mode == "L" and data else partial(_colours, image, pixels)
+    colours = Colours(pixels, decode) if coloured else None
+    return Scan(pixels, synthetic=SYNTHETIC_TAG in image.info, source=source, colours=colours)
+
+
+def _decode_colours(data: bytes) -> Pixels:
+    with _opened(data) as image:
+        assert image is not None
+        ImageOps.exif_transpose(image, in_place=True)
+        return np.asarray(image)
+
+
+def _colours(image: Image.Image, grey: Pixels) -> Pixels:
+    if image.has_transparency_data:  # the grey already has its backdrop
+        image = Image.alpha_composite(Image.fromarray(grey).convert("RGBA"), image.convert("RGBA"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 @contextmanager

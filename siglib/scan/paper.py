@@ -16,7 +16,7 @@ def dark_on_light(pixels: Pixels) -> Pixels:
 
 
 def resize(pixels: Pixels, zoom: float) -> Pixels:
-    size = [max(1, round(side * zoom)) for side in pixels.shape[::-1]]
+    size = [max(1, round(side * zoom)) for side in pixels.shape[1::-1]]
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC))
 
 

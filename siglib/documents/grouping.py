@@ -1,0 +1,132 @@
+"""Gather the marks of upright handwriting into signatures."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from siglib.scan.marks import find_marks
+from siglib.signature import Box, Floats, Integers, Mask
+
+MOST_MARKS = 800
+WORD_GAP = 2.0  # in heights of the writing
+MINOR = 0.3  # the ink of a dot, an accent or an underline, as a share of its signature's
+
+
+@dataclass(frozen=True)
+class Groups:
+    edges: Integers  # (groups, 4): left, top, right, bottom
+    ink: Floats  # pixels
+
+    @property
+    def sizes(self) -> Integers:
+        return self.edges[:, 2:] - self.edges[:, :2]
+
+    @property
+    def gaps(self) -> Integers:
+        """(2, groups, groups): across and down, negative where they overlap."""
+        low, high = self.edges.T[:2], self.edges.T[2:]
+        return np.asarray(np.maximum(low[:, None], low[..., None]) - np.minimum(high[:, None], high[..., None]))
+
+    @property
+    def boxes(self) -> list[Box]:
+        return [(left, top, right - left, bottom - top) for left, top, right, bottom in self.edges.tolist()]
+
+    def only(self, chosen: Mask | Integers) -> "Groups":
+        return Groups(self.edges[chosen], self.ink[chosen])
+
+    def joined(self, costs: Floats, limit: float = 1) -> "Groups":
+        """Each goes to one larger group at most, so a stray between two names cannot tie them together."""
+        rank = np.argsort(np.argsort(self.ink))
+        costs = np.where(rank > rank[:, None], costs, np.inf)
+        parent = np.where(costs.min(axis=1) <= limit, costs.argmin(axis=1), np.arange(len(costs)))
+        while (parent != parent[parent]).any():
+            parent = parent[parent]
+        roots, owner = np.unique(parent, return_inverse=True)
+        edges = self.edges[roots]
+        np.minimum.at(edges[:, :2], owner, self.edges[:, :2])
+        np.maximum.at(edges[:, 2:], owner, self.edges[:, 2:])
+        return Groups(edges, np.bincount(owner, self.ink))
+
+
+def stroke_width(ink: Mask) -> float:
+    rim = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
+    return 2.5 * np.count_nonzero(ink) / max(rim, 1)
+
+
+def group(writing: Mask, dividers: Mask, widest_gap: float) -> Groups:
+    """`dividers` are print and rules. No words of one signature lie further apart than `widest_gap`."""
+    marks = find_marks(writing)
+    groups = Groups(np.column_stack([marks.left, marks.top, marks.right, marks.bottom]), marks.area.astype(float))
+    groups = groups.only(np.argsort(-marks.area)[: min(MOST_MARKS, np.count_nonzero(marks.area > 3))])
+    if not len(groups.ink):
+        return groups
+    for limit in (0.05, 0.15, 0.3, 0.6, 1):
+        count = 0
+        while count != (count := len(groups.ink)):
+            groups = groups.joined(_costs(groups, dividers, widest_gap, limit), limit)
+    groups = groups.only(groups.ink > 0.12 * np.quantile(groups.ink, 0.3, weights=groups.ink, method="inverted_cdf"))
+    return _rows_apart(_pairs_joined(groups), writing)
+
+
+def _costs(groups: Groups, dividers: Mask, widest_gap: float, limit: float) -> Floats:
+    """Of adding each row's group to each column's. Up to 1 is near enough."""
+    (across, down), (width, height) = groups.gaps, groups.sizes.T
+    lower, higher = np.minimum.outer(height, height), np.maximum.outer(height, height)
+    small = groups.ink[:, None] / groups.ink
+    reach = np.minimum(WORD_GAP * higher * np.clip(3 * np.sqrt(small), 0.2, 1), widest_gap)
+    beside = np.where(-down > 0.4 * lower, across.clip(0) / reach + 0.1 * (1 + down / lower), np.inf)
+    for ours, theirs in np.argwhere((beside <= limit) & (across > 0.4 * higher) & (small <= 1)):
+        pair = groups.edges[[ours, theirs]]
+        between = dividers[pair[:, 1].max() : pair[:, 3].min(), pair[:, 2].min() + 2 : pair[:, 0].max() - 2]
+        if between.any(axis=1).mean() > 0.8:
+            beside[ours, theirs] = np.inf
+    minor = (small < MINOR) | ((height[:, None] < 0.4 * height) & (small < 2 * MINOR))
+    apart = np.hypot(across.clip(0), down.clip(0)) / np.minimum(np.maximum(0.6 * height, 0.15 * width), widest_gap / 2)
+    return np.asarray(np.minimum(beside, np.where(minor, 0.2 + apart, np.inf)))
+
+
+def _pairs_joined(groups: Groups) -> Groups:
+    """Two lines close together are one signature. Three or more are a list."""
+    height = groups.sizes[:, 1]
+    near = np.hypot(*groups.gaps.clip(0)) < 0.3 * np.maximum.outer(height, height)
+    paired = near.sum(axis=1) == 2
+    crowded = ((groups.gaps[0] < 0) & (groups.gaps[1] < np.median(height))).sum(axis=1) > 1
+    if crowded.sum() > 4:
+        return groups
+    return groups.joined(np.where(near & paired & paired[:, None], 0, np.inf))
+
+
+def _rows_apart(groups: Groups, writing: Mask) -> Groups:
+    """In a list, cut names that touch where the least ink joins them."""
+    height = groups.sizes[:, 1]
+    usual = np.median(height)
+    across, down = groups.gaps
+    crowded = ((across < 0) & (down < usual)).sum(axis=1) > 1
+    if np.count_nonzero(crowded & (np.abs(height / usual - 1) < 0.3)) < 4:
+        return groups
+    edges, ink = [], []
+    for left, top, right, bottom in groups.edges:
+        inside = writing[top:bottom, left:right]
+        rows = np.convolve(inside.sum(axis=1), np.ones(3), "same")
+        cuts, names = [0], round(len(inside) / usual - 0.25)
+        for name in range(1, names):
+            start, stop = (round((name + side) * len(inside) / names) for side in (-0.3, 0.3))
+            if rows[start:stop].min() < 0.25 * rows.mean():
+                cuts.append(start + int(rows[start:stop].argmin()))
+        for cut, piece in zip(cuts, np.split(inside, cuts[1:]), strict=True):
+            x, y, width, height_here = cv2.boundingRect(piece.astype(np.uint8))
+            edges.append([left + x, top + cut + y, left + x + width, top + cut + y + height_here])
+            ink.append(piece.sum())
+    return Groups(np.array(edges), np.array(ink, float)).only(np.array(ink) > 0)
+
+
+def in_reading_order(boxes: list[Box]) -> list[Box]:
+    lines: list[list[Box]] = []
+    for box in sorted(boxes, key=lambda box: box[1] + box[3] / 2):
+        first = lines[-1][0] if lines else None
+        if first and first[1] + first[3] - box[1] > 0.3 * min(first[3], box[3]):
+            lines[-1].append(box)
+        else:
+            lines.append([box])
+    return [box for line in lines for box in sorted(line)]

@@ -1,0 +1,82 @@
+"""Tell quickly whether a picture already is one signature on plain paper."""
+
+import numpy as np
+
+from siglib.documents.grouping import group, stroke_width
+from siglib.documents.hues import pens_share
+from siglib.documents.lifting import Found
+from siglib.documents.rules import without_rules
+from siglib.documents.survey import is_negative
+from siglib.documents.view import View, part, widened
+from siglib.scan.cleaning import SMALLEST_SIGNATURE
+from siglib.scan.marks import find_marks
+from siglib.scan.screening import is_signature
+from siglib.signature import Box, Mask, Pixels, Scan
+
+GLANCE = 400  # about the longest side, in pixels, of the picture in which the ink is looked for
+SEEN_SIZE = 250
+MOST_MARKS = 90
+
+
+def as_it_is(page: Scan) -> Found | None:
+    pixels = ~page.pixels if is_negative(page.pixels) else page.pixels
+    box = _inked_box(pixels)
+    if box is None or (size := float(np.hypot(*box[2:]))) < SMALLEST_SIGNATURE:
+        return None
+    zoom = min(SEEN_SIZE / size, 1.5)
+    around = widened(box, 6 / zoom, pixels.shape)
+    view = View.of(pixels[part(around)], zoom)
+    ink = view.ink & (view.darkness > view.darkness.max() // 8)
+    if not ink.any() or not _is_one(ink):
+        return None
+    doubtful = np.average(view.handwriting[ink] < 0.3, weights=view.darkness[ink])
+    if doubtful > 0.03 and (doubtful > 0.7 or _is_cluttered(page, around, zoom, view, ink)):
+        return None
+    if not _has_curls(ink) and not is_signature(page):
+        return None
+    return Found(box, page, turn_known=False)
+
+
+def _inked_box(pixels: Pixels) -> Box | None:
+    """Without specks and the scanner's edges. None if there is no ink, or far too much."""
+    zoom = 0.5 ** max(0, round(np.log2(max(pixels.shape) / GLANCE)))
+    view = View.of(pixels, zoom)
+    marks = find_marks(view.ink & (view.darkness > view.darkness.max() // 8))
+    edges, (height, width) = np.array([marks.left, marks.top, marks.right, marks.bottom]), view.ink.shape
+    inward = np.min([marks.right / width, marks.bottom / height, 1 - marks.left / width, 1 - marks.top / height], axis=0)
+    counting = (marks.area >= min(0.01 * marks.area.sum(), marks.area.max(initial=0))) & (inward > 0.06)
+    if not counting.any() or np.count_nonzero(marks.area > 8) > MOST_MARKS:
+        return None
+    (left, top), (right, bottom) = edges[:2, counting].min(axis=1), edges[2:, counting].max(axis=1)
+    return widened((left, top, right - left, bottom - top), 0, pixels.shape, 1 / zoom)
+
+
+def _is_one(ink: Mask) -> bool:
+    """With nothing else in the picture, it takes a wide gap or a third line to make two signatures."""
+    groups = group(ink, np.zeros_like(ink), np.inf)
+    groups = groups.only(groups.ink > 0.25 * groups.ink.max(initial=0))
+    if len(groups.ink) != 2:
+        return len(groups.ink) == 1
+    across, down = groups.gaps[:, 0, 1] / groups.sizes[:, 1].max()
+    return bool(across < 3 and down < 0.6)
+
+
+def _is_cluttered(page: Scan, around: Box, zoom: float, view: View, ink: Mask) -> bool:
+    """The network's doubt is not enough, as it doubts straight strokes too: there must be print, a rule or a stamp."""
+    marks, total = find_marks(ink), view.darkness[ink].sum()
+    chances = np.bincount(marks.owner, view.handwriting.ravel()[marks.pixels]) / marks.area
+    foreign = (chances < 0.2) & (marks.area > 5)
+    if (foreign.sum() >= 4 and marks.area[foreign].sum() > 0.04 * marks.area.sum()) or (view.print & (view.handwriting < 0.1)).sum() > 0.08 * ink.sum():
+        return True
+    if without_rules(view.darkness, view.handwriting, 0)[ink].sum() < 0.95 * total:
+        return True
+    if page.colour is None:
+        return False
+    shares = pens_share(View.of(page.colour[part(around)], zoom).clear, view.handwriting)
+    return bool((shares * view.darkness)[ink].sum() < 0.9 * total)
+
+
+def _has_curls(ink: Mask) -> bool:
+    """Whether it is far from being a dot or a line, which spares the slower screening."""
+    narrow, wide = np.linalg.eigvalsh(np.cov(np.nonzero(ink), bias=True))
+    return bool(narrow > 0.003 * wide and ink.mean() < 0.3 and ink.sum() / stroke_width(ink) > 1.5 * np.hypot(*ink.shape))

@@ -1,0 +1,124 @@
+"""Take printed lines out of a signature, and carry its strokes across them."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from siglib.documents.view import shrunk
+from siglib.signature import Floats, Mask, Pixels
+
+TILTS = np.arange(-4, 4.1, 0.2)  # degrees from the page's skew
+SHORTEST = 60  # this and other lengths are in the pixels that the network sees
+WIDEST_GAP = 24  # between dashes, or where writing hides the line
+MOST_RULES = 30
+SLOPES = (0, -0.5, 0.5, -1, 1, -1.6, 1.6)  # of the strokes that may cross
+
+Rule = tuple[np.poly1d, float, float]  # its row at each column, and its first and last column
+
+
+def long_lines(ink: Mask, skew: float) -> Mask:
+    """Roughly, for a whole page. The straight strokes of a signature are among them."""
+    slope = np.tan(np.radians(skew))
+    lines = []
+    for mask, rise in ((ink, round(24 * slope)), (ink.T, -round(24 * slope))):
+        kernel = cv2.line(np.zeros((2 * abs(rise) + 1, 49), np.uint8), (0, abs(rise) - rise), (48, abs(rise) + rise), 1)
+        thick = cv2.dilate(np.ascontiguousarray(mask).view(np.uint8), np.ones((2, 1), np.uint8))
+        lines.append(cv2.dilate(cv2.morphologyEx(thick, cv2.MORPH_OPEN, kernel), np.ones((3, 3), np.uint8)) > 0)
+    return np.asarray(ink & (lines[0] | lines[1].T))
+
+
+def without_rules(darkness: Pixels, handwriting: Floats, skew: float) -> Pixels:
+    """`handwriting` holds its chances, at the size that the network sees."""
+    for sign in (1, -1):
+        zoom = handwriting.shape[1] / darkness.shape[1]
+        rules, darkness = list(_rules(shrunk(darkness, zoom), handwriting, sign * skew)), darkness.copy()
+        for rule in rules:
+            _erase(darkness, rule, zoom)
+        darkness, handwriting = darkness.T.copy(), handwriting.T
+    return darkness
+
+
+def _ridges(darkness: Pixels) -> tuple[Floats, Floats]:
+    """The columns and rows, to a fraction of a pixel, along the middle of what is thin and level."""
+    thin = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((13, 1), np.uint8))
+    soft = cv2.GaussianBlur(thin.astype(np.float32), (1, 7), 1.2)
+    above, here, below = soft[:-2], soft[1:-1], soft[2:]
+    peaks = (here > 9) & (here >= above) & (here > below)
+    rows, columns = np.nonzero(peaks)
+    above, here, below = above[peaks], here[peaks], below[peaks]
+    return columns.astype(float), rows + 1 + (above - below) / (2 * (above + below) - 4 * here)
+
+
+def _rules(darkness: Pixels, handwriting: Floats, skew: float) -> Iterator[Rule]:
+    """The level ones, by the votes of the ridges for each tilt and height."""
+    x, y = _ridges(darkness)
+    if len(x) < SHORTEST / 2:
+        return
+    heights = y - np.outer(np.tan(np.radians(skew + TILTS)), x)
+    heights -= heights.min()
+    rows = int(heights.max()) + 1
+    cells = heights.astype(int) + rows * np.arange(len(TILTS))[:, None]
+    votes, free = np.bincount(cells.ravel(), minlength=rows * len(TILTS)), np.ones(len(x), bool)
+    for _ in range(MOST_RULES):
+        pairs = votes[:-1] + votes[1:]
+        if pairs.max() < 0.6 * SHORTEST:
+            return
+        tilt, row = divmod(int(pairs.argmax()), rows)
+        voters = free & (np.abs(heights[tilt] - row - 1) <= 1)
+        on = voters
+        for slack in (0.8, 0.5, 0.5):
+            if len(np.unique(x[on])) > 9:
+                bends = np.ptp(x[on]) > 0.9 * darkness.shape[1]  # paper does, across the whole picture
+                line = np.poly1d(np.polyfit(x[on], y[on], 1 + bends))
+                on = _longest_run(x, free & (np.abs(line(x) - y) < slack))
+        if len(np.unique(x[on])) > SHORTEST / 2:
+            nearby = (np.abs(line(x) - y) < 2) & (x >= x[on].min()) & (x <= x[on].max())
+            if _is_printed(x[on], y[on], line, on.sum() / nearby.sum(), handwriting):
+                yield line, x[on].min(), x[on].max()
+                voters = voters | nearby & free
+        np.subtract.at(votes, cells[:, voters].ravel(), 1)
+        free &= ~voters
+
+
+def _is_printed(x: Floats, y: Floats, line: np.poly1d, exactness: float, handwriting: Floats) -> bool:
+    """No hand keeps within a fraction of a pixel for long. A short line must also look printed to the network."""
+    length, (height, width) = np.ptp(x), handwriting.shape
+    if length < SHORTEST or len(x) < length / 4:
+        return False
+    chance = handwriting[y.astype(int).clip(max=height - 1), x.astype(int).clip(max=width - 1)].mean()
+    ends_outside = int(x.min() < 8) + int(x.max() > width - 9)
+    wobble, sag = np.std(line(x) - y), abs(np.polyfit(x, y, 2)[0]) * length**2 / 4
+    straightness = 12 * (0.16 - wobble) + 4 * (exactness - 0.85) - sag * (0.5 if ends_outside == 2 and chance < 0.2 else 4)
+    return bool(straightness + 0.6 * ends_outside + length / 200 + 2 * (0.5 - chance) > 1.2)
+
+
+def _longest_run(x: Floats, chosen: Mask) -> Mask:
+    columns = np.sort(x[chosen])
+    run = max(np.split(columns, np.flatnonzero(np.diff(columns) > WIDEST_GAP) + 1), key=len)
+    return np.asarray(chosen & (x >= run[0]) & (x <= run[-1])) if len(run) else chosen
+
+
+def _erase(darkness: Pixels, rule: Rule, zoom: float) -> None:
+    """What stays is darker than the rule is elsewhere, or lies between ink on both of its sides."""
+    line, first, last = rule
+    columns = np.arange(max(0, int((first - 6) / zoom)), min(darkness.shape[1], int((last + 7) / zoom)))
+    centre = (line((columns + 0.5) * zoom - 0.5) + 0.5) / zoom - 0.5
+    reach = int(5 / zoom) + 2
+    rows = (np.rint(centre).astype(int) + np.arange(-reach, reach + 1)[:, None]).clip(0, len(darkness) - 1)
+    seen, off, picture = darkness[rows, columns].astype(np.float32), rows - centre, darkness.astype(np.float32)
+
+    def along(down: Floats, aside: Floats | float = 0) -> Floats:
+        x, y = np.broadcast_arrays(columns + aside, centre + down)
+        return np.asarray(cv2.remap(picture, x.astype(np.float32), y.astype(np.float32), cv2.INTER_LINEAR))
+
+    steps = np.arange(-reach, reach + 0.1, 0.25)
+    across = along(steps[:, None])
+    middle = across[4 * reach]
+    profile = np.median(across[:, middle >= 0.6 * np.percentile(middle, 70)], axis=1)  # of the dashes, if it has any
+    edge = 0.25 * np.count_nonzero(profile > 0.15 * profile.max()) / 2 + 0.8
+    printed = np.interp(np.maximum(np.abs(off) - 0.4, 0) * np.sign(off), steps, profile)
+    excess = (seen - 1.1 * printed - 8) * 255 / np.maximum(255 - printed, 100)
+    bridges = [np.minimum(*(along(np.full_like(off, side), slope * (side - off)) for side in (-edge, edge))) for slope in SLOPES]
+    kept = np.clip(np.maximum(np.max(bridges, axis=0), excess), 0, seen)
+    darkness[rows, columns] = np.where(np.abs(off) < edge, kept, seen)
