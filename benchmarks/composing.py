@@ -111,7 +111,9 @@ class Paper:
             stamp = resize(make.stamp_cover(random), random.uniform(28, 45) * self.scale / 400)
             left, top = (at - side / 2 / self.scale for at, side in zip((x, y), stamp.shape[::-1], strict=True))
             stamp = make.scaled(stamp, random.uniform(0.55, 0.95))
-            self.put(stamp, left + random.uniform(-18, 18), top + random.uniform(-6, 6), random.choice(make.STAMP_COLOURS))
+            self.put(
+                stamp, left + random.uniform(-18, 18), top + random.uniform(-6, 6), random.choice(make.STAMP_COLOURS)
+            )
             self.placed[-1][1].add("stamp")
 
 
@@ -121,7 +123,11 @@ def unsigned(paper: Paper) -> None:
     paper.paragraphs(36, 200)
     for row in range(4):
         for column in range(4):
-            paper.put(np.asarray(make.box_cover(Random(0), round(42.3 * paper.scale), round(9.3 * paper.scale), 2)), 20 + 42 * column, 204 + 9 * row)
+            paper.put(
+                np.asarray(make.box_cover(Random(0), round(42.3 * paper.scale), round(9.3 * paper.scale), 2)),
+                20 + 42 * column,
+                204 + 9 * row,
+            )
             paper.text(make.label(paper.random), 22 + 42 * column, 206 + 9 * row, 9, width=38)
     paper.rule(20, 270, 70)
     paper.text("Signature", 20, 271)

@@ -45,7 +45,7 @@ def gather(random: Random) -> Stock:
     for public in (CEDAR, HINDI, UTSIG, SVC):
         with open_set(public, public.training) as dataset:
             chosen = [sample.load() for sample in random.sample(dataset.samples, 500 if public is SVC else 1300)]
-        hands.append([make.ink_cover((_drawn(one) if isinstance(one, Ink) else one.pixels)) for one in chosen])
+        hands.append([make.ink_cover(_drawn(one) if isinstance(one, Ink) else one.pixels) for one in chosen])
     hands.append([make.ink_cover(on_paper(sign(100 + writer, 1), seed=writer).pixels) for writer in range(150)])
     hands.append([_by_hand(random) for _ in range(600)])
     paragraphs = [
@@ -65,7 +65,10 @@ def gather(random: Random) -> Stock:
 
 def _other_scripts(random: Random) -> list[list[Pixels]]:
     return [
-        [make.text_cover("".join(random.choices(letters, k=24)), make.font_files(name)[0], TEXT_SIZE) for _ in range(12)]
+        [
+            make.text_cover("".join(random.choices(letters, k=24)), make.font_files(name)[0], TEXT_SIZE)
+            for _ in range(12)
+        ]
         for name, letters in SCRIPTS * 3
     ]
 
@@ -138,7 +141,9 @@ class Tile:
         cover = resize(random.choice(self.stock.labels), size / TEXT_SIZE)
         x, y = self.place(cover)
         if writing and random.random() < 0.8:
-            y = random.choice([writing[0] - size * random.uniform(0.9, 2), writing[1] + size * random.uniform(-0.7, 0.7)])
+            y = random.choice(
+                [writing[0] - size * random.uniform(0.9, 2), writing[1] + size * random.uniform(-0.7, 0.7)]
+            )
         lay(self.print, cover, x, y, self.ink)
 
     def rules(self, writing: tuple[float, float]) -> None:
@@ -179,11 +184,11 @@ class Tile:
             self.label(writing if signed else None)
         for _ in range(random.choice([0, 0, 1, 1])):
             self.rules(writing)
-        if random.random() < 0.17:
+        if random.random() < 0.24:
             self.imprint(self.stock.stamps, spread(random, 110, 480), self._colour(0.88))
-        if random.random() < (0.06 if signed else 0.4):
+        if random.random() < (0.06 if signed else 0.55):
             self.imprint(self.stock.logos, spread(random, 25, 170), self._colour(0.4))
-        if random.random() < 0.1:
+        if random.random() < 0.17:
             pattern = make.scaled(make.pattern_cover(random, SIDE, SIDE, self.letter), spread(random, 0.07, 0.35))
             lay(self.other, pattern, 0, 0, self._colour(0.7))
         for _ in range(random.choice([0, 0, 0, 0, 3])):  # dust and punch holes
@@ -227,7 +232,7 @@ class Tile:
 
 
 def example(stock: Stock, random: Random, fill: Callable[[Tile], None] = Tile.fill) -> tuple[Pixels, Pixels]:
-    """An upright picture, and the greys of its layers: the handwriting at full strength and as it is, print, and all else."""
+    """An upright picture, and its layers: the handwriting at full strength and as it is, print, and all else."""
     tile = Tile(stock, random)
     fill(tile)
     paper = tile.paper()

@@ -20,7 +20,7 @@ from siglib.methods.matchers.layers import TorchLayers
 from siglib.signature import Floats, Pixels
 from siglib.verification.matchers import Arrays
 
-STAGES = ((2750, 0.015), (3000, 0.004), (3500, 0.002))  # steps, and the rate at which they begin
+STAGES = ((2750, 0.015), (3000, 0.004), (3500, 0.002), (2500, 0.001))  # steps, and the rate at which they begin
 BATCH = 5
 TURNS = (0,) * 9 + (1, 2, 3)  # a page that is not upright gets a second look
 

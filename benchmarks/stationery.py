@@ -23,9 +23,10 @@ Colour = tuple[float, ...]
 FONT_FOLDER = Path(os.environ.get("SIGLIB_FONTS", "/usr/share/fonts"))
 NOT_LATIN = re.compile("awesome|D050|Symbol|Math|ukai|wqy|Lohit|Noto", re.IGNORECASE)
 LABELS = (
-    "Signature|Signature:|Signed|Sign here|Please sign above|Authorised signatory|Date|Date:|Name|Name:|Witness|X|x|"
-    "Pay to the order of|Amount|Dollars|Account No.|Memo|For the Company|Tenant|Landlord|Place|Title|By:|Page 2 of 7|$"
-).split("|")
+    *("Signature", "Signature:", "Signed", "Sign here", "Please sign above", "Authorised signatory", "Date", "Date:"),
+    *("Name", "Name:", "Witness", "X", "x", "Pay to the order of", "Amount", "Dollars", "Account No.", "Memo"),
+    *("For the Company", "Tenant", "Landlord", "Place", "Title", "By:", "Page 2 of 7", "$"),
+)
 STAMP_WORDS = ("APPROVED", "RECEIVED", "PAID", "COPY", "CERTIFIED", "NOTARY", "OFFICIAL", "SEAL", "BANK", "12 MAR 2024")
 STAMP_COLOURS = ((205, 35, 40), (220, 70, 80), (190, 30, 90), (120, 50, 170), (40, 70, 200), (30, 140, 70))
 PEN_COLOURS = ((0, 0, 0), (0, 0, 0), (15, 15, 25), (15, 30, 140), (25, 50, 185), (10, 15, 85))
@@ -152,7 +153,9 @@ def stamp_cover(random: Random) -> Pixels:
         cover[top : top + len(word), left : left + word.shape[1]] |= word
     if random.random() < 0.4:
         cover = resize_to(cover, 400, random.randint(230, 380))
-    worn = (1 + random.choice([0, 0.15, 0.35]) * (noise(random, cover.shape, 4) + noise(random, cover.shape, 90))) * 0.95
+    worn = (
+        1 + random.choice([0, 0.15, 0.35]) * (noise(random, cover.shape, 4) + noise(random, cover.shape, 90))
+    ) * 0.95
     return tilted(scaled(cover, worn.clip(0, 1)), random.uniform(-30, 30))
 
 

@@ -29,6 +29,14 @@ class Groups:
         return np.asarray(np.maximum(low[:, None], low[..., None]) - np.minimum(high[:, None], high[..., None]))
 
     @property
+    def is_list(self) -> bool:
+        """Whether several of one height stand close above each other."""
+        (across, down), height = self.gaps, self.sizes[:, 1]
+        usual = np.median(height) if len(height) else 1
+        crowded = ((across < 0) & (down < usual)).sum(axis=1) > 1
+        return bool(np.count_nonzero(crowded & (np.abs(height / usual - 1) < 0.35)) >= 4)
+
+    @property
     def boxes(self) -> list[Box]:
         return [(left, top, right - left, bottom - top) for left, top, right, bottom in self.edges.tolist()]
 
@@ -66,7 +74,7 @@ def group(writing: Mask, dividers: Mask, widest_gap: float) -> Groups:
         while count != (count := len(groups.ink)):
             groups = groups.joined(_costs(groups, dividers, widest_gap, limit), limit)
     groups = groups.only(groups.ink > 0.12 * np.quantile(groups.ink, 0.3, weights=groups.ink, method="inverted_cdf"))
-    return _rows_apart(_pairs_joined(groups), writing)
+    return _rows_apart(groups, writing) if groups.is_list else _lines_joined(groups)
 
 
 def _costs(groups: Groups, dividers: Mask, widest_gap: float, limit: float) -> Floats:
@@ -82,29 +90,21 @@ def _costs(groups: Groups, dividers: Mask, widest_gap: float, limit: float) -> F
         if between.any(axis=1).mean() > 0.8:
             beside[ours, theirs] = np.inf
     minor = (small < MINOR) | ((height[:, None] < 0.4 * height) & (small < 2 * MINOR))
-    apart = np.hypot(across.clip(0), down.clip(0)) / np.minimum(np.maximum(0.6 * height, 0.15 * width), widest_gap / 2)
+    apart = np.hypot(across.clip(0), down.clip(0)) / np.minimum(
+        np.maximum(0.6 * height, 0.15 * width) * np.clip(5 * np.sqrt(small), 0.3, 1), widest_gap / 2
+    )
     return np.asarray(np.minimum(beside, np.where(minor, 0.2 + apart, np.inf)))
 
 
-def _pairs_joined(groups: Groups) -> Groups:
-    """Two lines close together are one signature. Three or more are a list."""
+def _lines_joined(groups: Groups) -> Groups:
+    """Outside a list, what nearly touches is one signature: two lines, or words on a slant."""
     height = groups.sizes[:, 1]
-    near = np.hypot(*groups.gaps.clip(0)) < 0.3 * np.maximum.outer(height, height)
-    paired = near.sum(axis=1) == 2
-    crowded = ((groups.gaps[0] < 0) & (groups.gaps[1] < np.median(height))).sum(axis=1) > 1
-    if crowded.sum() > 4:
-        return groups
-    return groups.joined(np.where(near & paired & paired[:, None], 0, np.inf))
+    return groups.joined(np.hypot(*groups.gaps.clip(0)) / np.maximum.outer(height, height), 0.22)
 
 
 def _rows_apart(groups: Groups, writing: Mask) -> Groups:
-    """In a list, cut names that touch where the least ink joins them."""
-    height = groups.sizes[:, 1]
-    usual = np.median(height)
-    across, down = groups.gaps
-    crowded = ((across < 0) & (down < usual)).sum(axis=1) > 1
-    if np.count_nonzero(crowded & (np.abs(height / usual - 1) < 0.3)) < 4:
-        return groups
+    """Cut names that touch where the least ink joins them."""
+    usual = np.median(groups.sizes[:, 1])
     edges, ink = [], []
     for left, top, right, bottom in groups.edges:
         inside = writing[top:bottom, left:right]

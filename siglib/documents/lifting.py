@@ -1,25 +1,18 @@
 """Take the handwriting in a box off its page."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from siglib.documents.hues import pens_share
-from siglib.documents.lighting import on_white
-from siglib.documents.rules import without_rules
+from siglib.documents.closeup import CloseUp, close_up, times
 from siglib.documents.survey import Survey, survey
-from siglib.documents.view import View, box_of, darkness_of, part, shrunk, turned_box, widened
+from siglib.documents.view import box_of, part, turned_box, widened
 from siglib.errors import InputError
 from siglib.scan.marks import find_marks
 from siglib.signature import Box, Floats, Mask, Pixels, Scan
 
-SEEN_SIZE = 340  # diagonal, in pixels, at which the network looks at one signature
-MOST_ZOOM = 1.6
-MARGIN = 36
-KEPT_SIZE = 800  # the largest diagonal of a lifted signature
 NO_INK = "the box holds no ink."
 
 
@@ -35,63 +28,32 @@ def lift(page: Scan, box: Box) -> Scan:
 
 
 def found_in(page: Scan, box: Box) -> Found:
-    """The handwriting in `box`, which may be loose, as one signature."""
+    """The handwriting in `box`, which may be loose, as one signature. If none looks like it, whatever ink is there."""
     seen = survey(page)
     box = turned_box(widened(box, 0, page.pixels.shape), page.pixels.shape, seen.turns)
     if not seen.view.ink[part(widened(box, 0, seen.view.ink.shape, seen.zoom))].any():
         raise InputError(NO_INK)
-    found = lifted(page, seen, box)
-    if found and np.hypot(*found[0].box[2:]) < 0.8 * np.hypot(*box[2:]):
-        found = lifted(page, seen, turned_box(found[0].box, page.pixels.shape, seen.turns))
-    found = found or lifted(page, seen, box, everything=True)
-    if not found:
-        raise InputError(NO_INK)
-    return found[0]
-
-
-def lifted(page: Scan, seen: Survey, box: Box, *, everything: bool = False) -> tuple[Found, float] | None:
-    """From a box on the upright page, and with the chance that it is handwriting. `everything` keeps any ink."""
-    size = float(np.hypot(*box[2:]))
-    zoom, kept_zoom = min(SEEN_SIZE / size, MOST_ZOOM), min(1, KEPT_SIZE / size)
-    around = widened(box, MARGIN / zoom, seen.picture.shape)
-    clear, paper = on_white(shrunk(np.ascontiguousarray(seen.picture[part(around)]), kept_zoom), zoom / kept_zoom)
-    rough = View.on_white(*(shrunk(one, zoom / kept_zoom) for one in (clear, paper)))
-    from_afar = seen.view.handwriting[part(widened(around, 1, seen.view.ink.shape, seen.zoom))]
-    from_afar = _sized(from_afar, rough.ink)
-    before = darkness_of(clear)[0]
-    chances = (from_afar + rough.layers[..., 0]) / 2
-    darkness = without_rules(before, chances, seen.skew)
-    if clear.ndim == 3:
-        darkness = _times(darkness, pens_share(rough.clear, chances))
-
-    left = _sized(darkness, rough.ink).astype(np.float32) + 1
-    left = (left / (_sized(before, rough.ink) + np.float32(1))).clip(max=1)
-    view = View.on_white(~_times(~rough.clear, cv2.merge([left] * 3) if clear.ndim == 3 else left), rough.paper) if left[rough.ink].mean() < 0.98 else rough
-    layers = np.ones_like(view.layers) if everything else view.layers
-    inside = widened((box[0] - around[0], box[1] - around[1], *box[2:]), 3, view.ink.shape, zoom)
-    ours = _belonging(view.writing(view.ink & rough.ink & (left > 0.25), layers[..., 0]), inside)
+    close = close_up(seen, box)
+    ours = belonging(close.writing, close.seen_box(box, 3))
+    if ours.any() and np.hypot(*(tight := close.page_box(box_of(ours)))[2:]) < 0.85 * np.hypot(*box[2:]):
+        close = close_up(seen, tight)
+        ours = belonging(close.writing, close.seen_box(box, 3))
     if not ours.any():
-        return None
-
-    ink = _times(darkness, _shares(ours, view.ink, layers))[part(widened(box_of(ours), 4, darkness.shape, kept_zoom / zoom))]
-    x, y, width, height = widened(box_of(ours), 0, around[:1:-1], 1 / zoom)
-    box = turned_box((around[0] + x, around[1] + y, width, height), seen.picture.shape, -seen.turns)
-    found = Found(box, replace(page, pixels=_on_paper(ink, seen.skew), is_page=False), seen.turn_known)
-    return found, float(np.average((layers[..., 0] + from_afar)[ours] / 2, weights=view.darkness[ours]))
+        ours = belonging(close.view.ink, close.seen_box(box, 3))
+    if not ours.any():
+        raise InputError(NO_INK)
+    return lifted(page, seen, close, ours)
 
 
+def lifted(page: Scan, seen: Survey, close: CloseUp, ours: Mask) -> Found:
+    """`ours` is the signature's part of the close-up."""
+    ink = times(close.darkness, _shares(ours, close.view.ink, close.view.layers))
+    ink = ink[part(widened(box_of(ours), 4, ink.shape, len(ink) / len(ours)))]
+    box = turned_box(close.page_box(box_of(ours)), seen.picture.shape, -seen.turns)
+    return Found(box, replace(page, pixels=_on_paper(ink, seen.skew), is_page=False), seen.turn_known)
 
 
-def _sized(picture: Any, like: Any) -> Any:
-    method = cv2.INTER_AREA if len(picture) > len(like) else cv2.INTER_LINEAR
-    return cv2.resize(picture, like.shape[1::-1], interpolation=method)
-
-
-def _times(darkness: Pixels, shares: Floats) -> Pixels:
-    return np.asarray(darkness * _sized(shares, darkness) + 0.5, np.uint8)
-
-
-def _belonging(writing: Mask, box: Box) -> Mask:
+def belonging(writing: Mask, box: Box) -> Mask:
     """Strokes that leave the box stay whole, those that only reach into it go, and a neighbour that touches is cut."""
     marks, inside = find_marks(writing), np.zeros_like(writing)
     inside[part(box)] = True

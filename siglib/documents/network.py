@@ -91,7 +91,9 @@ def built_in_layers() -> Layers:
 def _folded(maps: Array) -> Array:
     """Half the size, with each two by two pixels as channels."""
     batch, height, width, _ = maps.shape
-    return maps.reshape(batch, height // 2, 2, width // 2, -1).swapaxes(2, 3).reshape(batch, height // 2, width // 2, -1)
+    return (
+        maps.reshape(batch, height // 2, 2, width // 2, -1).swapaxes(2, 3).reshape(batch, height // 2, width // 2, -1)
+    )
 
 
 def _unfolded(maps: Array) -> Array:

@@ -43,7 +43,9 @@ def _inked_box(pixels: Pixels) -> Box | None:
     view = View.of(pixels, zoom)
     marks = find_marks(view.ink & (view.darkness > view.darkness.max() // 8))
     edges, (height, width) = np.array([marks.left, marks.top, marks.right, marks.bottom]), view.ink.shape
-    inward = np.min([marks.right / width, marks.bottom / height, 1 - marks.left / width, 1 - marks.top / height], axis=0)
+    inward = np.min(
+        [marks.right / width, marks.bottom / height, 1 - marks.left / width, 1 - marks.top / height], axis=0
+    )
     counting = (marks.area >= min(0.01 * marks.area.sum(), marks.area.max(initial=0))) & (inward > 0.06)
     if not counting.any() or np.count_nonzero(marks.area > 8) > MOST_MARKS:
         return None
@@ -66,7 +68,9 @@ def _is_cluttered(page: Scan, around: Box, zoom: float, view: View, ink: Mask) -
     marks, total = find_marks(ink), view.darkness[ink].sum()
     chances = np.bincount(marks.owner, view.handwriting.ravel()[marks.pixels]) / marks.area
     foreign = (chances < 0.2) & (marks.area > 5)
-    if (foreign.sum() >= 4 and marks.area[foreign].sum() > 0.04 * marks.area.sum()) or (view.print & (view.handwriting < 0.1)).sum() > 0.08 * ink.sum():
+    if (foreign.sum() >= 4 and marks.area[foreign].sum() > 0.04 * marks.area.sum()) or (
+        view.print & (view.handwriting < 0.1)
+    ).sum() > 0.08 * ink.sum():
         return True
     if without_rules(view.darkness, view.handwriting, 0)[ink].sum() < 0.95 * total:
         return True
@@ -79,4 +83,6 @@ def _is_cluttered(page: Scan, around: Box, zoom: float, view: View, ink: Mask) -
 def _has_curls(ink: Mask) -> bool:
     """Whether it is far from being a dot or a line, which spares the slower screening."""
     narrow, wide = np.linalg.eigvalsh(np.cov(np.nonzero(ink), bias=True))
-    return bool(narrow > 0.003 * wide and ink.mean() < 0.3 and ink.sum() / stroke_width(ink) > 1.5 * np.hypot(*ink.shape))
+    return bool(
+        narrow > 0.003 * wide and ink.mean() < 0.3 and ink.sum() / stroke_width(ink) > 1.5 * np.hypot(*ink.shape)
+    )

@@ -89,7 +89,9 @@ def _is_printed(x: Floats, y: Floats, line: np.poly1d, exactness: float, handwri
     chance = handwriting[y.astype(int).clip(max=height - 1), x.astype(int).clip(max=width - 1)].mean()
     ends_outside = int(x.min() < 8) + int(x.max() > width - 9)
     wobble, sag = np.std(line(x) - y), abs(np.polyfit(x, y, 2)[0]) * length**2 / 4
-    straightness = 12 * (0.16 - wobble) + 4 * (exactness - 0.85) - sag * (0.5 if ends_outside == 2 and chance < 0.2 else 4)
+    straightness = (
+        12 * (0.16 - wobble) + 4 * (exactness - 0.85) - sag * (0.5 if ends_outside == 2 and chance < 0.2 else 4)
+    )
     return bool(straightness + 0.6 * ends_outside + length / 200 + 2 * (0.5 - chance) > 1.2)
 
 
@@ -119,6 +121,9 @@ def _erase(darkness: Pixels, rule: Rule, zoom: float) -> None:
     edge = 0.25 * np.count_nonzero(profile > 0.15 * profile.max()) / 2 + 0.8
     printed = np.interp(np.maximum(np.abs(off) - 0.4, 0) * np.sign(off), steps, profile)
     excess = (seen - 1.1 * printed - 8) * 255 / np.maximum(255 - printed, 100)
-    bridges = [np.minimum(*(along(np.full_like(off, side), slope * (side - off)) for side in (-edge, edge))) for slope in SLOPES]
+    bridges = [
+        np.minimum(*(along(np.full_like(off, side), slope * (side - off)) for side in (-edge, edge)))
+        for slope in SLOPES
+    ]
     kept = np.clip(np.maximum(np.max(bridges, axis=0), excess), 0, seen)
     darkness[rows, columns] = np.where(np.abs(off) < edge, kept, seen)

@@ -21,7 +21,9 @@ def shrunk(picture: Pixels, zoom: float) -> Pixels:
     while zoom <= 0.5 and min(picture.shape[:2]) > 1:
         height, width = (side // 2 * 2 for side in picture.shape[:2])
         picture, zoom = resize(picture[:height, :width], 0.5), 2 * zoom
-    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC), np.uint8)
+    return np.asarray(
+        cv2.resize(picture, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC), np.uint8
+    )
 
 
 def grey(picture: Pixels) -> Pixels:
@@ -55,6 +57,12 @@ def widened(box: Box, margin: float, shape: tuple[int, ...], zoom: float = 1) ->
     left, top = (max(0, round(edge * zoom - margin)) for edge in box[:2])
     right, bottom = (min(shape[1 - axis], round((box[axis] + box[axis + 2]) * zoom + margin)) for axis in (0, 1))
     return left, top, max(right - left, 0), max(bottom - top, 0)
+
+
+def shared(box: Box, other: Box) -> float:
+    """The share of `box` that lies in `other`."""
+    width, height = (min(box[i] + box[i + 2], other[i] + other[i + 2]) - max(box[i], other[i]) for i in (0, 1))
+    return max(width, 0) * max(height, 0) / max(box[2] * box[3], 1)
 
 
 def turned_box(box: Box, shape: tuple[int, ...], turns: int) -> Box:
@@ -122,6 +130,10 @@ class View:
     @cached_property
     def print(self) -> Mask:
         return self.ink & (self._chances(1) > 0.6)
+
+    def dividers(self, writing: Mask) -> Mask:
+        """Print and rules, which may stand between two signatures."""
+        return np.asarray(self.ink & ~writing & (self.darkness > 60) & (self.handwriting < 0.3))
 
     def writing(self, ink: Mask, chances: Floats) -> Mask:
         """A connected mark is handwriting or not as a whole, unless a good part of it is surely something else.

@@ -1,0 +1,87 @@
+"""A close look at the place of one signature, with the rules and the other colours taken out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from siglib.documents.grouping import stroke_width
+from siglib.documents.hues import pens_share
+from siglib.documents.lighting import on_white
+from siglib.documents.rules import long_lines, without_rules
+from siglib.documents.survey import Survey
+from siglib.documents.view import View, darkness_of, part, shrunk, widened
+from siglib.scan.marks import find_marks
+from siglib.signature import Box, Floats, Mask, Pixels
+
+SEEN_SIZE = 330  # diagonal, in pixels, at which the network looks at a signature
+MARGIN = 40
+MOST_ZOOM = 1.7  # over the survey's
+KEPT_SIZE = 800  # the largest diagonal of a lifted signature
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    around: Box  # on the upright page
+    zoom: float  # from there to the view
+    darkness: Pixels  # in as much detail as is kept
+    view: View
+    writing: Mask  # in the view
+
+    def seen_box(self, box: Box, margin: float = 0) -> Box:
+        moved = (box[0] - self.around[0], box[1] - self.around[1], box[2], box[3])
+        return widened(moved, margin, self.writing.shape, self.zoom)
+
+    def page_box(self, box: Box) -> Box:
+        x, y, width, height = widened(box, 0, self.around[:1:-1], 1 / self.zoom)
+        return self.around[0] + x, self.around[1] + y, width, height
+
+
+def close_up(seen: Survey, box: Box) -> CloseUp:
+    size = max(float(np.hypot(*box[2:])), 1)
+    zoom = min(SEEN_SIZE / size, MOST_ZOOM * seen.zoom)
+    kept_zoom, around = min(1, KEPT_SIZE / size), widened(box, MARGIN / zoom, seen.picture.shape)
+    clear, paper = on_white(shrunk(np.ascontiguousarray(seen.picture[part(around)]), kept_zoom), zoom / kept_zoom)
+    rough = View.on_white(shrunk(clear, zoom / kept_zoom), shrunk(paper, zoom / kept_zoom))
+    from_afar = seen.view.handwriting[part(widened(around, 1, seen.view.ink.shape, seen.zoom))]
+    chances = (sized(from_afar, rough.ink) + rough.handwriting) / 2
+
+    before = darkness_of(clear)[0]
+    darkness = without_rules(before, chances, seen.skew)
+    left = (sized(darkness, rough.ink) + np.float32(1)) / (sized(before, rough.ink) + np.float32(1))
+    if clear.ndim == 3:
+        shares = pens_share(_paler(rough.clear, left), chances)
+        darkness, left = times(darkness, shares), left * shares
+    gone = rough.ink & (left < 0.25)
+    view = View.on_white(_paler(rough.clear, left), rough.paper) if gone.sum() > 20 else rough
+
+    ink, chances = view.ink & rough.ink & ~gone, view.layers[..., 0]
+    # The network doubts straight strokes, but those that are left are no rules.
+    chances = np.maximum(chances, np.float32(0.42) * (long_lines(ink, seen.skew) & ~view.print))
+    return CloseUp(around, zoom, darkness, view, _without_remnants(view.writing(ink, chances), gone, chances))
+
+
+def sized(picture: Any, like: Any) -> Any:
+    method = cv2.INTER_AREA if len(picture) > len(like) else cv2.INTER_LINEAR
+    return cv2.resize(picture, like.shape[1::-1], interpolation=method)
+
+
+def times(darkness: Pixels, shares: Floats) -> Pixels:
+    return np.asarray(cv2.multiply(darkness, sized(shares, darkness), dtype=cv2.CV_8U), np.uint8)
+
+
+def _paler(clear: Pixels, shares: Floats) -> Pixels:
+    return ~times(~clear, np.dstack([shares] * 3) if clear.ndim == 3 else shares)
+
+
+def _without_remnants(writing: Mask, gone: Mask, chances: Floats) -> Mask:
+    """Plain bits that hung on what was taken out, such as the corners of a box."""
+    marks, beside = find_marks(writing), cv2.dilate(gone.view(np.uint8), np.ones((7, 7), np.uint8))
+    hung, chance = (np.bincount(marks.owner, one.ravel()[marks.pixels]) for one in (beside, chances))
+    plain = marks.area / max(stroke_width(writing), 1) < 1.5 * np.hypot(
+        marks.right - marks.left, marks.bottom - marks.top
+    )
+    remnant = (hung > 0) & plain & (chance < 0.8 * marks.area) & (marks.area < 0.15 * marks.area.sum())
+    writing.ravel()[marks.pixels] = ~remnant[marks.owner]
+    return writing
