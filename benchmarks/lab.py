@@ -110,6 +110,7 @@ def first_result(browser: Browser, name: str) -> Row:
 
 
 def demo_start(browser: Browser) -> Iterator[Row]:
+    """On Linux, where XDG_CACHE_HOME moves the demo's folder."""
     with tempfile.TemporaryDirectory() as folder:
         for which in ("the first time", "again"):
             started = time.perf_counter()

@@ -1,5 +1,7 @@
 """Every run: filter, open, compare, export, query."""
 
+from collections import Counter
+
 import streamlit as st
 
 from siglib.ui.comparing import differing_settings, parallel_coordinates, side_by_side, trade_off
@@ -17,6 +19,13 @@ FROM runs JOIN metrics ON run_id = id
 WHERE name = 'validation_score'
 GROUP BY ALL"""
 FILTERS = {"method": "Method", "dataset": "Dataset", "status": "Status", "job_id": "Job or sweep"}
+FILTER_HELP = {
+    "method": "With one method, the table also shows the settings that differ.",
+    "dataset": "Scores compare only on the same dataset.",
+    "status": "Open a failed run to see the cause.",
+    "job_id": "The runs of one press of Train, best first.",
+}
+SHARES = {"Validation": "validation_score", "Accuracy": "accuracy", "EER": "eer"}
 
 workspace = Workspace()
 
@@ -26,7 +35,9 @@ def filtered(runs: list[Run]) -> list[Run]:
     with st.grid(min_column_width=150):
         for field, label in FILTERS.items():
             options = dict.fromkeys(getattr(run, field) for run in runs)
-            wanted[field] = st.selectbox(label, options, index=None, placeholder="All", key=field, bind="query-params")
+            wanted[field] = st.selectbox(
+                label, options, index=None, placeholder="All", help=FILTER_HELP[field], key=field, bind="query-params"
+            )
     shown = [run for run in runs if all(value in (None, getattr(run, field)) for field, value in wanted.items())]
     return ranked(shown) if wanted["job_id"] else shown
 
@@ -35,19 +46,19 @@ def table(runs: list[Run]) -> None:
     def selected() -> None:
         st.session_state["run"] = [runs[row].id for row in st.session_state[key].selection.rows]
 
-    key, varied = f"table-{hash(tuple(run.id for run in runs))}", differing_settings(runs)
-    with_eer = any("eer" in run.metrics for run in runs)
+    key = f"table-{hash(tuple(run.id for run in runs))}"
+    varied = differing_settings(runs) if len({run.method for run in runs}) == 1 else []
+    shares = {label: name for label, name in SHARES.items() if any(name in run.metrics for run in runs)}
     rows = [
         {"Run": run.id, "Method": run.method, "Dataset": run.dataset, "Status": run.status}
-        | {"Validation": run.metrics.get("validation_score"), "Accuracy": run.metrics.get("accuracy")}
-        | ({"EER": run.metrics.get("eer")} if with_eer else {})
+        | {label: 100 * run.metrics[name] if name in run.metrics else None for label, name in shares.items()}
         | {"Seconds": run.seconds, "Started": run.created_at.astimezone().replace(tzinfo=None, microsecond=0)}
         | {label_of(name): run.settings.get(name) for name in varied}
         for run in runs
     ]
     opened = st.session_state.get("run", st.query_params.get_all("run"))
     ticked = [row for row, run in enumerate(runs) if run.id in opened]
-    formats = {"Validation": "percent", "Accuracy": "percent", "EER": "percent", "Seconds": "%.1f"}
+    formats = dict.fromkeys(SHARES, "%.1f%%") | {"Seconds": "%.1f"}
     columns = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
     st.dataframe(
         rows,
@@ -89,7 +100,7 @@ def browse(runs: list[Run], everything: dict[str, Run]) -> None:
         show_run(workspace, opened[0])
     elif opened:
         side_by_side(opened)
-    if len(opened) == 2 and st.toggle("Their charts, side by side"):
+    if len(opened) == 2 and st.toggle("Their charts, side by side", help="Best on a wide screen."):
         for column, run in zip(st.columns(2, border=True), opened, strict=True):
             with column:
                 show_run(workspace, run)
@@ -106,9 +117,11 @@ def charts(runs: list[Run]) -> None:
         st.subheader("Accuracy against cost", anchor=False)
         trade_off(accurate)
     st.subheader("Settings against scores", anchor=False)
-    methods = list(dict.fromkeys(run.method for run in done))
+    methods = [name for name, _ in Counter(run.method for run in done).most_common()]
     method = (
-        st.segmented_control("Of method", methods, default=methods[0], required=True)
+        st.segmented_control(
+            "Of method", methods, default=methods[0], required=True, wrap=True, help="Each has its own settings."
+        )
         if len(methods) > 1
         else methods[0]
     )
@@ -117,7 +130,9 @@ def charts(runs: list[Run]) -> None:
 
 def sql_box() -> None:
     with st.form("sql", border=False):
-        query = st.text_area("Query", EXAMPLE_QUERY, height="content", key="query", persist_state="session")
+        query = st.text_area(
+            "Query", EXAMPLE_QUERY, height="content", help="In DuckDB's SQL.", key="query", persist_state="session"
+        )
         st.caption(
             "Tables: `runs`, `metrics`, `predictions`, `run_tables`, `checks` and more (`SHOW TABLES`). "
             f"Read-only, with no access to files, for {sql.SECONDS} s at most."
@@ -160,6 +175,6 @@ else:
         elif everything:
             notice("info", "No run matches these filters.")
         else:
-            notice("info", "No runs yet. Train a method, and it appears here.")
+            notice("info", "No runs yet. Train a method under Lab, and it appears here. These take seconds:")
             st.page_link("pages/hierarchy.py", label="Hierarchical Naive Bayes", icon=":material/account_tree:")
             st.page_link("pages/ga_svm.py", label="GA-SVM", icon=":material/genetics:")

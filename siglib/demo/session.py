@@ -35,8 +35,8 @@ def demo_folder() -> Path:
 def demo_session(jobs: tuple[DemoJob, ...] = JOBS) -> Iterator[Workspace]:
     """Meanwhile it is the workspace of this process, and the jobs that it lacks are trained in the background."""
     for name in ("SIGTERM", "SIGHUP"):  # by default these end the process on the spot, with nothing erased
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_: sys.exit())
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda *_: sys.exit())
     with _scratch() as workspace:
         master = _master()
         with master.store.locked():

@@ -11,6 +11,7 @@ import streamlit as st
 # Okabe and Ito's colours, which stay apart under colour blindness. Dashes and markers differ too.
 COLOURS = ["#3565d0", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8a8f9c"]
 DASHES = ["solid", "dash", "dot", "dashdot", "longdash"]
+WHISKER = "#b86a00"  # an error bar that shows on a bar, and on either theme
 DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 
 
@@ -41,14 +42,14 @@ def chart(figure: Any, *, key: str, x: str, y: str, height: int = 340) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
-def det_chart(curves: Mapping[str, Sequence[Mapping[str, float]]], *, key: str) -> None:
+def det_chart(curves: Mapping[str, Sequence[Mapping[str, float]]], *, key: str, first_look: int = 0) -> None:
     """Each curve is rows of `forgeries_accepted` and `genuine_rejected`. A single row is shown as a dot."""
     import plotly.graph_objects as go
 
-    title("DET", "Both errors at each threshold, on axes that spread out small rates. Those beyond lie on the edges.")
+    title("DET", "Both errors at each threshold. The lower left corner is best.")
     deviate = np.vectorize(NormalDist().inv_cdf)
     figure = go.Figure()
-    for index, (name, rows) in enumerate(curves.items()):
+    for index, (name, rows) in enumerate(curves.items(), start=first_look):
         rates = np.array([(row["forgeries_accepted"], row["genuine_rejected"]) for row in rows])
         accepted, rejected = deviate(np.clip(rates.T, DET_TICKS[0], DET_TICKS[-1]))
         figure.add_scatter(

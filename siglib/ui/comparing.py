@@ -92,7 +92,12 @@ def trade_off(runs: Sequence[Run]) -> None:
     import plotly.graph_objects as go
 
     cost = st.segmented_control(
-        "Against", COSTS, default="training_seconds", required=True, format_func=COSTS.__getitem__
+        "Against",
+        COSTS,
+        default="training_seconds",
+        required=True,
+        format_func=COSTS.__getitem__,
+        help="The cost along the bottom.",
     )
     figure = go.Figure()
     for index, scope in enumerate(dict.fromkeys(map(_scope, runs))):
@@ -109,5 +114,8 @@ def trade_off(runs: Sequence[Run]) -> None:
         ):
             x, errors, ids = zip(*shown, strict=True)
             figure.add_scatter(x=x, y=[-error for error in errors], text=ids, name=chart_text(scope), **style)
-    chart(figure.update_layout(showlegend=True), key="trade-off", x=COSTS[cost], y="Accuracy (%)")
-    st.caption("The dotted line joins the runs that nothing cheaper beats. Time leaves out computing the features.")
+    chart(figure.update_layout(showlegend=True), key="trade-off", x=COSTS[cost], y="Accuracy (%)", height=420)
+    st.caption(
+        "The dotted line joins the runs that nothing cheaper beats. Time leaves out computing the features. "
+        "Accuracies compare only within one entry of the legend: the methods answer different questions."
+    )

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
+from threading import Thread
+from typing import Literal
 
 import streamlit as st
 
@@ -13,9 +16,9 @@ from siglib.methods.base import Method, Settings
 from siglib.methods.downloads import Download
 from siglib.methods.sweeps import forecast, parse_values, plan
 from siglib.ui.comparing import sweep_table
-from siglib.ui.frame import announce, errors_shown
+from siglib.ui.frame import announce, errors_shown, scroll_to
 from siglib.ui.job_panel import job_panel
-from siglib.ui.run_view import show_run
+from siglib.ui.run_view import results_module, show_run
 from siglib.ui.settings_form import settings_form, sweep_form
 from siglib.ui.text import notice
 from siglib.workspace import Workspace
@@ -54,19 +57,25 @@ def lab_page(method: Method, choose: Chooser = choose_dataset, shortcuts: Mappin
         workspace.jobs.get_ready(method)
     runs = [run for run in workspace.runs.all() if run.method == method.name]
     if not runs:
-        st.caption("No runs yet. Press the first button above: on the demo set, a result takes seconds.")
+        st.caption("No runs yet. Press the filled button above: on the demo set, a result takes seconds.")
         return
     linked = next((run for run in runs if run.id == st.query_params.get("show")), None)
     if linked is None and "show" in st.query_params:
         notice("warning", "The linked run no longer exists. This is the latest one.")
     job = [run for run in runs if run.job_id == (linked or runs[0]).job_id]
+    awaited = job[0].job_id == st.session_state.get("awaited")
     if not linked and job[0].job_id in active:
+        if awaited:
+            scroll_to(f".st-key-job-{job[0].job_id}", 0)
         return
     if len(job) > 1:
         st.subheader(f"Sweep of {len(job)} runs", anchor=False)
         sweep_table(job)
     show_run(workspace, linked or ranked(job)[0])
     st.page_link("pages/runs.py", label="All runs, and comparisons", icon=":material/arrow_forward:")
+    if awaited:  # on a laptop, the form fills the screen
+        del st.session_state["awaited"]
+        scroll_to("h3.plain", 1)
 
 
 def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts: Mapping[str, str]) -> None:
@@ -93,23 +102,29 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
             _offer(method.download)
 
     def offer_to_run(label: str, key: str, make: Callable[[Dataset], list[Settings]]) -> None:
-        runs, main = [], key == "train"
+        runs, main, fault = [], key == "train", ""
+        try:
+            runs = make(data.dataset) if data else []
+        except InputError as error:
+            fault = str(error)
         with st.container():
-            try:
-                if data:
-                    runs = make(data.dataset)
-                    st.caption(forecast(runs, data.dataset))
-            except InputError as error:
-                notice("error" if main else "info", str(error) if main else f"For the next button: {error}")
+            if fault and main:
+                notice("error", fault)
         label = runs[0].verb if main and runs else label
         label = f"{label} {len(runs)} runs" if len(runs) > 1 else label
-        pressed = st.button(
-            label, type="primary" if main else "secondary", disabled=not runs, key=f"{method.name}-{key}"
-        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            look: Literal["primary", "secondary"] = "primary" if main else "secondary"
+            pressed = st.button(label, type=look, disabled=not runs, key=f"{method.name}-{key}")
+            if runs and data:
+                st.caption(forecast(runs, data.dataset))
+            elif fault and not main:
+                notice("info", fault)
         if pressed and runs and data:
             with errors_shown():
                 data.keep()
-                workspace.jobs.submit(method, data.dataset, runs)
+                st.session_state["awaited"] = workspace.jobs.submit(method, data.dataset, runs).id
+                # What shows the result can take seconds to load, so it loads while the job runs.
+                Thread(target=import_module, args=[results_module(method.name)], daemon=True).start()
                 st.query_params.pop("show", None)
 
     def as_filled_in(dataset: Dataset) -> list[Settings]:

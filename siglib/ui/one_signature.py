@@ -27,7 +27,15 @@ def choose_signature(workspace: Workspace, method: Method, earlier: Run | None) 
                 tray("gan-source").receive([Upload.from_signature(sample.load(), earlier.dataset)])
                 st.session_state["gan-way"] = GIVE
     st.session_state.setdefault("gan-way", PICK)
-    if st.segmented_control("Signature", [PICK, GIVE], required=True, key="gan-way", persist_state="session") == PICK:
+    way = st.segmented_control(
+        "Signature",
+        [PICK, GIVE],
+        required=True,
+        help="The one that the GAN learns from.",
+        key="gan-way",
+        persist_state="session",
+    )
+    if way == PICK:
         return _picked(workspace, method, earlier)
     given = intake("gan-source", action="Use it").uploads
     if not given:
@@ -36,7 +44,7 @@ def choose_signature(workspace: Workspace, method: Method, earlier: Run | None) 
 
 
 def _picked(workspace: Workspace, method: Method, earlier: Run | None) -> Data:
-    with st.container(horizontal=True):
+    with st.grid(min_column_width=210):
         dataset = choose_dataset(workspace, method, earlier).dataset
         samples, key = in_order(dataset), f"gan-{dataset.fingerprint}"
         if not samples:
@@ -46,7 +54,12 @@ def _picked(workspace: Workspace, method: Method, earlier: Run | None) -> Data:
             st.session_state.update({key: samples[at].writer, f"{key}-{samples[at].writer}": at})
         names = {one.id: one.name for one in workspace.people.all()} if dataset.name == ENROLLED else {}
         writer = st.selectbox(
-            "Writer", dataset.writers, format_func=lambda one: names.get(one, one), key=key, persist_state="session"
+            "Writer",
+            dataset.writers,
+            format_func=lambda one: names.get(one, one),
+            help="Whose signature to learn from.",
+            key=key,
+            persist_state="session",
         )
         own = [at for at, sample in enumerate(samples) if sample.writer == writer]
         at = st.selectbox(

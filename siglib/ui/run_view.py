@@ -8,7 +8,7 @@ import streamlit as st
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods import MODULES, method_named
-from siglib.methods.base import Row
+from siglib.methods.base import DEMO_PRESET, Row
 from siglib.signature import Signature
 from siglib.ui.results import RunView
 from siglib.ui.settings_form import label_of
@@ -19,10 +19,16 @@ from siglib.workspace.datasets import ENROLLED
 from siglib.workspace.export import as_csv, as_parquet
 from siglib.workspace.runs import Run
 
+CUT_SHORT = "This is the short run of the preset 'demo'. For a full one, start from 'default'."
+
 
 def module_of(method: str) -> str:
     """A method's page and its charts are named like its own module."""
     return MODULES[method].rpartition(".")[2]
+
+
+def results_module(method: str) -> str:
+    return f"siglib.ui.results.{module_of(method)}"
 
 
 def show_run(workspace: Workspace, run: Run) -> None:
@@ -39,13 +45,15 @@ def show_run(workspace: Workspace, run: Run) -> None:
             if name in run.metrics:
                 st.metric(label_of(name), metric_text(name, run.metrics[name]), help=explanation)
     if run.synthetic:
-        notice("warning", "Trained on synthetic signatures: these figures say nothing about accuracy on real ones.")
-    for note in run.notes:
-        notice("info", note)
+        notice("warning", "The signatures are synthetic: these figures say nothing about accuracy on real ones.")
+    cut_short = method.settings.presets.get(DEMO_PRESET)
+    notes = [CUT_SHORT] * bool(cut_short and cut_short.items() <= run.settings.items()) + run.notes
+    if notes:
+        notice("info", " ".join(notes))
     _actions(run)
     if run.status == "done":
         view = view_of(workspace, run)
-        import_module(f"siglib.ui.results.{module_of(run.method)}").show(view)
+        import_module(results_module(run.method)).show(view)
         _record(workspace, run, view)
 
 

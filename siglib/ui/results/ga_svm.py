@@ -8,23 +8,24 @@ from siglib.methods.base import Row
 from siglib.methods.ga_svm.feature_names import GROUPS
 from siglib.methods.ga_svm.paper import table_two
 from siglib.ui.charts import COLOURS, chart, det_chart, line, title
-from siglib.ui.results import RunView
+from siglib.ui.results import RunView, show_tabs
 
 SUBSETS = {"chosen": "Chosen features", "all": "All features"}
+HATCHINGS = ("", "/", ".", "\\", "x", "|")
 
 
 def show(run: RunView) -> None:
-    search, features, errors, groups = st.tabs(["Search", "Features", "Errors", "Groups"])
-    with search:
-        _fitness(run)
-        _feature_counts(run)
-    with features:
-        _choices(run)
-    with errors:
-        _roc(run)
-        _det(run)
-    with groups:
-        _groups(run)
+    show_tabs(run, {"Search": _search, "Features": _choices, "Errors": _errors, "Groups": _groups})
+
+
+def _search(run: RunView) -> None:
+    _fitness(run)
+    _feature_counts(run)
+
+
+def _errors(run: RunView) -> None:
+    _roc(run)
+    _det(run)
 
 
 def _fitness(run: RunView) -> None:
@@ -35,7 +36,7 @@ def _fitness(run: RunView) -> None:
     for index, (column, name) in enumerate({"best": "Best subset", "mean": "Population's mean"}.items()):
         means = np.reshape([row[column] for row in rows], (-1, len(generations))).mean(axis=0)
         figure.add_scatter(x=generations, y=means, name=name, mode="lines", line=line(index))
-    chart(figure, key=f"{run.key}-fitness", x="Generation", y="Fitness", height=280)
+    chart(figure, key=f"{run.key}-fitness", x="Generation", y="Fitness, 1 at best", height=280)
 
 
 def _feature_counts(run: RunView) -> None:
@@ -63,14 +64,14 @@ def _choices(run: RunView) -> None:
     kept = " A star marks those of the final model." if any(row["in_model"] for row in rows) else ""
     title("How often each feature is chosen", f"The numbers are those of the paper's table I.{kept}")
     figure = go.Figure()
-    for colour, group in zip(COLOURS, GROUPS, strict=False):
+    for colour, hatching, group in zip(COLOURS, HATCHINGS, GROUPS, strict=False):
         if own := [row for row in rows if row["group"] == group]:
             figure.add_bar(
                 x=[100 * row["chosen"] for row in own],
                 y=[f"{'★ ' if row['in_model'] else ''}{row['number']} {row['feature']}" for row in own],
                 name=group,
                 orientation="h",
-                marker_color=colour,
+                marker={"color": colour, "pattern": {"shape": hatching, "fillmode": "overlay", "size": 5}},
             )
     figure.update_xaxes(range=[0, 100]).update_yaxes(range=[len(rows) - 0.5, -0.5], dtick=1)
     chart(figure, key=f"{run.key}-choices", x="Folds that chose it, %", y="", height=140 + 17 * len(rows))

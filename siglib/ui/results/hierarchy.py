@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from siglib.ui.charts import COLOURS, chart, chart_text
+from siglib.ui.charts import COLOURS, WHISKER, chart, chart_text
 from siglib.ui.gallery import gallery
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.results.hierarchy_studies import MODEL_NAMES, show_grid, show_learning_curves
@@ -38,7 +38,7 @@ def _rivals(run: RunView) -> None:
     bars = go.Bar(
         x=[100 * row["accuracy"] for row in rows],
         y=[MODEL_NAMES[row["metric"]].replace(", ", ",<br>") for row in rows],
-        error_x={"array": [100 * row["deviation"] for row in rows]},
+        error_x={"array": [100 * row["deviation"] for row in rows], "color": WHISKER},
         orientation="h",
         marker_color=[COLOURS[0]] + [COLOURS[-1]] * (len(rows) - 1),
         texttemplate="%{x:.1f}",
@@ -60,7 +60,7 @@ def _rivals(run: RunView) -> None:
     )
     st.caption("All get the same folds and features. Times are for one fold; the hierarchy's fit includes selection.")
     if not run.settings["rivals"]:
-        st.caption("Turn on **rivals** and train again to add the paper's Bayesian network and MLP.")
+        st.caption("Under More settings, tick **Rivals** and train again to add the paper's Bayesian network and MLP.")
 
 
 def cluster_map(run: RunView) -> None:
@@ -155,7 +155,7 @@ def _features(run: RunView) -> None:
     st.caption(
         "Each bar is labelled with the share of folds that selected the feature, and is grey if most did not."
         if selecting
-        else "All 25 were used. Set **feature_selection** to keep only some."
+        else "All 25 were used. Set **Feature selection** to keep only some."
     )
     figure = go.Figure(bars).update_yaxes(dtick=1)
     chart(figure, key=f"{run.key}-features", x="Information gain (bits)", y="", height=620)

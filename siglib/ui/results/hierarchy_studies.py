@@ -6,8 +6,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from siglib.methods.base import Row
-from siglib.ui.charts import chart, line
+from siglib.ui.charts import chart, line, title
 from siglib.ui.results import RunView
+from siglib.ui.text import notice
 
 MODEL_NAMES = {
     "accuracy": "Hierarchy",
@@ -22,34 +23,37 @@ Lines = Mapping[str, tuple[Sequence[Row], str]]  # each line's name, its rows, a
 
 def show_learning_curves(run: RunView) -> None:
     if "by_writers" not in run.tables:
-        st.info("Turn on **learning_curves** and train again to draw the paper's figures 3 to 5.")
+        notice("info", "Under More settings, tick Learning curves and train again to draw the paper's figures 3 to 5.")
         return
     by_writers, by_instances = run.tables["by_writers"], run.tables["by_instances"]
-    _title("Accuracy by writers", f"The paper's figure 3, with up to {by_writers[0]['instances']} signatures each.")
+    title("Accuracy by writers", f"The paper's figure 3, with up to {by_writers[0]['instances']} signatures each.")
     chart(_figure(_per_model(by_writers), "writers"), key=f"{run.key}-figure-3", x="Writers", y="Accuracy (%)")
-    _title("Accuracy by instances", f"The paper's figure 4, with {by_instances[0]['writers']} writers.")
+    title("Accuracy by instances", f"The paper's figure 4, with {by_instances[0]['writers']} writers.")
     figure = _figure(_per_model(by_instances), "instances")
     chart(figure, key=f"{run.key}-figure-4", x="Instances per class", y="Accuracy (%)")
-    _title("Flat Naive Bayes by both", "The paper's figure 5. Each line is a number of instances per class.")
+    title("Flat Naive Bayes by both", "The paper's figure 5. Each line is a number of instances per class.")
     figure = _figure(_per_instances(run.tables["by_both"], "accuracy_flat"), "writers")
     chart(figure, key=f"{run.key}-figure-5", x="Writers", y="Accuracy (%)")
 
 
 def show_grid(run: RunView) -> None:
     if "grid" not in run.tables:
-        st.info("Turn on **grid** and train again to draw the paper's figures 8 to 10 and its table 2.")
+        notice(
+            "info",
+            "Under More settings, tick Grid and train again to draw the paper's figures 8 to 10 and its table 2.",
+        )
         return
     rows, within = run.tables["grid"], "accuracy_within_cluster"
 
     def by_clusters(figure: go.Figure, name: str, y: str) -> None:
         chart(figure.update_xaxes(dtick=1), key=f"{run.key}-{name}", x="Clusters", y=y)
 
-    _title("Accuracy within cluster", "The paper's figure 8. Each line is a number of instances per class.")
+    title("Accuracy within cluster", "The paper's figure 8. Each line is a number of instances per class.")
     by_clusters(_figure(_per_instances(rows, within), "clusters"), "figure-8", "Accuracy (%)")
-    _title("Accuracy end to end", "The same models when they must find the cluster, which the paper did not test.")
+    title("Accuracy end to end", "The same models when they must find the cluster, which the paper did not test.")
     by_clusters(_figure(_per_instances(rows, "accuracy"), "clusters"), "end-to-end", "Accuracy (%)")
 
-    _title("The best at each number of clusters", "The paper's figure 9. Labels give the instances per class.")
+    title("The best at each number of clusters", "The paper's figure 9. Labels give the instances per class.")
     leaders = _best(rows, "clusters")
     figure = _figure({"Best": (leaders, within)}, "clusters").update_traces(
         mode="lines+markers+text",
@@ -58,10 +62,10 @@ def show_grid(run: RunView) -> None:
         cliponaxis=False,
     )
     by_clusters(figure, "figure-9", "Accuracy within cluster (%)")
-    _title("Impurity", "The paper's figure 10, as a share of the signatures.")
+    title("Impurity", "The paper's figure 10, as a share of the signatures.")
     by_clusters(_figure(_per_instances(rows, "impurity"), "clusters"), "figure-10", "Impurity (%)")
 
-    _title(
+    title(
         "The best number of clusters",
         "The paper's table 2. As there, the best is picked by the accuracy that is shown, which flatters it a little.",
     )
@@ -81,11 +85,6 @@ def _table_2_column(row: Row) -> dict[str, str]:
         "End to end": f"{row['accuracy']:.1%}",
         "Impurity": f"{row['impurity']:.1%}",
     }
-
-
-def _title(title: str, explanation: str) -> None:
-    st.subheader(title, anchor=False)
-    st.caption(explanation)
 
 
 def _grouped(rows: Sequence[Row], column: str) -> dict[int, list[Row]]:

@@ -7,7 +7,7 @@ import streamlit as st
 from siglib.methods.base import Row
 from siglib.methods.matchers.tables import SCORE_STEP
 from siglib.signature import Floats
-from siglib.ui.charts import COLOURS, chart, det_chart, line, title
+from siglib.ui.charts import COLOURS, WHISKER, chart, det_chart, line, title
 from siglib.ui.gallery import show_signature
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.text import caption, notice, table
@@ -50,7 +50,7 @@ def _threshold(run: RunView) -> None:
             _histograms(run, scores, shares, chosen)
         with st.container():
             curves = {ROLES[role]: errors(role) for role in ("skilled", "random")}
-            det_chart(curves | {"This threshold": [errors("skilled")[at]]}, key=f"{run.key}-det")
+            det_chart(curves | {"This threshold": [errors("skilled")[at]]}, key=f"{run.key}-det", first_look=1)
 
 
 def _distributions(rows: list[Row]) -> tuple[Floats, dict[str, Floats]]:
@@ -116,7 +116,9 @@ def _leaderboard(run: RunView) -> None:
     )
     rows = [row for row in run.tables["leaderboard"] if "eer" in row]
     names = [row["method"].replace(", ", ",<br>") for row in rows]
-    figure = go.Figure(go.Bar(x=_percents(rows, "eer"), y=names, error_x=_interval(rows), orientation="h"))
+    figure = go.Figure(
+        go.Bar(x=_percents(rows, "eer"), y=names, error_x=_interval(rows) | {"color": WHISKER}, orientation="h")
+    )
     figure.update_yaxes(autorange="reversed")
     chart(figure, key=f"{run.key}-board", x="Skilled equal error rate, %", y="", height=110 + 50 * len(rows))
     table(

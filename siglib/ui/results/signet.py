@@ -64,6 +64,8 @@ def _map(run: RunView) -> None:
                 "symbol": ["circle" if row["label"] == "genuine" else "x" for row in own],
             },
         )
+        x, y = (float(np.median([row[axis] for row in own if row["label"] == "genuine"])) for axis in "xy")
+        figure.add_annotation(x=x, y=y, text=chart_text(run.writer_name(writer)), arrowcolor=colour, ax=0, ay=-28)
     chart(figure, key=f"{run.key}-map", x="First axis", y="Second axis", height=480)
 
 
