@@ -9,7 +9,7 @@ from siglib.errors import InputError
 from siglib.reading import Upload
 from siglib.ui.challenge_view import keep_button, picture_of, show_attempt, show_scoreboard
 from siglib.ui.examples import Example, demo_upload
-from siglib.ui.frame import errors_shown, scroll_to_answer
+from siglib.ui.frame import errors_shown, scroll_to
 from siglib.ui.gallery import gallery
 from siglib.ui.phone import phone
 from siglib.ui.text import notice
@@ -137,9 +137,10 @@ def play(game: Challenge, *, synthetic: bool) -> None:
                     key="challenge-role",
                     persist_state="session",
                 )
+        with st.container():
+            if table.error:
+                notice("error", table.error)
         sign_here("Judge it", judge)
-        if table.error:
-            notice("error", table.error)
 
 
 def results(game: Challenge) -> None:
@@ -149,7 +150,7 @@ def results(game: Challenge) -> None:
     key = f"attempt-{id(game)}"
     attempt = game.attempts[st.session_state.setdefault(key, len(game.attempts)) - 1]
     show_attempt(game, attempt)
-    scroll_to_answer(id(attempt))
+    scroll_to("h3.plain", id(attempt))
     show_scoreboard(game, key)
 
 

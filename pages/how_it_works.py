@@ -14,12 +14,12 @@ STOPS = {
 }
 
 tabs = st.tabs(list(STOPS), key="stop", on_change="rerun", bind="query-params")
-scroll_to("h1", list(STOPS).index(st.session_state["stop"]))  # the button to the next stop is far down
 for tab, module, following in zip(tabs, STOPS.values(), [*list(STOPS)[1:], None], strict=True):
     if tab.open:
         with tab:
             import_module(f"siglib.ui.tour.{module}").show()
             if following:
-                st.button(f"Next: {following}", on_click=st.session_state.update, kwargs={"stop": following})
+                st.button(f"Next · {following}", on_click=st.session_state.update, kwargs={"stop": following})
             else:
                 st.page_link("pages/challenge.py", label="Now try to forge one", icon=":material/draw:")
+scroll_to("h1", list(STOPS).index(st.session_state["stop"]))  # the button to the next stop is far down

@@ -16,6 +16,7 @@ from siglib.ui.verdict_view import LOOKS
 from siglib.ui.widgets import replay_together
 from siglib.wording import counted, percent
 from siglib.workspace import Workspace
+from siglib.workspace.people import Person
 
 JUDGES: dict[Judge, tuple[str, str]] = {
     "shape": ("Shape", "Sees only the outline of the finished picture."),
@@ -27,7 +28,7 @@ ASPECT = 2.4  # of the replay
 
 @dataclass
 class _Kept:
-    name: str
+    person: Person
     attempts: set[int] = field(default_factory=set)
 
 
@@ -95,21 +96,23 @@ def keep_button(game: Challenge) -> None:
     fresh = [one for one in game.attempts if not kept or one.number not in kept.attempts]
     with st.popover("Keep", icon=":material/save:", key=f"keep-{id(game)}-{kept and len(kept.attempts)}"):
         if kept:
-            notice("success", f"The signer is enrolled as {kept.name}. Forgetting them under People erases it all.")
+            notice(
+                "success", f"The signer is enrolled as {kept.person.name}. Forgetting them under People erases it all."
+            )
             if not fresh:
                 return
         else:
             st.write("This saves signatures on this computer. Ask those who signed.")
         with st.form(f"keeping-{id(game)}", border=False), errors_shown():
-            name = kept.name if kept else st.text_input("Enrol the signer as", help="They then appear under People.")
+            name = "" if kept else st.text_input("Enrol the signer as", help="They then appear under People.")
             with_attempts = bool(fresh) and st.checkbox(
                 f"Put {counted(len(fresh), 'attempt')} in History", help="With the timing judge's ruling."
             )
             if st.form_submit_button("Save", type="primary"):
                 workspace = Workspace()
-                people = workspace.people
-                person = people.named(name) if kept else people.enrol(name, game.references, only_new=True).person
-                kept = games.setdefault(game, _Kept(person.name))
+                if not kept:
+                    kept = games[game] = _Kept(workspace.people.enrol(name, game.references, only_new=True).person)
+                person = kept.person
                 for one in fresh * with_attempts:
                     note = f"Forgery challenge: {one.player}, as {'the signer' if one.by_signer else 'a forger'}"
                     workspace.keep_verdict(one.rulings["timing"].verdict, one.upload, game.references, person, note)

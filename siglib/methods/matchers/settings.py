@@ -158,7 +158,9 @@ class ScanMatcherSettings(MatcherSettings):
 
 
 class InkMatcherSettings(MatcherSettings):
-    presets: ClassVar[dict[str, dict[str, object]]] = MatcherSettings.presets | {DEMO_PRESET: {"per_writer": 9}}
+    presets: ClassVar[dict[str, dict[str, object]]] = MatcherSettings.presets | {
+        DEMO_PRESET: {"test_writers": 15, "per_writer": 8}
+    }
     kind: ClassVar[Kind] = "ink"
     signature_seconds: ClassVar[float] = 0.02
     episode_seconds: ClassVar[float] = 0.011
