@@ -16,6 +16,11 @@ from siglib.wording import counted
 
 VIEW_SIZE = 1600  # longest side of a page on screen
 CANVAS = (700, 900)
+# The canvas has a fixed size, but maps the pointer through whatever scales it.
+SHRINKING = "".join(
+    f"@media (max-width: {width}px) {{ .st-key-marking {{ zoom: {(width - 190) / CANVAS[0]:.2f}; }} }}"
+    for width in (800, 700, 600, 500, 440)
+)
 BOX_COLOUR = (53, 101, 208)
 SHOWN = 12
 
@@ -73,6 +78,7 @@ def _mark(held: Tray, opened: OpenDocument, key: str) -> None:
     if pages > 1:
         st.session_state.setdefault(f"{key}-page", number)
         number = st.number_input(f"Page, of {pages}", 1, pages, key=f"{key}-page", width=180)
+    st.html(f"<style>{SHRINKING}</style>")
     chosen = st.container()
     with errors_shown():
         page, zoom = _view(opened, number)
