@@ -13,6 +13,7 @@ from siglib.ui.text import heading, notice
 from siglib.verification.verifier import Verifier
 from siglib.wording import counted
 from siglib.workspace import Workspace
+from siglib.workspace.forgetting import Remains
 from siglib.workspace.people import Person
 
 workspace = Workspace()
@@ -67,12 +68,32 @@ def manage(person: Person) -> None:
                 st.session_state.update(just_enrolled=person.id)
                 st.rerun()
     with st.expander("Forget", key=f"forget-{person.id}"):
-        st.write("Erases this person, their references, and every check of theirs in History. It cannot be undone.")
+        st.write(
+            "Erases this person, their references, their checks in History, and GANs and images made from their "
+            "signatures. It cannot be undone."
+        )
         if st.button("Forget for good", type="primary", key=f"really-forget-{person.id}"):
-            workspace.people.forget(person)
+            st.session_state["remains"] = workspace.forget(person)
             announce("success", f"{person.name} was forgotten.")
             st.rerun()
 
+
+def offer_to_delete(remains: Remains) -> None:
+    for said in remains.said:
+        notice("warning", said)
+    with st.container(horizontal=True):
+        delete = bool(remains.runs) and st.button("Delete those runs too", type="primary", key=f"runs-{id(remains)}")
+        if delete or st.button("Keep them"):
+            if delete:
+                workspace.runs.delete(list(remains.runs))
+                announce("success", f"Deleted {counted(len(remains.runs), 'run')}.")
+            del st.session_state["remains"]
+            st.rerun()
+
+
+with st.container(), errors_shown():
+    if (remains := st.session_state.get("remains")) and remains.said:
+        offer_to_delete(remains)
 
 if shown := st.session_state.pop("just_enrolled", None):
     st.session_state.update(person=shown, new_name="")

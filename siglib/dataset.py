@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -37,11 +38,9 @@ class Dataset:
     def writers(self) -> list[str]:
         return list(dict.fromkeys(sample.writer for sample in self.samples))
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
-        """The same for the same signatures under the same writers and labels, however they were packed."""
-        lines = sorted(f"{sample.writer}\t{sample.label}\t{sample.digest}\n" for sample in self.samples)
-        return hashlib.sha256("".join(lines).encode()).hexdigest()[:16]
+        return fingerprint_of((sample.writer, sample.label, sample.digest) for sample in self.samples)
 
     def of(self, writer: str, label: Label) -> list[Sample]:
         return [sample for sample in self.samples if sample.writer == writer and sample.label == label]
@@ -66,6 +65,11 @@ class Dataset:
             agree = len({(sample.writer, sample.label) for sample in group}) == 1
             dropped.update(map(id, group[1:] if agree else group))
         return Dataset(self.name, tuple(sample for sample in self.samples if id(sample) not in dropped), self.synthetic)
+
+
+def fingerprint_of(samples: Iterable[tuple[str, ...]]) -> str:
+    """Of each one's writer, label and digest: the same however they were packed."""
+    return hashlib.sha256("".join(sorted("\t".join(sample) + "\n" for sample in samples)).encode()).hexdigest()[:16]
 
 
 def content_digest(signature: Signature) -> str:

@@ -250,7 +250,7 @@ def test_a_stale_page_erases_nothing_else(open_page, workspace):
     page = open_page("people")
     pick(page, "Person", "Dan")
     expand(page, "Forget")
-    workspace.people.forget(workspace.people.named("Dan"))
+    workspace.forget(workspace.people.named("Dan"))
     page.get_by_role("button", name="Forget for good").click()
     expect(page.get_by_text("Amy: 5 references")).to_be_visible()
 
@@ -278,7 +278,7 @@ def test_a_page_stores_and_erases_only_what_the_user_sees(open_page, workspace, 
     go_to(page, "History")
     assert [check.task for check in kept(workspace)] == ["identify", "verify"]
 
-    workspace.people.forget(ada)
+    workspace.forget(ada)
     go_to(page, "Identify")
     expect(answer(page)).to_have_text("Nobody enrolled")
     page.get_by_text("Keep checks in History").click()

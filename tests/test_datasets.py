@@ -164,3 +164,22 @@ def test_every_file_of_the_public_scan_sets_is_placed(public, file, writers, eac
     assert Counter((place.writer, place.label) for place in placed) == {
         (str(writer), label): count for writer in range(1, writers + 1) for label, count in each.items()
     }
+
+
+def test_an_interrupted_import_resumes_and_still_sees_a_changed_file(workspace, monkeypatch):
+    files = {f"w/genuine/{number}.json": genuine("ink", number).data for number in range(1, 9)}
+
+    def interrupt(done, total):
+        if done == 5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        workspace.datasets.import_from(zipped(files), "Big", interrupt)
+    assert "Big" not in workspace.datasets.names()
+    checked = []
+    monkeypatch.setattr("siglib.workspace.datasets.trace_of", checked.append)
+    files["w/genuine/1.json"] = genuine("ink", 9).data
+    resumed = workspace.datasets.import_from(zipped(files), "Big").dataset
+    assert len(checked) == 4
+    assert resumed.fingerprint == workspace.datasets.import_from(zipped(files), "Afresh").dataset.fingerprint
+    assert len(checked) == 12

@@ -123,7 +123,7 @@ def test_a_run_on_enrolled_people_never_holds_their_names(workspace, home):
         workspace.people.enrol(f"Secret {writer}", references("scan", writer, 10))
     run = trained(workspace, "hierarchy", changes={"clusters": 2}, dataset="Enrolled people")
     gone = workspace.people.named("Secret 5")
-    workspace.people.forget(gone)
+    workspace.forget(gone)
     assert len(workspace.runs.predictions(run)) == 20
     assert not files_holding(home, b"Secret 5") + files_holding(home, b"synthetic-5-")
     cached = {path.name[:32] for path in workspace.store.features.iterdir()}

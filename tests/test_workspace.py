@@ -98,7 +98,7 @@ def test_forgetting_erases_every_trace_and_nothing_else(workspace, home):
     secrets += [upload.data for upload in references("scan", count=7)]
     assert all(files_holding(home, secret) for secret in secrets)
 
-    workspace.people.forget(gone)
+    workspace.forget(gone)
 
     assert not any(files_holding(home, secret) for secret in secrets)
     assert len(list(workspace.store.cache.iterdir())) == 5
@@ -112,14 +112,14 @@ def test_forgetting_spares_a_file_that_someone_else_has_enrolled(workspace):
     ada = workspace.people.enrol("Ada", references("ink")).person
     kept = check(workspace, genuine("ink"), person=ada)
     check(workspace, genuine("ink"), person=twin)
-    workspace.people.forget(twin)
+    workspace.forget(twin)
     assert workspace.history.ids() == [kept]
     assert ada.uploads() == references("ink")
 
 
 def test_a_check_against_someone_just_forgotten_is_not_stored(workspace, home):
     person = workspace.people.enrol("Ada", references("ink")).person
-    workspace.people.forget(person)
+    workspace.forget(person)
     with pytest.raises(InputError, match="forgotten"):
         check(workspace, genuine("ink"), person=person, known=references("ink"))
     assert not list(workspace.store.files.iterdir())
@@ -142,7 +142,7 @@ for n in range(5): Workspace().people.enrol(f'{sys.argv[1]}{n}', [genuine('scan'
     others = [subprocess.Popen([sys.executable, "-c", code, name]) for name in "ab"]
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda n: workspace.people.enrol(f"c{n}", [genuine("scan")]), range(9)))
-        list(pool.map(lambda n: workspace.people.forget(workspace.people.named(f"c{n}")), range(4)))
+        list(pool.map(lambda n: workspace.forget(workspace.people.named(f"c{n}")), range(4)))
     assert [other.wait() for other in others] == [0, 0]
     assert len(workspace.people.all()) == 15
 

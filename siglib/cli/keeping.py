@@ -32,14 +32,24 @@ def enrol(
 
 
 @exit_on_bad_input()
-def forget(name: str, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False) -> None:
-    """Erase a person, their references and their checks."""
-    people = Workspace().people
-    person = people.named(name)
+def forget(
+    name: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    models: Annotated[bool, typer.Option("--models", help="Also delete the runs that learnt from them.")] = False,
+) -> None:
+    """Erase a person, their references, their checks, and what was generated from them."""
+    workspace = Workspace()
+    person = workspace.people.named(name)
     if not yes:
         typer.confirm(f"Erase {person.name}, their references and their checks for good?", abort=True)
-    people.forget(person)
-    say(f"{person.name} was forgotten.")
+    remains = workspace.forget(person)
+    for line in (f"{person.name} was forgotten.", *remains.said):
+        say(line)
+    if remains.runs and (models or (not yes and typer.confirm("Delete those runs too?"))):
+        workspace.runs.delete(list(remains.runs))
+        say("Those runs were deleted.")
+    elif remains.runs:
+        say("They are kept. The Runs page can delete them.")
 
 
 @exit_on_bad_input()

@@ -1,7 +1,8 @@
 """Go through a folder's or zip's files: which are signatures, whose, and why the others are skipped."""
 
+import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -12,16 +13,27 @@ from siglib.errors import InputError
 from siglib.readers import EXTENSIONS, decode
 from siglib.readers.layouts import Placement, place_all
 from siglib.readers.sources import Entry, is_hidden
-from siglib.signature import Signature, source_of
+from siglib.signature import Kind, Signature, source_of
 
 BATCH = 32  # files in flight, which bounds memory
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What takes decoding and checking a file to know."""
+
+    sha256: str
+    kind: Kind
+    digest: str
+    source: str | None
+    synthetic: bool  # of an invented writer
 
 
 @dataclass(frozen=True)
 class Found:
     sample: Sample
     layout: str
-    synthetic: bool  # of an invented writer
+    facts: Facts
     data: bytes
 
 
@@ -31,14 +43,16 @@ class Skipped:
     reason: str
 
 
-def survey(entries: list[Entry], check: Callable[[Signature], object]) -> Iterator[Found | Skipped]:
+def survey(
+    entries: list[Entry], check: Callable[[Signature], object], known: Mapping[str, Facts] | None = None
+) -> Iterator[Found | Skipped]:
     """One result per entry, in natural order. `check` raises InputError for what is no usable signature."""
     entries = sorted(entries, key=lambda entry: natural_order(entry.path))
     places = place_all(entry.path for entry in entries if not _reason_by_name(entry.path))
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         for start in range(0, len(entries), BATCH):
             batch = entries[start : start + BATCH]
-            yield from pool.map(lambda entry: _examine(entry, places.get(entry.path), check), batch)
+            yield from pool.map(lambda entry: _examine(entry, places.get(entry.path), check, known or {}), batch)
 
 
 def _reason_by_name(name: str) -> str | None:
@@ -52,18 +66,25 @@ def _reason_by_name(name: str) -> str | None:
     return None
 
 
-def _examine(entry: Entry, place: Placement | None, check: Callable[[Signature], object]) -> Found | Skipped:
+def _examine(
+    entry: Entry, place: Placement | None, check: Callable[[Signature], object], known: Mapping[str, Facts]
+) -> Found | Skipped:
     if place is None:
         return Skipped(entry.path, _reason_by_name(entry.path) or "its name and folder do not say whose it is.")
     try:
         data = entry.read()
-        signature = decode(data)
-        check(signature)
+        sha256 = hashlib.sha256(data).hexdigest()
+        if not (facts := known.get(sha256)):
+            signature = decode(data)
+            check(signature)
+            source = source_of(signature)
+            facts = Facts(sha256, signature.kind, content_digest(signature), source, signature.synthetic and not source)
     except InputError as error:
         return Skipped(entry.path, str(error))
-    load, source = partial(_load, entry), source_of(signature)
-    sample = Sample(place.writer, place.label, entry.path, signature.kind, content_digest(signature), load, source)
-    return Found(sample, place.layout, signature.synthetic and not source, data)
+    sample = Sample(
+        place.writer, place.label, entry.path, facts.kind, facts.digest, partial(_load, entry), facts.source
+    )
+    return Found(sample, place.layout, facts, data)
 
 
 def _load(entry: Entry) -> Signature:

@@ -12,6 +12,7 @@ from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel
 from siglib.verification.verdict import Verdict
 from siglib.workspace.datasets import Datasets
+from siglib.workspace.forgetting import Remains, forget
 from siglib.workspace.history import History, NewCheck
 from siglib.workspace.jobs import Jobs
 from siglib.workspace.people import People, Person, Reference
@@ -47,6 +48,9 @@ class Workspace:
         found = identify_among(questioned.signature, references, _Cached(), model)
         candidates = tuple(replace(candidate, person=names[candidate.person]) for candidate in found.candidates)
         return replace(found, person=found.person and names[found.person], candidates=candidates)
+
+    def forget(self, person: Person) -> Remains:
+        return forget(self.store, person)
 
     def keep_verdict(
         self, verdict: Verdict, questioned: Upload, references: Sequence[Upload], person: Person | None, note: str = ""

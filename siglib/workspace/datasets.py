@@ -2,12 +2,12 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from siglib.dataset import Dataset, Sample, content_digest
+from siglib.dataset import Dataset, Sample, content_digest, fingerprint_of
 from siglib.errors import InputError
 from siglib.ink.rendering import render
 from siglib.ink.synthetic.demo import DEMO_NAMES, demo_dataset
@@ -19,9 +19,10 @@ from siglib.signature import Ink, Kind, Signature
 from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import trace_of
 from siglib.wording import counted
+from siglib.workspace.journal import Journal
 from siglib.workspace.names import id_named, tidy
 from siglib.workspace.people import People
-from siglib.workspace.store import Connection, Store, insert, new_id, now, query
+from siglib.workspace.store import THINNED, Connection, Store, insert, new_id, now, query
 
 ENROLLED = "Enrolled people"
 BUILT_IN = (*DEMO_NAMES.values(), ENROLLED)
@@ -49,6 +50,9 @@ class StoredDataset:
     @property
     def generated(self) -> int:
         return sum(sample.source is not None for sample in self.dataset.samples)
+
+
+_opened: dict[object, StoredDataset] = {}  # the last one, since a page opens it at every click
 
 
 class Datasets:
@@ -92,9 +96,11 @@ class Datasets:
                 return StoredDataset(demo_dataset(kind), "a seeded generator", [])
         with self._store.connect() as database:
             key = self._id(database, name)
-            ((name, layout, synthetic),) = query(
-                database, "SELECT name, layout, synthetic FROM datasets WHERE id = $id", id=key
-            )
+            sql = "SELECT name, layout, synthetic, fingerprint FROM datasets WHERE id = $id"
+            ((name, layout, synthetic, fingerprint),) = query(database, sql, id=key)
+            state = (self._store.home, key, fingerprint)
+            if state in _opened:
+                return _opened[state]
             of_dataset = "WHERE dataset_id = $id ORDER BY position"
             rows = query(
                 database,
@@ -107,7 +113,10 @@ class Datasets:
             Sample(writer, label, path, kind, digest, partial(_load, folder, position, path), source)
             for position, writer, label, path, kind, digest, source in rows
         )
-        return StoredDataset(Dataset(name, samples, synthetic), layout, [Skipped(*row) for row in skipped])
+        stored = StoredDataset(Dataset(name, samples, synthetic), layout, [Skipped(*row) for row in skipped])
+        _opened.clear()
+        _opened[state] = stored
+        return stored
 
     def import_from(self, source: Source, name: str, progress: Progress | None = None) -> StoredDataset:
         """Import a folder or a zip."""
@@ -117,7 +126,7 @@ class Datasets:
     def import_entries(
         self, entries: list[Entry], name: str, progress: Progress | None = None, layout: str = ""
     ) -> StoredDataset:
-        """The dataset appears whole or not at all."""
+        """The dataset appears whole or not at all. After an interruption, the same import resumes."""
         with self._store.connect() as database:
             self._check_free(database, name)
         key = new_id()
@@ -156,13 +165,15 @@ class Datasets:
         samples: list[Sample] = []
         skipped: list[Skipped] = []
         layouts, synthetic = set(), False
-        for done, result in enumerate(survey(entries, check=trace_of), start=1):
+        journal = Journal(self._store, entries)
+        for done, result in enumerate(survey(entries, trace_of, journal.known), start=1):
             if isinstance(result, Found):
                 with self._store.explained():
                     (self._store.datasets / key / str(len(samples))).write_bytes(result.data)
+                    journal.note(result)
                 samples.append(result.sample)
                 layouts.add(result.layout)
-                synthetic |= result.synthetic
+                synthetic |= result.facts.synthetic
             else:
                 skipped.append(result)
             if progress:
@@ -182,6 +193,7 @@ class Datasets:
             ]
             insert(database, "samples", rows)
             insert(database, "skipped_files", [(key, at, one.path, one.reason) for at, one in enumerate(skipped)])
+        journal.path.unlink(missing_ok=True)
 
     def _enrolled(self, *, opaque: bool = False) -> Dataset:
         samples, synthetic = [], False
@@ -217,6 +229,16 @@ def delete_unused_images(database: Connection) -> None:
     sql = "SELECT id FROM datasets WHERE layout = $unlisted AND name NOT IN (SELECT dataset FROM runs)"
     for (key,) in query(database, sql, unlisted=ONE_IMAGE):
         _delete(database, key)
+
+
+def drop_samples(store: Store, database: Connection, condition: str, values: Mapping[str, object]) -> None:
+    """In an erasing turn. A dataset that is left empty goes too."""
+    for (key,) in set(query(database, f"DELETE FROM samples WHERE {condition} RETURNING dataset_id", **values)):
+        (store.datasets / key / THINNED).touch()
+        rows = query(database, "SELECT writer, label, digest FROM samples WHERE dataset_id = $id", id=key)
+        query(database, "UPDATE datasets SET fingerprint = $new WHERE id = $id", new=fingerprint_of(rows), id=key)
+        if not rows:
+            _delete(database, key)
 
 
 def _as_scan(upload: Upload) -> Upload:

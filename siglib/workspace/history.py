@@ -125,7 +125,7 @@ class History:
         return rows[0][0] if rows else None
 
     def set_note(self, check_id: str, note: str) -> None:
-        with self._store.connect(erasing=True) as database:
+        with self._store.connect(erasing=bool(self.note(check_id))) as database:
             query(database, "UPDATE checks SET note = $note WHERE id = $id", note=note, id=check_id)
 
     def delete(self, check_ids: Sequence[str]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from siglib.dataset import content_digest
 from siglib.errors import InputError
@@ -12,26 +13,13 @@ from siglib.verification.matchers import built_in_matcher, stand_in, template_of
 from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted
 from siglib.workspace.files import StoredFile, origin_cell
-from siglib.workspace.history import delete_checks
 from siglib.workspace.names import id_named, tidy
 from siglib.workspace.nesting import flattened
 from siglib.workspace.store import Connection, Store, insert, new_id, now, query
 
-# A person owns their references, now or at the time of a check, and what was found to be theirs.
-# A file that someone else owns too, as when one person was enrolled twice, is spared.
-CHECKS_OF_PERSON = """
-    WITH owned AS (
-        SELECT person_id, file FROM enrolments
-        UNION
-        SELECT person_id, file FROM check_inputs JOIN checks ON id = check_id
-        WHERE role = 'reference' OR decision IN ('match', 'copy', 'named')
-    ), theirs AS (
-        SELECT file FROM owned WHERE person_id = $person EXCEPT SELECT file FROM owned WHERE person_id != $person
-    )
-    SELECT id FROM checks WHERE person_id = $person
-    UNION
-    SELECT check_id FROM check_inputs WHERE file IN (FROM theirs)
-"""
+STATE = "SELECT bit_xor(hash(id, name)), (SELECT bit_xor(hash(id, file_name, origin)) FROM enrolments) FROM people"
+
+_loaded: list[Any] = [None, []]  # a state, and everyone in it
 
 
 @dataclass(frozen=True)
@@ -85,8 +73,13 @@ class People:
         self._store = store
 
     def all(self) -> list[Person]:
+        """The very same list for as long as nothing changes, since thousands take a while to load."""
         with self._store.connect() as database:
-            return self._select(database, None)
+            state = (self._store.home, query(database, STATE))
+            if _loaded[0] != state:
+                _loaded[:] = state, self._select(database, None)
+            people: list[Person] = _loaded[1]
+            return people
 
     def named(self, name: str) -> Person:
         if person := self._find(name):
@@ -128,14 +121,6 @@ class People:
         """Its file is erased too, unless a check in the history used it."""
         with self._store.connect(erasing=True) as database:
             query(database, "DELETE FROM enrolments WHERE id = $id", id=reference.id)
-
-    def forget(self, person: Person) -> None:
-        """Erase the person, their references, and every check that was about them or used one of their files."""
-        with self._store.connect(erasing=True) as database:
-            delete_checks(database, [check for (check,) in query(database, CHECKS_OF_PERSON, person=person.id)])
-            query(database, "DELETE FROM predictions WHERE writer = $id", id=person.id)
-            for table, column in (("check_candidates", "person_id"), ("enrolments", "person_id"), ("people", "id")):
-                query(database, f"DELETE FROM {table} WHERE {column} = $id", id=person.id)
 
     def _find(self, name: str) -> Person | None:
         with self._store.connect() as database:

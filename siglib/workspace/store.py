@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,8 @@ Connection = duckdb.DuckDBPyConnection
 LOCK_WAIT_SECONDS = 20
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 FOLDERS = ("files", "templates", "datasets", "features", "models", "jobs", "snapshots", "checkpoints")
+FRESH = "fresh.duckdb"
+THINNED = "thinned"  # marks the folder of a dataset that has lost some of its rows
 GIVEN_IDS = """(SELECT unnest(from_json($ids, '["VARCHAR"]')))"""
 FILES_IN_USE = "SELECT file FROM enrolments UNION SELECT file FROM check_inputs"
 DIGESTS_IN_USE = "SELECT digest FROM enrolments UNION SELECT digest FROM samples"
@@ -52,10 +55,14 @@ def insert(database: Connection, table: str, rows: Sequence[Sequence[object]]) -
 def write_whole(path: Path, data: bytes) -> None:
     """The file appears complete or not at all."""
     partial = path.with_name(f"{path.name}.{new_id()}")
-    with partial.open("wb") as file:
-        file.write(data)
-        os.fsync(file.fileno())
-    os.replace(partial, path)
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 class Store:
@@ -74,15 +81,25 @@ class Store:
         With `erasing`, whatever it deletes is gone from the disk afterwards, rows and files.
         """
         with self.locked(), self.explained():
+            unfinished = self.home / "erasing"  # so that the next turn finishes it, if this process dies
             with duckdb.connect(self.database_path, config=OFFLINE) as database:
                 database.begin()
                 migrate(database)
                 yield database
+                if asked := erasing:
+                    unfinished.touch()
                 database.commit()
-                if erasing:
+                if erasing := unfinished.exists():
                     self._sweep(database)
             if erasing:
-                self._rewrite()
+                try:
+                    self._rewrite()
+                except duckdb.Error:  # a full disk: the erasing waits, and the workspace still opens
+                    self.database_path.with_name(FRESH).unlink(missing_ok=True)
+                    if asked:
+                        raise
+                else:
+                    unfinished.unlink()
 
     def query(self, sql: str, **values: object) -> list[tuple[Any, ...]]:
         with self.connect() as database:
@@ -118,7 +135,7 @@ class Store:
             yield
         except Timeout as error:
             raise WorkspaceError("Another Siglib process has kept the workspace busy. Try again.") from error
-        except duckdb.IOException as error:
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             raise WorkspaceError(
                 f"The database cannot be used. If another program has it open, close that first. ({error})"
             ) from error
@@ -132,12 +149,12 @@ class Store:
             (self.cache, 64, FILES_IN_USE),
             (self.features, 32, DIGESTS_IN_USE),
             (self.models, 8, "SELECT id FROM runs"),
-            (self.jobs, 8, "SELECT id FROM jobs"),
+            (self.jobs, 8, "SELECT job_id FROM runs WHERE status IN ('queued', 'running')"),
         ):
             in_use = {key for (key,) in query(database, in_use_sql)}
-            for path in folder.glob("[0-9a-f]" * key_length + "*"):
-                if path.name[:key_length] not in in_use:
-                    path.unlink(missing_ok=True)
+            for name in os.listdir(folder):  # noqa: PTH208  (a Path for each of 100,000 files takes a second)
+                if name[:key_length] not in in_use and re.match(f"[0-9a-f]{{{key_length}}}", name):
+                    (folder / name).unlink(missing_ok=True)
         owners = {key for (key,) in query(database, f"{DIGESTS_IN_USE} UNION SELECT fingerprint FROM runs")}
         for path in self.checkpoints.glob("[0-9a-f]" * 16 + "*"):
             if path.name.partition(".")[0] not in owners:
@@ -149,10 +166,15 @@ class Store:
             if folder.name not in imported:
                 with suppress(Timeout), self.import_lock(folder.name):
                     shutil.rmtree(folder)
+            elif (folder / THINNED).exists():
+                sql = "SELECT position::TEXT FROM samples WHERE dataset_id = $id"
+                named = {position for (position,) in query(database, sql, id=folder.name)}
+                for name in sorted(set(os.listdir(folder)) - named):  # noqa: PTH208  (the mark goes last)
+                    (folder / name).unlink()
 
     def _rewrite(self) -> None:
         """DELETE, CHECKPOINT and VACUUM all leave the bytes in the file. A copy holds only the living rows."""
-        fresh = self.database_path.with_name("fresh.duckdb")
+        fresh = self.database_path.with_name(FRESH)
         for leftover in (fresh, fresh.with_suffix(".duckdb.wal")):
             leftover.unlink(missing_ok=True)
         with duckdb.connect(self.database_path, config=OFFLINE) as database:

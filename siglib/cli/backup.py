@@ -1,0 +1,32 @@
+"""The commands that save a whole workspace, and bring it back."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from siglib.cli.output import exit_on_bad_input, progress_bar, say
+from siglib.workspace import backup as backups
+from siglib.workspace.store import Store
+
+
+@exit_on_bad_input()
+def backup(file: Annotated[Path, typer.Argument(help="A new zip.")]) -> None:
+    """Save the whole workspace as one file. The dashboard and jobs can go on meanwhile."""
+    with progress_bar() as show:
+        lost = backups.back_up(Store(), file, lambda share: show(share, "Saving"))
+    for name in lost:
+        say(f"Not saved, since the workspace has lost it: {name}", err=True)
+    say(f"Saved {file} ({file.stat().st_size / 1e6:,.1f} MB). It holds names and signatures, and is not encrypted.")
+
+
+@exit_on_bad_input()
+def restore(
+    file: Annotated[Path, typer.Argument(help="What siglib backup saved.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Erase what the workspace holds now.")] = False,
+) -> None:
+    """Bring a backup into an empty workspace."""
+    store = Store()
+    with progress_bar() as show:
+        backups.restore(store, file, replace=replace, progress=lambda share: show(share, "Unpacking"))
+    say(f"Restored {file} into {store.home}.")
