@@ -11,7 +11,8 @@ from benchmarks.studies import cache_key, cached, fold_model
 from siglib.methods.matchers.costs import distinct, templates_of
 from siglib.signature import Floats, Integers, Mask
 from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
-from siglib.verification.identification import CANDIDATES, views_of, whose_score
+from siglib.verification.gallery import CANDIDATES
+from siglib.verification.identification import views_of, whose_score
 from siglib.verification.model import Model, built_in_model
 
 

@@ -16,8 +16,8 @@ from siglib.workspace import Workspace
 from siglib.workspace.people import Person
 
 workspace = Workspace()
-people = [person for person in workspace.people.all() if person.references]
-by_name = {person.name: person for person in people}
+people = workspace.people.all()
+by_name = {person.name: person for person in people if person.references}
 
 
 def show_answer(found: Identification) -> None:
@@ -61,7 +61,7 @@ def report(found: Identification) -> bytes:
     return identification_report(questioned, found.person, candidates, found.model_version, found.notes, facts)
 
 
-if not people:
+if not by_name:
     notice("info", "Nobody enrolled yet. Identify compares a signature with everyone on the People page.")
     st.page_link("pages/people.py", label="Enrol someone", icon=":material/person_add:")
     if st.button("Enrol six synthetic people and try it"):
@@ -72,7 +72,7 @@ if not people:
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-    st.markdown(f"Whose signature is this, among {counted(len(people), 'enrolled person', 'enrolled people')}?")
+    st.markdown(f"Whose signature is this, among {counted(len(by_name), 'enrolled person', 'enrolled people')}?")
     keep_switch()
 with st.container():
     model = choose_model(workspace, "identify")
@@ -81,11 +81,10 @@ with st.container(border=True, width=620):
 
 if held.uploads:
     questioned = held.uploads[0]
-    enrolled = [(person.name, [reference.id for reference in person.references]) for person in people]
     current = current_check(
         "identify",
         questioned,
-        [model and model.version, enrolled],
+        [model and model.version, people],
         lambda: workspace.identify(questioned, people, model),
     )
     show_answer(current.result)

@@ -3,28 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
-from siglib.signature import Floats, Kind, Signature
+from siglib.signature import Signature
 from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
+from siglib.verification.gallery import CANDIDATES, Afresh, Gallery, Preparer, Reference
 from siglib.verification.generated import refuse_generated
-from siglib.verification.matchers import MATCHER_TYPES, built_in_matcher, common_ground, template_of, trace_of
+from siglib.verification.matchers import built_in_matcher, common_ground, template_of, trace_of
 from siglib.verification.model import Model, built_in_model, model_for, outline_model
 from siglib.verification.pages import the_signature
 from siglib.verification.references import References
 from siglib.verification.trained import ChosenModel, check_fits
 from siglib.wording import KIND_WORDS, counted
-
-CANDIDATES = 5
-
-
-class HasKind(Protocol):
-    @property
-    def kind(self) -> Kind: ...
-
-
-Reference = TypeVar("Reference", bound=HasKind)
-Given = TypeVar("Given", contravariant=True)
 
 
 @dataclass(frozen=True)
@@ -44,49 +34,38 @@ class Identification:
     notes: tuple[str, ...] = ()
 
 
-class Preparer(Protocol[Given]):
-    """Where references' templates and features come from, such as a cache."""
-
-    def template(self, reference: Given, kind: Kind) -> Any: ...
-
-    def features(self, reference: Given, model: ChosenModel) -> Floats: ...
-
-
-class _Afresh:
-    def template(self, reference: Signature, kind: Kind) -> Any:
-        return template_of(reference, built_in_matcher(kind))
-
-    def features(self, reference: Signature, model: ChosenModel) -> Floats:
-        return model.prepare(reference)
-
-
 def identify(
     questioned: Signature, people: Mapping[str, Sequence[Signature]], model: Model | ChosenModel | None = None
 ) -> Identification:
     """Rank `people`, given by name with their references. A good forgery gets its victim's name: verify it next."""
     people = {person: list(map(the_signature, references)) for person, references in people.items()}
     refuse_generated(reference for references in people.values() for reference in references)
-    return identify_among(the_signature(questioned), people, _Afresh(), model)
+    return identify_among(the_signature(questioned), Gallery(people, Afresh()), model)
 
 
 def identify_among(
     questioned: Signature,
-    people: Mapping[str, Sequence[Reference]],
-    prepared: Preparer[Reference],
+    gallery: Gallery[Reference],
     model: Model | ChosenModel | None = None,
 ) -> Identification:
     trace_of(questioned)  # bad input is refused even when nobody is enrolled
-    people = {person: references for person, references in people.items() if references}
+    people = gallery.people
     notes: tuple[str, ...] = ()
     if model:
         check_fits(model, "identify", [questioned])
         assert isinstance(model, ChosenModel)
-        ranked, notes = _by_trained(questioned, people, prepared, model), model.notes
+        ranked, notes = _by_trained(questioned, people, gallery.prepared, model), model.notes
         if left_out := sum(all(one.kind != questioned.kind for one in theirs) for theirs in people.values()):
             who = counted(left_out, "person", "people")
             notes += (f"Left out: {who} enrolled without {KIND_WORDS[questioned.kind]}, which this model needs.",)
     else:
-        ranked = _by_built_in(questioned, people, prepared)
+        # A full score needs the references compared with each other, so only the nearest people get one.
+        shortlist, left_out = gallery.shortlist(questioned)
+        ranked = ranked_by_built_in(questioned, gallery, shortlist)
+        if left_out:
+            notes = (
+                f"Left out: {counted(left_out, 'person', 'people')} enrolled without {KIND_WORDS[questioned.kind]}.",
+            )
     threshold = naming_threshold(len(people)) + (
         model.naming_margin if isinstance(model, ChosenModel) else NAMING_MARGINS[questioned.kind]
     )
@@ -95,16 +74,16 @@ def identify_among(
     return Identification(ranked[0].person if named else None, tuple(ranked[:CANDIDATES]), version, notes)
 
 
-def views_of(model: Model, templates: Mapping[int, Any]) -> list[References]:
+def views_of(model: Model, templates: Mapping[int, Any], *, distinct: bool = False) -> list[References]:
     """One person's references under each model that has a say in whose a signature is.
 
     The scan network takes a poor picture or another pen for a forgery, and so for nobody's. The outline knows better.
     """
     if model.kind == "ink":
-        return [References(model, templates)]
+        return [References(model, templates, distinct=distinct)]
     outlines = {at: outline_model().matcher.prepare(template.trace) for at, template in templates.items()}
-    by_outline = References(outline_model(), outlines)
-    return [by_outline] if model is outline_model() else [References(model, templates), by_outline]
+    by_outline = References(outline_model(), outlines, distinct=distinct)
+    return [by_outline] if model is outline_model() else [References(model, templates, distinct=distinct), by_outline]
 
 
 def whose_score(views: Sequence[References], questioned: Sequence[Any]) -> float:
@@ -112,36 +91,20 @@ def whose_score(views: Sequence[References], questioned: Sequence[Any]) -> float
     return fmean(view.stranger_score(one, view.costs(one)) for view, one in zip(views, questioned, strict=True))
 
 
-def _by_built_in(
-    questioned: Signature, people: Mapping[str, Sequence[Reference]], prepared: Preparer[Reference]
-) -> list[Candidate]:
-    grounds = {
-        person: common_ground(questioned.kind, [one.kind for one in theirs]) for person, theirs in people.items()
-    }
-
-    def templates(person: str) -> dict[int, Any]:
-        kind, positions = grounds[person]
-        return {position: prepared.template(people[person][position], kind) for position in positions}
-
-    def distance(person: str) -> float:
-        matcher = built_in_matcher(grounds[person][0])
-        return min(matcher.distance(template_of(questioned, matcher), one) for one in templates(person).values())
-
+def ranked_by_built_in(questioned: Signature, gallery: Gallery[Reference], shortlist: Sequence[str]) -> list[Candidate]:
     def consider(person: str) -> Candidate:
-        kind, theirs = grounds[person][0], templates(person)
-        as_pictures = any(people[person][position].kind != questioned.kind for position in theirs)
+        references = gallery.people[person]
+        kind, positions = common_ground(questioned.kind, [one.kind for one in references])
+        theirs = {position: gallery.prepared.template(references[position], kind) for position in positions}
+        as_pictures = references[positions[0]].kind != questioned.kind
         traces = [trace_of(questioned, kind), *(template.trace for template in theirs.values())]
-        views = views_of(model_for(built_in_model(kind), traces, by_shape=as_pictures), theirs)
+        views = views_of(
+            model_for(built_in_model(kind), traces, by_shape=as_pictures), theirs, distinct=gallery.prepared.distinct
+        )
         asked = [template_of(questioned, view.matcher) for view in views]
         nearest = views[0].positions[views[0].costs(asked[0])[:, 0].argmin()]
         return Candidate(person, whose_score(views, asked), nearest, as_pictures, views[0].copied(asked[0]) is not None)
 
-    # A full score needs the references compared with each other, so only the nearest people get one.
-    shortlist = [
-        person
-        for kind in MATCHER_TYPES
-        for person in sorted((one for one in people if grounds[one][0] == kind), key=distance)[:CANDIDATES]
-    ]
     return sorted(map(consider, shortlist), key=lambda candidate: -candidate.score)
 
 

@@ -19,11 +19,11 @@ Rival = Callable[[int, Floats, Floats], Floats]
 class References:
     """Templates by their position in the caller's list. Copies, and another person's, are left out."""
 
-    def __init__(self, model: Model, templates: Mapping[int, Any]) -> None:
+    def __init__(self, model: Model, templates: Mapping[int, Any], *, distinct: bool = False) -> None:
         self.matcher, self.model = model.matcher, model
         given = list(templates.values())
         among = costs_among(self.matcher, given)
-        kept = originals(self.matcher, given)
+        kept = list(range(len(given))) if distinct else originals(self.matcher, given)
         self._distinct = {list(templates)[i]: given[i] for i in kept}  # a stray's copy is a copy too
         self.repeats = len(given) - len(kept)
         # Someone else's signature would widen what counts as this person's own variation.

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from siglib.reading import Upload
-from siglib.signature import Floats, Kind
+from siglib.verification.gallery import Gallery
 from siglib.verification.identification import Identification, identify_among
 from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel
@@ -16,16 +15,12 @@ from siglib.workspace.forgetting import Remains, forget
 from siglib.workspace.history import History, NewCheck
 from siglib.workspace.jobs import Jobs
 from siglib.workspace.people import People, Person, Reference
+from siglib.workspace.preparing import FromCache
 from siglib.workspace.runs import Runs
 from siglib.workspace.store import Store
 
-
-class _Cached:
-    def template(self, reference: Reference, kind: Kind) -> Any:
-        return reference.file.template(kind)
-
-    def features(self, reference: Reference, model: ChosenModel) -> Floats:
-        return reference.file.features(model)
+# Of the list of people last identified among, which `People.all` keeps the same: that list, its gallery, the names.
+_arranged: list[tuple[Sequence[Person], Gallery[Reference], dict[str, str]]] = []
 
 
 class Workspace:
@@ -43,9 +38,13 @@ class Workspace:
         self, questioned: Upload, people: Sequence[Person], model: Model | ChosenModel | None = None
     ) -> Identification:
         """Candidates carry the people's names; the matcher sees only their ids."""
-        references = {person.id: person.references for person in people}
-        names = {person.id: person.name for person in people}
-        found = identify_among(questioned.signature, references, _Cached(), model)
+        arranged = next((one for one in _arranged if one[0] is people), None)
+        if arranged is None:
+            references = {person.id: person.references for person in people}
+            arranged = people, Gallery(references, FromCache(self.store)), {person.id: person.name for person in people}
+            _arranged[:] = [arranged]
+        _, gallery, names = arranged
+        found = identify_among(questioned.signature, gallery, model)
         candidates = tuple(replace(candidate, person=names[candidate.person]) for candidate in found.candidates)
         return replace(found, person=found.person and names[found.person], candidates=candidates)
 

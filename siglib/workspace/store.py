@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from siglib.errors import WorkspaceError
 from siglib.reading import Upload
+from siglib.workspace.index import thinned_indexes
 from siglib.workspace.schema import migrate
 
 Connection = duckdb.DuckDBPyConnection
@@ -155,6 +156,13 @@ class Store:
             for name in os.listdir(folder):  # noqa: PTH208  (a Path for each of 100,000 files takes a second)
                 if name[:key_length] not in in_use and re.match(f"[0-9a-f]{{{key_length}}}", name):
                     (folder / name).unlink(missing_ok=True)
+        for path, rest in thinned_indexes(
+            self.cache, {key for (key,) in query(database, "SELECT file FROM enrolments")}
+        ):
+            path.unlink()
+            if rest:
+                with suppress(OSError):  # it is a cache
+                    write_whole(path, rest)
         owners = {key for (key,) in query(database, f"{DIGESTS_IN_USE} UNION SELECT fingerprint FROM runs")}
         for path in self.checkpoints.glob("[0-9a-f]" * 16 + "*"):
             if path.name.partition(".")[0] not in owners:
