@@ -12,7 +12,7 @@ from benchmarks.report import print_table
 from benchmarks.studies import calibrating_costs, costs_on, study_of
 from siglib.methods.matchers.costs import Questioned, WriterCosts
 from siglib.methods.matchers.trials import Study, calibrations
-from siglib.verification.model import Model, outline_model
+from siglib.verification.model import Model, built_in_model, outline_model
 
 Removal = Callable[[Questioned], Questioned]
 
@@ -40,11 +40,15 @@ def error_rates(public: PublicSet, name: str) -> str:
         groups = [(fit, fold_writers(SVC, fold)) for fold, fit in enumerate(CROSS_VALIDATION)]
     study = Study(public.name, public.device, [], [])
     for fit, writers in groups:
-        fitted = calibrations(fit.kind, [without(REMOVALS[name], one) for one in calibrating_costs(fit)], "skilled")
+        if public.kind == "scan":  # it has one cost, so there is nothing to fit again
+            fitted, weights = built_in_model("scan").skilled, built_in_model("scan").weights
+        else:
+            fitted = calibrations("ink", [without(REMOVALS[name], one) for one in calibrating_costs(fit)], "skilled")
+            weights = fit.network.weights() if public == SVC else built_in_model("ink").weights
         if "spread" in name:  # calibrated as for one reference, where there is no spread
             zeros = np.zeros(len(fitted[-1].spread_weights)).tolist()
             fitted = [replace(fitted[0], spread_weights=zeros, lowest_spread=zeros, highest_spread=zeros)]
-        costs = without(REMOVALS[name], costs_on(public, writers, fit.network.weights()))
+        costs = without(REMOVALS[name], costs_on(public, writers, weights))
         study.writers.extend(costs)
         study.models.extend([Model(fit.kind, {}, fitted, [])] * len(costs))
     return both_error_rates(*study.scores(REFERENCES))
