@@ -92,6 +92,7 @@ def test_a_scan_on_its_side_is_turned_to_fit(quarters):
         assert sideways.decision == upright.decision
     scan = genuine("scan").signature
     assert verifier().verify(turned(scan, quarters)).score == pytest.approx(verifier().verify(scan).score, abs=1e-3)
+    assert siglib.identify(turned(scan, quarters), {"Ada": verifier().references}).person == "Ada"
     line = trace_of(turned(scan, quarters)).line.points.round().astype(int)
     assert turned(scan, quarters).pixels[line[:, 1], line[:, 0]].mean() < 0.7 * np.median(scan.pixels)
 

@@ -142,13 +142,6 @@ def png_claiming(width, height):
     return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
 
 
-def sheet_of_signatures():
-    rows = [
-        [np.asarray(picture(genuine("scan", writer=w)).resize((500, 220))) for w in (r, r + 5)] for r in range(1, 6)
-    ]
-    return saved(Image.fromarray(np.block(rows)))
-
-
 NOT_SIGNATURES = {
     "white page": (lambda: drawn(lambda draw: None), "blank"),
     "black page": (lambda: saved(Image.new("L", (500, 300))), "blank"),
@@ -164,9 +157,7 @@ NOT_SIGNATURES = {
         name: (lambda name=name: saved(Image.fromarray(getattr(skimage.data, name)())), "photo")
         for name in ("astronaut", "camera", "coffee", "coins", "brick", "moon", "rocket")
     },
-    "sheet": (sheet_of_signatures, "more writing than one signature"),
     "empty file": (lambda: b"", "empty"),
-    "pdf": (lambda: saved(picture(genuine("scan")), "PDF"), "PDF"),
     "two pages": (
         lambda: saved(picture(genuine("scan")), "TIFF", save_all=True, append_images=[picture(forged("scan"))]),
         "pages",

@@ -7,10 +7,12 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from siglib.signature import Floats, Kind, Signature
+from siglib.signature import Floats, Kind, Scan, Signature
 from siglib.verification.matchers import MATCHER_TYPES, built_in_matcher, common_ground, template_of
+from siglib.verification.model import outline_model
 from siglib.verification.sketches import sketches
 from siglib.verification.trained import ChosenModel
+from siglib.verification.turning import turned
 
 CANDIDATES = 5
 ALL_UP_TO = 300  # references that are each matched in full
@@ -62,13 +64,15 @@ class _Shelf(Generic[Reference]):
         rows = self.prepared.sketches([reference for _, reference in self.owned], self.kind)
         return rows, np.einsum("ij,ij->i", rows, rows)
 
+    def apart(self, template: Any) -> Floats:
+        rows, squares = self._sketches
+        return np.asarray(np.min([squares - 2 * (rows @ one) + one @ one for one in sketches(template)], axis=0))
+
     def nearest(self, questioned: Signature) -> list[str]:
         matcher, owned = built_in_matcher(self.kind), self.owned
         template, distances = template_of(questioned, matcher), defaultdict(list)
         if len(owned) > ALL_UP_TO:
-            (rows, squares), asked = self._sketches, sketches(template)
-            apart = np.min([squares - 2 * (rows @ one) + one @ one for one in asked], axis=0)
-            owned = [owned[at] for at in np.argpartition(apart, SIFTED)[:SIFTED]]
+            owned = [owned[at] for at in np.argpartition(self.apart(template), SIFTED)[:SIFTED]]
         for person, reference in owned:
             distances[person].append(matcher.distance(template, self.prepared.template(reference, self.kind)))
         return sorted(distances, key=lambda person: min(distances[person]))[:CANDIDATES]
@@ -82,10 +86,19 @@ class Gallery(Generic[Reference]):
 
     def shortlist(self, questioned: Signature) -> tuple[list[str], int]:
         """The nearest people for each matcher, and how many were passed over for having only the other kind."""
-        if questioned.kind not in self._shelves:
-            self._shelves[questioned.kind] = self._arranged(questioned.kind)
-        shelves, passed_over = self._shelves[questioned.kind]
+        shelves, passed_over = self._shelves_for(questioned.kind)
         return [person for shelf in shelves for person in shelf.nearest(questioned)], passed_over
+
+    def likeliest_turn(self, scan: Scan) -> Scan:
+        """By sketch alone. It is `scan` itself if that is the way up in which it is nearest to anyone."""
+        shelves, matcher = self._shelves_for("scan")[0], outline_model().matcher
+        ways = [scan, *(turned(scan, quarters) for quarters in (1, 2, 3))]
+        return min(ways, key=lambda way: [shelf.apart(template_of(way, matcher)).min() for shelf in shelves])
+
+    def _shelves_for(self, questioned: Kind) -> tuple[list[_Shelf[Reference]], int]:
+        if questioned not in self._shelves:
+            self._shelves[questioned] = self._arranged(questioned)
+        return self._shelves[questioned]
 
     def _arranged(self, questioned: Kind) -> tuple[list[_Shelf[Reference]], int]:
         alike: list[tuple[str, Reference]] = []

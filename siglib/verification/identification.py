@@ -1,11 +1,12 @@
 """Find whose signature it is, or that it is nobody's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from siglib.signature import Signature
+from siglib.signature import Scan, Signature
+from siglib.verification.caveats import TURNED
 from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
 from siglib.verification.gallery import CANDIDATES, Afresh, Gallery, Preparer, Reference
 from siglib.verification.generated import refuse_generated
@@ -15,6 +16,8 @@ from siglib.verification.pages import the_signature
 from siglib.verification.references import References
 from siglib.verification.trained import ChosenModel, check_fits
 from siglib.wording import KIND_WORDS, counted
+
+TURNED_MARGIN = 0.5  # three more ways up are three more chances for a stranger
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,17 @@ def identify_among(
     model: Model | ChosenModel | None = None,
 ) -> Identification:
     trace_of(questioned)  # bad input is refused even when nobody is enrolled
+    found = _identify(questioned, gallery, model)
+    if found.person is None and isinstance(questioned, Scan):
+        other_way = gallery.likeliest_turn(questioned)
+        if other_way is not questioned and (again := _identify(other_way, gallery, model, TURNED_MARGIN)).person:
+            return replace(again, notes=(TURNED, *again.notes))
+    return found
+
+
+def _identify(
+    questioned: Signature, gallery: Gallery[Reference], model: Model | ChosenModel | None, margin: float = 0.0
+) -> Identification:
     people = gallery.people
     notes: tuple[str, ...] = ()
     if model:
@@ -69,7 +83,7 @@ def identify_among(
     threshold = naming_threshold(len(people)) + (
         model.naming_margin if isinstance(model, ChosenModel) else NAMING_MARGINS[questioned.kind]
     )
-    named = ranked and not ranked[0].as_pictures and ranked[0].score >= threshold
+    named = ranked and not ranked[0].as_pictures and ranked[0].score >= threshold + margin
     version = model.version if model else built_in_model(questioned.kind).version
     return Identification(ranked[0].person if named else None, tuple(ranked[:CANDIDATES]), version, notes)
 

@@ -6,11 +6,12 @@ from weakref import WeakKeyDictionary
 
 from siglib.documents.finding import Found, find_signatures
 from siglib.errors import InputError, blaming
-from siglib.scan.screening import PAGE, one_signature
+from siglib.scan.screening import PAGE, PHOTO, one_signature
 from siglib.signature import Scan, Signature
 from siglib.verification.matchers import trace_of
 
 NONE_FOUND = "no signature was found. If there is one, mark it with a box."
+NOT_HANDWRITING = "no signature was found, only print, a pattern or a photo. If there is one, mark it with a box."
 
 _found: WeakKeyDictionary[Scan, list[Found]] = WeakKeyDictionary()
 
@@ -31,7 +32,7 @@ def why_none(page: Scan) -> str:
     try:
         one_signature(page.pixels)
     except InputError as error:
-        return NONE_FOUND if str(error) == PAGE else str(error)
+        return NOT_HANDWRITING if str(error) in (PAGE, PHOTO) else str(error)
     return NONE_FOUND
 
 
