@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from siglib.documents.grouping import stroke_width
+from siglib.documents.grouping import stroke_width, without_corners
 from siglib.documents.hues import pens_share
 from siglib.documents.lighting import on_white
 from siglib.documents.rules import long_lines, without_rules
@@ -44,8 +44,8 @@ def close_up(seen: Survey, box: Box) -> CloseUp:
     kept_zoom, around = min(1, KEPT_SIZE / size), widened(box, MARGIN / zoom, seen.picture.shape)
     clear, paper = on_white(shrunk(np.ascontiguousarray(seen.picture[part(around)]), kept_zoom), zoom / kept_zoom)
     rough = View.on_white(shrunk(clear, zoom / kept_zoom), shrunk(paper, zoom / kept_zoom))
-    from_afar = seen.view.handwriting[part(widened(around, 1, seen.view.ink.shape, seen.zoom))]
-    chances = (sized(from_afar, rough.ink) + rough.handwriting) / 2
+    from_afar = sized(seen.view.handwriting[part(widened(around, 0.51, seen.view.ink.shape, seen.zoom))], rough.ink)
+    chances = (from_afar + rough.handwriting) / 2
 
     before = darkness_of(clear)[0]
     darkness = without_rules(before, chances, seen.skew)
@@ -57,9 +57,13 @@ def close_up(seen: Survey, box: Box) -> CloseUp:
     view = View.on_white(_paler(rough.clear, left), rough.paper) if gone.sum() > 20 else rough
 
     ink, chances = view.ink & rough.ink & ~gone, view.layers[..., 0]
+    chances = np.where(
+        cv2.dilate(gone.view(np.uint8), np.ones((9, 9), np.uint8)), chances, 0.65 * chances + 0.35 * from_afar
+    )
     # The network doubts straight strokes, but those that are left are no rules.
     chances = np.maximum(chances, np.float32(0.42) * (long_lines(ink, seen.skew) & ~view.print))
-    return CloseUp(around, zoom, darkness, view, _without_remnants(view.writing(ink, chances), gone, chances))
+    writing = view.writing(ink, _by_one_pen(ink, view.darkness, gone, chances))
+    return CloseUp(around, zoom, darkness, view, without_corners(writing, rough.ink))
 
 
 def sized(picture: Any, like: Any) -> Any:
@@ -75,13 +79,32 @@ def _paler(clear: Pixels, shares: Floats) -> Pixels:
     return ~times(~clear, np.dstack([shares] * 3) if clear.ndim == 3 else shares)
 
 
-def _without_remnants(writing: Mask, gone: Mask, chances: Floats) -> Mask:
-    """Plain bits that hung on what was taken out, such as the corners of a box."""
-    marks, beside = find_marks(writing), cv2.dilate(gone.view(np.uint8), np.ones((7, 7), np.uint8))
-    hung, chance = (np.bincount(marks.owner, one.ravel()[marks.pixels]) for one in (beside, chances))
-    plain = marks.area / max(stroke_width(writing), 1) < 1.5 * np.hypot(
-        marks.right - marks.left, marks.bottom - marks.top
-    )
-    remnant = (hung > 0) & plain & (chance < 0.8 * marks.area) & (marks.area < 0.15 * marks.area.sum())
-    writing.ravel()[marks.pixels] = ~remnant[marks.owner]
-    return writing
+def _by_one_pen(ink: Mask, darkness: Pixels, gone: Mask, chances: Floats) -> Floats:
+    """The chances, raised for marks in line with the surest writing and of its pen, and lowered for the unlike."""
+    marks = find_marks(ink)
+    own = chances.ravel()[marks.pixels]
+    if np.count_nonzero(own > 0.7) < 30:
+        return chances
+    trust = own**6
+    peak = cv2.dilate(darkness, np.ones((3, 3), np.uint8)).ravel()[marks.pixels].astype(float)
+    width = cv2.blur(darkness * ink, (9, 9)).ravel()[marks.pixels] / peak
+    beside = cv2.dilate(gone.view(np.uint8), np.ones((7, 7), np.uint8)).ravel()[marks.pixels]
+    rows, height = marks.pixels // ink.shape[1], marks.bottom - marks.top
+    middle = np.average(rows, weights=trust)
+    spread = np.average((rows - middle) ** 2, weights=trust) ** 0.5 + 1
+
+    def mean(values: Any) -> Floats:
+        return np.bincount(marks.owner, values) / marks.area
+
+    darker, bolder = (np.log(mean(one) / np.average(one, weights=trust) + 1e-3) for one in (peak, width))
+    unlike = np.abs(darker).clip(0.15) + (-bolder).clip(0.15) - 0.3
+    in_line = np.abs(mean(rows) - middle) < 1.3 * spread
+    tall, minor = height > 1.3 * spread, marks.area < 0.15 * trust.sum()
+    plain = marks.area / max(stroke_width(ink), 1) < 1.5 * np.hypot(marks.right - marks.left, height)
+    hung = plain & minor & (mean(beside) > 0)
+    shift = 1.4 * (in_line & tall & ~hung) - 0.7 * (minor & ~tall & ~in_line) - 0.7 * hung
+    shift -= np.minimum(4 * unlike, 2)
+    odds = own * np.exp(shift)[marks.owner]
+    chances = chances.copy()
+    chances.ravel()[marks.pixels] = odds / (odds + 1.001 - own)
+    return chances

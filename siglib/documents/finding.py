@@ -1,22 +1,23 @@
 """Propose the signatures on a page."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from siglib.documents.closeup import CloseUp, close_up
-from siglib.documents.grouping import group, in_reading_order, stroke_width
+from siglib.documents.grouping import group, in_reading_order, stroke_width, without_corners
 from siglib.documents.lifting import Found, belonging, lifted
-from siglib.documents.plain import as_it_is
+from siglib.documents.plain import as_it_is, is_winding, reads_the_same
 from siglib.documents.rules import long_lines
 from siglib.documents.survey import Survey, survey
 from siglib.documents.view import View, box_of, part, shared, widened
-from siglib.scan.screening import is_signature
+from siglib.scan.marks import find_marks
 from siglib.signature import Box, Mask, Scan
 
 __all__ = ["Found", "find_signatures"]
 
 SMALLEST = 40  # diagonal, in the survey's pixels
-WINDING = 1.35  # more than an arc or the corner of a box has
 MOST_TRIED = 100
 
 
@@ -27,24 +28,35 @@ def find_signatures(page: Scan) -> list[Found]:
     if plain := as_it_is(page):
         return [plain]
     seen = survey(page)
-    view = seen.view
-    straight = long_lines(view.ink, seen.skew) & (view.handwriting < 0.85)
-    writing = view.writing(view.ink & ~straight & (view.darkness > _pattern_level(view)), view.handwriting)
+    found = _signatures(page, seen)
+    if len(found) == 1 and not seen.turns and seen.view.print.sum() < 100 and reads_the_same(page, found[0].scan):
+        return [replace(found[0], scan=page)]
+    return found
+
+
+def _signatures(page: Scan, seen: Survey) -> list[Found]:
+    view, chances = seen.view, seen.view.handwriting
+    if np.count_nonzero(view.ink & (chances > 0.7)) > view.print.sum():  # as on a sheet of signatures
+        chances = 3.5 * chances / (1 + 2.5 * chances)  # the odds, times 3.5
+    unlikely = long_lines(view.ink, seen.skew) | (view.darkness <= _pattern_level(view))
+    writing = view.writing(view.ink & ~(unlikely & (view.handwriting < 0.85)), chances)
+    writing = without_corners(writing, view.ink)
     widest_gap = max(0.055 * max(writing.shape), 30 * stroke_width(writing))
     groups = group(writing, view.dividers(writing), widest_gap)
-
-    found: dict[Box, Found] = {}
+    is_list, found = groups.is_list, dict[Box, Found]()
     for seed in groups.only(np.argsort(-groups.ink)[:MOST_TRIED]).boxes:
-        if np.hypot(*seed[2:]) < SMALLEST or view.handwriting[part(seed)][writing[part(seed)]].mean() < 0.62:
+        size, chance = np.hypot(*seed[2:]), chances[part(seed)][writing[part(seed)]].mean()
+        promising = size >= SMALLEST and chance > np.interp(size, (45, 110), (0.6, 0.4))  # print is small
+        if not promising or any(shared(seen.page_box(seed), other) > 0.6 for other in found):
             continue
-        box = widened(seed, 0, seen.picture.shape, 1 / seen.zoom)
-        if any(shared(box, other) > 0.6 for other in found):
+        if is_list:
+            close, ours = _within(seen, seen.page_box(seed))
+        else:
+            close, ours = _followed(seen, seen.page_box(_with_tails(seed, view, writing)), widest_gap / seen.zoom)
+        if not _is_handwritten(close.view, ours, seen.zoom / close.zoom):
             continue
-        close, ours = _followed(seen, box, None if groups.is_list else widest_gap / seen.zoom)
-        if _is_handwritten(close.view, ours) and is_signature(
-            (one := lifted(page, seen, close, ours)).scan, winding=WINDING
-        ):
-            box = close.page_box(box_of(ours))
+        one, box = lifted(page, seen, close, ours), close.page_box(box_of(ours))
+        if is_winding(ours[part(box_of(ours))], one.scan):
             found = {other: kept for other, kept in found.items() if shared(other, box) <= 0.6} | {box: one}
     return [found[box] for box in in_reading_order(list(found))]
 
@@ -52,35 +64,67 @@ def find_signatures(page: Scan) -> list[Found]:
 def _pattern_level(view: View) -> float:
     """The darkness of a faint pattern, if one covers much of the page."""
     peaks = cv2.dilate(view.darkness, np.ones((20, 20), np.uint8))[::20, ::20]
+    peaks = peaks[
+        len(peaks) // 6 : len(peaks) * 5 // 6 + 1, peaks.shape[1] // 6 : peaks.shape[1] * 5 // 6 + 1
+    ]  # no desk
     faint = peaks[(peaks > 12) & (peaks < 85)]
-    return float(np.percentile(faint, 80)) if faint.size > 0.3 * peaks.size else 0
+    return float(np.percentile(faint, 80)) if faint.size > 0.4 * peaks.size else 0
 
 
-def _followed(seen: Survey, box: Box, widest_gap: float | None) -> tuple[CloseUp, Mask]:
-    """With stamps and rules gone, more of a signature may show. In a list, which has no `widest_gap`, it stays put."""
+def _with_tails(seed: Box, view: View, writing: Mask) -> Box:
+    """The network is least sure of long strokes, which would then be cut off or pass for rules."""
+    around = widened(seed, 0.8 * max(seed[2:]), writing.shape)
+    ink, start = (writing | view.ink & (view.handwriting > 0.15))[part(around)], np.zeros_like(writing)
+    start[part(seed)] = writing[part(seed)]
+    labels = cv2.connectedComponents(ink.view(np.uint8))[1]
+    x, y, width, height = box_of(np.isin(labels, np.unique(labels[start[part(around)]])))
+    return around[0] + x, around[1] + y, width, height
+
+
+def _within(seen: Survey, box: Box) -> tuple[CloseUp, Mask]:
+    close = close_up(seen, box)
+    return close, belonging(close.writing, close.seen_box(box, 3))
+
+
+def _followed(seen: Survey, box: Box, widest_gap: float) -> tuple[CloseUp, Mask]:
+    """With stamps and rules gone, more of a signature may show."""
     for _ in range(3):
-        close = close_up(seen, box)
-        inside = close.seen_box(box, 3)
-        ours = belonging(close.writing, inside)
-        if widest_gap is None or not ours.any():
+        close, ours = _within(seen, box)
+        if not ours.any():
             break
         parts = group(close.writing, close.view.dividers(close.writing), widest_gap * close.zoom).boxes
         for one in parts:
-            if ours[part(one)].sum() > 0.15 * ours.sum():
+            if ours[part(one)].sum() > 0.25 * ours.sum():
                 ours |= belonging(close.writing, one)
         grown = close.page_box(box_of(ours))
-        if shared(widened(grown, 8 / close.zoom, seen.picture.shape), close.around) == 1 and shared(box, grown) > 0.4:
+        cut_off = shared(widened(grown, 6 / close.zoom, seen.picture.shape), close.around) < 1
+        if not cut_off and shared(box, grown) > 0.35:
             break
-        box = grown
+        box = widened(grown, 0.15 * max(grown[2:]) * cut_off, seen.picture.shape)
     return close, ours
 
 
-def _is_handwritten(view: View, ours: Mask) -> bool:
-    """Not a logo, which is symmetric, nor a detail of a photo, which lies on no even paper."""
-    if not ours.any() or np.average(view.layers[..., 0][ours], weights=view.darkness[ours]) < 0.75:
+def _is_handwritten(view: View, ours: Mask, to_survey: float) -> bool:
+    """Not print, a logo, or a detail of a photo, which lies on no even paper."""
+    chances, size = view.layers[..., 0][ours], np.hypot(*box_of(ours)[2:]) * to_survey
+    if not len(chances) or chances.mean() + np.percentile(chances, 75) < np.interp(
+        size, (60, 250), (1.7, 1.2)
+    ):  # print is small
         return False
     roughness = cv2.absdiff(view.paper, cv2.blur(view.paper, (15, 15))).mean() / np.median(view.darkness[ours])
-    shape = cv2.GaussianBlur(ours[part(box_of(ours))].astype(np.float32), (0, 0), 2)
-    shape -= shape.mean()
-    mirrored = max(np.sum(shape * cv2.flip(shape, axis)) for axis in (0, 1, -1))
-    return bool(roughness < 0.014 and mirrored < 0.7 * np.sum(shape**2))
+    shape = ours[part(box_of(ours))].copy()
+    return bool(roughness < 0.014) and not _is_symmetric(shape) and not _is_row_of_capitals(shape)
+
+
+def _is_symmetric(shape: Mask) -> bool:
+    soft = cv2.GaussianBlur(shape.astype(np.float32), (0, 0), 3)
+    soft -= soft.mean()
+    mirrored = max(np.sum(soft * cv2.flip(soft, axis)) for axis in (0, 1))
+    return bool(mirrored > 0.65 * np.sum(soft**2) and max(shape.shape) < 1.6 * min(shape.shape))
+
+
+def _is_row_of_capitals(shape: Mask) -> bool:
+    marks = find_marks(shape)
+    height = marks.bottom - marks.top
+    level = np.abs(height / height.max() - 0.96) <= 0.05
+    return bool(level.sum() >= 4 and marks.area[level].sum() > 0.85 * marks.area.sum())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from siglib.documents.view import part
 from siglib.scan.marks import find_marks
 from siglib.signature import Box, Floats, Integers, Mask
 
@@ -60,6 +61,20 @@ class Groups:
 def stroke_width(ink: Mask) -> float:
     rim = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
     return 2.5 * np.count_nonzero(ink) / max(rim, 1)
+
+
+def without_corners(writing: Mask, ink: Mask) -> Mask:
+    """Less the lone, plain strokes that hang on other ink, as the round corner of a box does on its sides."""
+    near = cv2.dilate(writing.view(np.uint8), np.ones((13, 13), np.uint8))
+    _, clusters, boxes, _ = cv2.connectedComponentsWithStats(near)
+    hung = writing & (cv2.dilate((ink & ~writing).view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
+    kept = writing.copy()
+    for cluster in np.flatnonzero(np.bincount(clusters[hung]) > 1):
+        place = part(boxes[cluster])
+        own = writing[place] & (clusters[place] == cluster)
+        if own.sum() / stroke_width(own) < 1.3 * np.hypot(*cv2.boundingRect(own.view(np.uint8))[2:]):
+            kept[place] &= ~own
+    return kept
 
 
 def group(writing: Mask, dividers: Mask, widest_gap: float) -> Groups:

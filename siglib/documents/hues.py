@@ -21,16 +21,24 @@ def pens_share(clear: Pixels, handwriting: Floats) -> Floats:
     if not ink.any():
         return share
     seen, chances = hues[ink], handwriting[ink]
-    pen = _commonest(seen, weight[ink] * (chances**2 - 0.15 * (1 - chances)))
+    usual = (seen[:, 0] > -0.3) & (seen[:, 1] < 0.2)  # most pens are black or blue
+    pen = _commonest(seen, np.sqrt(weight[ink]) * (chances**2 - 0.1 * (1 - chances)) * (0.25 + usual))
+    others = []
     for _ in range(2):
         left = weight[ink] * share[ink] * (np.hypot(*(seen - pen).T) > APART)
         other = _commonest(seen, left * (1 - chances))
         alike = left * (np.hypot(*(seen - other).T) < APART / 2)
-        if alike.sum() <= 0.02 * weight[ink].sum() or np.average(chances, weights=alike) > 0.65:
+        if alike.sum() <= 0.02 * weight[ink].sum() or np.average(chances, weights=alike) > 0.6:
             break
         towards = (hues - pen) @ (other - pen) / max(np.sum((other - pen) ** 2), APART**2)
-        share *= np.clip((0.8 - towards) / 0.55, 0, 1)
-    return share
+        share = np.clip((0.85 - towards) / 0.6, 0, 1)
+        others.append((float(np.hypot(*other)), share))
+    if len(others) < 2:
+        return share
+    # Blue ink under a red stamp is as black as print, so under the more colourful of two, that one alone decides.
+    (_, duller), (_, brighter) = sorted(others, key=lambda one: one[0])
+    under = cv2.dilate((ink & (brighter < 0.15)).view(np.uint8), np.ones((7, 7), np.uint8))
+    return np.asarray(brighter * np.maximum(duller, under), np.float32)
 
 
 def _commonest(hues: Floats, weights: Floats) -> Floats:

@@ -16,7 +16,7 @@ SKEWS = np.arange(-20, 20.1, 0.5)
 def way_up(pixels: Pixels, view: View, zoom: float) -> tuple[int, bool]:
     """The turns by which np.rot90 makes a page upright, and whether its print left no doubt."""
     by_hand, by_print = view.sideways
-    turns = int(by_hand + 3 * by_print > 0.25)
+    turns = int(by_hand + 3 * by_print > 0.05)
     letters = snippets(np.rot90(pixels, turns), np.rot90(view.print, turns).copy(), zoom, SNIPPETS)
     if not len(letters):
         return turns, False

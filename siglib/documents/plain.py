@@ -8,9 +8,10 @@ from siglib.documents.lifting import Found
 from siglib.documents.rules import without_rules
 from siglib.documents.survey import is_negative
 from siglib.documents.view import View, part, widened
-from siglib.scan.cleaning import SMALLEST_SIGNATURE
+from siglib.errors import InputError
+from siglib.scan.cleaning import SMALLEST_SIGNATURE, clean
 from siglib.scan.marks import find_marks
-from siglib.scan.screening import is_signature
+from siglib.scan.screening import one_signature
 from siglib.signature import Box, Mask, Pixels, Scan
 
 GLANCE = 400  # about the longest side, in pixels, of the picture in which the ink is looked for
@@ -32,9 +33,39 @@ def as_it_is(page: Scan) -> Found | None:
     doubtful = np.average(view.handwriting[ink] < 0.3, weights=view.darkness[ink])
     if doubtful > 0.03 and (doubtful > 0.7 or _is_cluttered(page, around, zoom, view, ink)):
         return None
-    if not _has_curls(ink) and not is_signature(page):
-        return None
-    return Found(box, page, turn_known=False)
+    return Found(box, page, turn_known=False) if is_winding(ink, page, least=0) else None
+
+
+def reads_the_same(page: Scan, lifted: Scan) -> bool:
+    """Whether the matcher's own cleaning copes, as it does with a desk, a frame or punch holes."""
+    try:
+        whole, alone = one_signature(page.pixels)[0], clean(lifted.pixels)
+    except InputError:
+        return False
+    return bool(
+        abs(whole.source_size / alone.source_size - 1) < 0.03 and abs(whole.mask.sum() / alone.mask.sum() - 1) < 0.06
+    )
+
+
+def is_winding(ink: Mask, scan: Scan, least: float = 1.35) -> bool:
+    """Whether it is a signature whose line is `least` diagonals long, which an arc or the corner of a box is not.
+
+    Its `ink` mostly shows that, and spares the slower screening.
+    """
+    narrow, wide = np.linalg.eigvalsh(np.cov(np.nonzero(ink), bias=True))
+    length = ink.sum() / stroke_width(ink) / np.hypot(*ink.shape)
+    if (
+        narrow > 0.003 * wide
+        and ink.mean() < 0.3
+        and 1.7 < length < 12
+        and stroke_width(ink) < 0.03 * np.hypot(*ink.shape)
+    ):
+        return True
+    try:
+        line = one_signature(scan.pixels)[1]
+    except InputError:
+        return False
+    return bool(line.lengths.sum() > least * np.hypot(*np.ptp(line.points, axis=0)))
 
 
 def _inked_box(pixels: Pixels) -> Box | None:
@@ -67,22 +98,14 @@ def _is_cluttered(page: Scan, around: Box, zoom: float, view: View, ink: Mask) -
     """The network's doubt is not enough, as it doubts straight strokes too: there must be print, a rule or a stamp."""
     marks, total = find_marks(ink), view.darkness[ink].sum()
     chances = np.bincount(marks.owner, view.handwriting.ravel()[marks.pixels]) / marks.area
-    foreign = (chances < 0.2) & (marks.area > 5)
+    foreign = (chances < 0.12) & (marks.area > 7)
     if (foreign.sum() >= 4 and marks.area[foreign].sum() > 0.04 * marks.area.sum()) or (
         view.print & (view.handwriting < 0.1)
     ).sum() > 0.08 * ink.sum():
         return True
-    if without_rules(view.darkness, view.handwriting, 0)[ink].sum() < 0.95 * total:
+    if without_rules(view.darkness, view.handwriting, 0, least=4.6)[ink].sum() < 0.95 * total:
         return True
     if page.colour is None:
         return False
     shares = pens_share(View.of(page.colour[part(around)], zoom).clear, view.handwriting)
     return bool((shares * view.darkness)[ink].sum() < 0.9 * total)
-
-
-def _has_curls(ink: Mask) -> bool:
-    """Whether it is far from being a dot or a line, which spares the slower screening."""
-    narrow, wide = np.linalg.eigvalsh(np.cov(np.nonzero(ink), bias=True))
-    return bool(
-        narrow > 0.003 * wide and ink.mean() < 0.3 and ink.sum() / stroke_width(ink) > 1.5 * np.hypot(*ink.shape)
-    )

@@ -28,11 +28,11 @@ def long_lines(ink: Mask, skew: float) -> Mask:
     return np.asarray(ink & (lines[0] | lines[1].T))
 
 
-def without_rules(darkness: Pixels, handwriting: Floats, skew: float) -> Pixels:
-    """`handwriting` holds its chances, at the size that the network sees."""
+def without_rules(darkness: Pixels, handwriting: Floats, skew: float, least: float = 2.5) -> Pixels:
+    """`handwriting` holds its chances, at the size that the network sees. `least` is the evidence that it takes."""
     for sign in (1, -1):
         zoom = handwriting.shape[1] / darkness.shape[1]
-        rules, darkness = list(_rules(shrunk(darkness, zoom), handwriting, sign * skew)), darkness.copy()
+        rules, darkness = list(_rules(shrunk(darkness, zoom), handwriting, sign * skew, least)), darkness.copy()
         for rule in rules:
             _erase(darkness, rule, zoom)
         darkness, handwriting = darkness.T.copy(), handwriting.T
@@ -50,7 +50,7 @@ def _ridges(darkness: Pixels) -> tuple[Floats, Floats]:
     return columns.astype(float), rows + 1 + (above - below) / (2 * (above + below) - 4 * here)
 
 
-def _rules(darkness: Pixels, handwriting: Floats, skew: float) -> Iterator[Rule]:
+def _rules(darkness: Pixels, handwriting: Floats, skew: float, least: float) -> Iterator[Rule]:
     """The level ones, by the votes of the ridges for each tilt and height."""
     x, y = _ridges(darkness)
     if len(x) < SHORTEST / 2:
@@ -66,33 +66,35 @@ def _rules(darkness: Pixels, handwriting: Floats, skew: float) -> Iterator[Rule]
             return
         tilt, row = divmod(int(pairs.argmax()), rows)
         voters = free & (np.abs(heights[tilt] - row - 1) <= 1)
-        on = voters
+        on = _longest_run(x, voters)
         for slack in (0.8, 0.5, 0.5):
-            if len(np.unique(x[on])) > 9:
+            if on.sum() > 0.4 * SHORTEST and np.ptp(x[on]) > 0.8 * SHORTEST:
                 bends = np.ptp(x[on]) > 0.9 * darkness.shape[1]  # paper does, across the whole picture
                 line = np.poly1d(np.polyfit(x[on], y[on], 1 + bends))
                 on = _longest_run(x, free & (np.abs(line(x) - y) < slack))
-        if len(np.unique(x[on])) > SHORTEST / 2:
+        if on.sum() > 0.5 * SHORTEST and np.ptp(x[on]) > SHORTEST:
             nearby = (np.abs(line(x) - y) < 2) & (x >= x[on].min()) & (x <= x[on].max())
-            if _is_printed(x[on], y[on], line, on.sum() / nearby.sum(), handwriting):
+            if _evidence(x[on], y[on], line, on.sum() / nearby.sum(), handwriting) > least:
                 yield line, x[on].min(), x[on].max()
                 voters = voters | nearby & free
         np.subtract.at(votes, cells[:, voters].ravel(), 1)
         free &= ~voters
 
 
-def _is_printed(x: Floats, y: Floats, line: np.poly1d, exactness: float, handwriting: Floats) -> bool:
+def _evidence(x: Floats, y: Floats, line: np.poly1d, exactness: float, handwriting: Floats) -> float:
     """No hand keeps within a fraction of a pixel for long. A short line must also look printed to the network."""
     length, (height, width) = np.ptp(x), handwriting.shape
     if length < SHORTEST or len(x) < length / 4:
-        return False
+        return 0
     chance = handwriting[y.astype(int).clip(max=height - 1), x.astype(int).clip(max=width - 1)].mean()
     ends_outside = int(x.min() < 8) + int(x.max() > width - 9)
-    wobble, sag = np.std(line(x) - y), abs(np.polyfit(x, y, 2)[0]) * length**2 / 4
+    wobble, sag = 1.48 * np.median(np.abs(line(x) - y)), abs(np.polyfit(x, y, 2)[0]) * length**2 / 4
     straightness = (
         12 * (0.16 - wobble) + 4 * (exactness - 0.85) - sag * (0.5 if ends_outside == 2 and chance < 0.2 else 4)
     )
-    return bool(straightness + 0.6 * ends_outside + length / 200 + 2 * (0.5 - chance) > 1.2)
+    if length < 220 and not ends_outside and chance > 0.5:
+        return 0
+    return float(straightness + (0, 1.1, 1.7)[ends_outside] + length / 130 + 2 * (0.5 - chance))
 
 
 def _longest_run(x: Floats, chosen: Mask) -> Mask:

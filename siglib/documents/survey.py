@@ -8,8 +8,8 @@ import numpy as np
 from siglib.documents.grouping import stroke_width
 from siglib.documents.orientation import skew, way_up
 from siglib.documents.rules import long_lines
-from siglib.documents.view import View, shrunk
-from siglib.signature import Pixels, Scan
+from siglib.documents.view import View, shrunk, widened
+from siglib.signature import Box, Pixels, Scan
 
 AREA = 1_300_000  # pixels, which is A4 at 115 dpi
 LONGEST = 4000
@@ -26,6 +26,10 @@ class Survey:
     turns: int  # by which np.rot90 made it so
     turn_known: bool
     skew: float  # in degrees
+
+    def page_box(self, box: Box) -> Box:
+        """From the view's pixels to the picture's."""
+        return widened(box, 0, self.picture.shape, 1 / self.zoom)
 
 
 def is_negative(pixels: Pixels) -> bool:

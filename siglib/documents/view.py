@@ -142,11 +142,11 @@ class View:
         """
         marks = find_marks(ink)
         own, printed = chances.ravel()[marks.pixels], self.print.ravel()[marks.pixels]
-        shares = (own, own < 0.1, own > 0.85, printed)
-        mean, foreign, sure, in_print = (np.bincount(marks.owner, one) / marks.area for one in shares)
-        whole = (mean > 0.45) & (foreign < 0.25) & (in_print < 0.5)
-        partly = (mean > 0.45) | (sure * marks.area > 30)
-        kept = np.where(whole[marks.owner], ~printed | (own > 0.4), partly[marks.owner] & (own > 0.4))
+        shares = (own, own < 0.1, own > 0.7)
+        mean, foreign, sure = (np.bincount(marks.owner, one) / marks.area for one in shares)
+        whole = (mean > 0.45) & (foreign < 0.35)
+        partly = (mean > 0.45) | (sure * marks.area > 25)
+        kept = np.where(whole[marks.owner], ~printed | (own > 0.3), partly[marks.owner] & (own > 0.4))
         writing = np.zeros_like(ink)
         writing.ravel()[marks.pixels] = kept
         return without_faint(writing, self.darkness)

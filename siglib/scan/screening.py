@@ -8,7 +8,7 @@ from siglib.scan.cleaning import ONLY_A_MARK, Cleaned, clean
 from siglib.scan.marks import find_marks
 from siglib.scan.thinning import centre_line
 from siglib.shape.line import Line
-from siglib.signature import Floats, Mask, Pixels, Scan
+from siglib.signature import Floats, Mask, Pixels
 from siglib.strokes import check_not_straight
 
 PHOTO = "the image looks like a photo or a pattern: no signature on plain paper was found."
@@ -27,15 +27,6 @@ def one_signature(pixels: Pixels) -> tuple[Cleaned, Line, Floats]:
             raise InputError(ONLY_A_MARK) from error
         raise
     return cleaned, line, touch
-
-
-def is_signature(scan: Scan, *, winding: float = 0) -> bool:
-    """`winding` is the least length of its line, in diagonals of its box."""
-    try:
-        _, line, _ = one_signature(scan.pixels)
-    except InputError:
-        return False
-    return bool(line.lengths.sum() > winding * np.hypot(*np.ptp(line.points, axis=0)))
 
 
 def _is_one_spot(pixels: Pixels) -> bool:
