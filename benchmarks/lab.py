@@ -122,7 +122,8 @@ def demo_start(browser: Browser) -> Iterator[Row]:
                 page.get_by_text("Synthetic").first.wait_for(timeout=PATIENCE)
                 yield f"`siglib app --demo` to a page, {which}", f"{time.perf_counter() - started:.1f} s", ""
                 dashboard_process = psutil.Process(server.pid)
-                while time.perf_counter() < started + 600 and not is_filled(Path(folder)):
+                while not is_filled(Path(folder)):
+                    assert time.perf_counter() < started + 900, "a job of the demo failed"
                     time.sleep(1)
                 if which != "again":
                     yield "The same, until all its runs are trained", f"{time.perf_counter() - started:.0f} s", ""

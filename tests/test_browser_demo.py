@@ -15,8 +15,8 @@ def press(page, name):
 
 
 def thinned(ink):
-    """Every third point, since each is a round trip to the browser."""
-    return replace(ink, **{name: getattr(ink, name)[::3] for name in ("x", "y", "time", "stroke", "pressure")})
+    """Every fifth point, since each is a round trip to the browser."""
+    return replace(ink, **{name: getattr(ink, name)[::5] for name in ("x", "y", "time", "stroke", "pressure")})
 
 
 def listening(server):
@@ -24,9 +24,17 @@ def listening(server):
     return [one.laddr for child in children for one in child.net_connections() if one.status == "LISTEN"]
 
 
-def test_a_challenge_with_a_phone_is_saved_only_when_asked(open_page, browser, server, home, workspace, monkeypatch):
+def test_the_challenge_and_the_tour(open_page, browser, server, home, workspace, monkeypatch):
+    """They share a dashboard, since starting one is slow."""
     monkeypatch.setattr("tests.driving.open_pad", lambda page, _: page.locator("canvas"))  # the guest has no tabs
     page = open_page("challenge")
+    a_challenge_with_a_phone_is_saved_only_when_asked(page, browser, server, home, workspace)
+    page.get_by_role("button", name="Demo").first.click()
+    page.get_by_role("menuitem", name="How it works").click()
+    the_tour_measures_a_paper_and_the_lab_starts_from_the_demo_preset(page, workspace)
+
+
+def a_challenge_with_a_phone_is_saved_only_when_asked(page, browser, server, home, workspace):
     press(page, "A synthetic forgery")
     expect(answer(page).last).to_have_text("Timing: no match")
 
@@ -78,21 +86,20 @@ def test_a_challenge_with_a_phone_is_saved_only_when_asked(open_page, browser, s
         expect(phone.get_by_role("button", name="Undo")).to_be_enabled()
 
 
-def test_the_tour_measures_a_paper_and_a_lab_page_starts_from_the_demo_preset(open_page, workspace):
-    page = open_page("how-it-works")
+def the_tour_measures_a_paper_and_the_lab_starts_from_the_demo_preset(page, workspace):
     expect(answer(page)).to_have_text("No match")
     page.get_by_role("radio", name="The writer").click()
     expect(answer(page)).to_have_text("Match")
     press(page, "Next · Paper 1")
     expect(page.get_by_role("cell", name="not yet")).to_have_count(3)
+    press(page, "Measure it on the demo set")
+    press(page, "Cancel")
     run = trained(workspace, "ga-svm")
     press(page, "Next · Paper 2")
     expect(page.get_by_role("row", name="with the chosen ones")).to_contain_text(f"{run.metrics['accuracy']:.1%}")
     expect(page.get_by_role("columnheader", name="Here, synthetic")).to_be_visible()
     press(page, "Next · Paper 3")
-    press(page, "Measure it on the demo set")
-    press(page, "Cancel")
-    assert [one.method for one in workspace.runs.all()] == ["singan", "ga-svm"]
+    assert [(one.method, one.status) for one in workspace.runs.all()][1:] == [("hierarchy", "cancelled")]
 
     go_to(page, "SigNet")
     expect(page.get_by_role("spinbutton", name="Steps", exact=True)).to_have_value("60")

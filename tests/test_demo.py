@@ -1,15 +1,16 @@
 import signal
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from siglib import InputError
 from siglib.challenge import Challenge
+from siglib.cli import cli
 from siglib.demo import session
 from siglib.demo.contents import JOBS, DemoJob
+from siglib.guest.certificates import CERTIFICATE_VARIABLE
 from siglib.reading import Upload
 from siglib.ui.frame import DEMO_VARIABLE
 from siglib.workspace import Workspace
@@ -55,10 +56,11 @@ def test_every_job_of_the_demo_can_run_on_the_demo_set():
     assert all(job.planned() and job.dataset.synthetic for job in JOBS)
 
 
-def test_a_bad_certificate_stops_the_command_before_it_serves(tmp_path):
-    command = [sys.executable, "-m", "siglib", "app", "--phone-cert", tmp_path / "absent.pem"]
-    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert (ended.returncode, "absent.pem cannot be read" in ended.stderr) == (2, True)
+def test_a_bad_certificate_stops_the_command_before_it_serves(tmp_path, monkeypatch):
+    monkeypatch.setenv(CERTIFICATE_VARIABLE, "")  # so that it is restored
+    monkeypatch.setattr("siglib.ui.server.serve", lambda _: None)
+    ended = CliRunner().invoke(cli, ["app", "--phone-cert", str(tmp_path / "absent.pem")])
+    assert (ended.exit_code, "absent.pem cannot be read" in ended.stderr) == (2, True)
 
 
 def test_the_shape_judge_can_say_yes_and_turns_most_forgers_away(public):

@@ -111,8 +111,6 @@ def _end_at(expires: float) -> None:
 
 def main() -> None:
     order = Order.model_validate_json(sys.stdin.readline())
-    threading.Thread(target=_end_with_the_dashboard, daemon=True).start()
-    threading.Thread(target=_end_at, args=[order.expires], daemon=True).start()
     config = uvicorn.Config(
         Pad(order),
         ssl_certfile=order.certificate,
@@ -132,6 +130,8 @@ def main() -> None:
         listener = socket.create_server((order.address, 0))
     except OSError as error:
         sys.exit(error.strerror)
+    threading.Thread(target=_end_with_the_dashboard, daemon=True).start()
+    threading.Thread(target=_end_at, args=[order.expires], daemon=True).start()
     print(listener.getsockname()[1], flush=True)
     uvicorn.Server(config).run([listener])
 
