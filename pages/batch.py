@@ -44,7 +44,7 @@ def start(source: Source, checker: Batch, person: Person | None = None) -> None:
 
 
 def example() -> list[Entry]:
-    files = {f"Synthetic {next(iter(DEMO_PEOPLE))}/damaged.png": b"\x89PNG\r\n\x1a\n"}
+    files = {f"Synthetic {next(iter(DEMO_PEOPLE))}/damaged.png": demo_upload("scan", 5, "genuine", 6).data[:999]}
     for writer, kind in DEMO_PEOPLE.items():
         for upload in (demo_upload(kind, writer, "genuine", 6), demo_upload(kind, writer, "forged", 1)):
             files[f"Synthetic {writer}/{upload.name}"] = upload.data

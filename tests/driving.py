@@ -31,7 +31,7 @@ def expand(page, label):
 def go_to(page, title, section=None):
     if section:
         page.get_by_role("button", name=section).first.click()
-    page.get_by_role("link", name=title).first.click()
+    page.get_by_role("menuitem" if section else "link", name=title).first.click()
     expect(page.locator("h1")).to_have_text(title)
     settle(page)
 

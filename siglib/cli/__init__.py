@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 from threadpoolctl import threadpool_limits
 
-from siglib.cli import batch, checking, keeping, lab
+from siglib.cli import backup, batch, checking, keeping, lab
 from siglib.cli.output import exit_on_bad_input, say
 
 cli = typer.Typer(
@@ -67,6 +67,8 @@ for command in (
     lab.train,
     lab.generate,
     lab.runs,
+    backup.backup,
+    backup.restore,
 ):
     cli.command()(command)
 cli.command("import")(keeping.import_dataset)

@@ -1,4 +1,4 @@
-"""Signatures coming in by upload, pad, clipboard or camera."""
+"""Signatures coming in by upload, pad, clipboard, camera or phone."""
 
 from datetime import datetime
 
@@ -7,6 +7,7 @@ import streamlit as st
 from siglib.limits import MAX_FILE_BYTES
 from siglib.reading import Upload
 from siglib.ui.gallery import gallery, numbered, save_button, show_signature
+from siglib.ui.phone import phone
 from siglib.ui.picking import pick, show_source
 from siglib.ui.text import notice
 from siglib.ui.tray import Tray, tray
@@ -32,7 +33,7 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
             st.session_state[f"{key}-camera-on"] = False
 
     with st.container(key=key):
-        upload_tab, draw_tab, paste_tab, camera_tab = st.tabs(["Upload", "Draw", "Paste", "Camera"])
+        upload_tab, draw_tab, paste_tab, camera_tab, phone_tab = st.tabs(["Upload", "Draw", "Paste", "Camera", "Phone"])
         upload_tab.file_uploader(
             "A picture, a PDF, or an ink file",
             help="PDF, PNG, JPEG, TIFF, BMP, WebP or HEIC: a signature, or whole pages. Ink: JSON, CSV, SVC text.",
@@ -45,6 +46,8 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
             pad(f"{key}-pad", action, held.receive)
         with paste_tab:
             paste_box(f"{key}-paste", held.receive)
+        with phone_tab:
+            phone(f"{key}-phone", held.receive)
         if camera_tab.toggle("Turn the camera on", key=f"{key}-camera-on"):
             label = "Fill the picture with the signature, in even light"
             camera_tab.camera_input(label, key=camera, on_change=photographed, resolution="1080p")
@@ -55,9 +58,10 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
                     held.arrived = []
             for error in held.errors:
                 notice("error", error)
-            for opened in held.documents:
-                pick(held, opened, key)
-        _show(held, key)
+        with st.container():
+            _show(held, key)
+        for opened in held.documents:
+            pick(held, opened, key)
     return held
 
 

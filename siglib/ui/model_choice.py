@@ -13,9 +13,8 @@ BUILT_IN = "built-in"
 def choose_model(workspace: Workspace, task: Task) -> Model | ChosenModel | None:
     """Shows nothing until there is a choice."""
     labels = {BUILT_IN: "Built-in"} | {
-        run.id: f"{method_named(run.method).title} on {run.dataset} (run {run.id})"
-        for run in workspace.runs.all()
-        if run.task == task
+        run: f"{method_named(method).title} on {dataset} (run {run})"
+        for run, method, dataset in workspace.runs.able_to(task)
     }
     if len(labels) == 1:
         return None

@@ -18,8 +18,8 @@ VIEW_SIZE = 1600  # longest side of a page on screen
 CANVAS = (700, 900)
 # The canvas has a fixed size, but maps the pointer through whatever scales it.
 SHRINKING = "".join(
-    f"@media (max-width: {width}px) {{ .st-key-marking {{ zoom: {(width - 190) / CANVAS[0]:.2f}; }} }}"
-    for width in (800, 700, 600, 500, 440)
+    f"@media (max-width: {width}px) {{ .st-key-marking {{ zoom: {zoom}; }} }}"
+    for width, zoom in ((800, 0.8), (650, 0.6), (500, 0.48), (420, 0.41))
 )
 BOX_COLOUR = (53, 101, 208)
 SHOWN = 12
@@ -47,6 +47,8 @@ def pick(held: Tray, opened: OpenDocument, key: str) -> None:
         )
         if len(waiting) == len(opened.signatures) > 1:
             notice("info", "These do not all look like one person's. Add theirs." if held.several else "Pick one.")
+        elif waiting:
+            st.caption("Left out:" if held.several else "Also in this file:")
         start = page_start(len(waiting), SHOWN, f"{key}-found")
         shown = [(opened.signatures[at].signature, _label(opened, at)) for at in waiting[start : start + SHOWN]]
         gallery(shown, width=120, actions=action)
@@ -72,7 +74,7 @@ def show_source(held: Tray, upload: Upload) -> None:
 
 @st.dialog("Drag a box around the signature", width="medium")
 def _mark(held: Tray, opened: OpenDocument, key: str) -> None:
-    from streamlit_drawable_canvas import st_canvas  # type: ignore[import-untyped]
+    from streamlit_drawable_canvas import st_canvas
 
     number, pages = opened.view[0] if opened.view else 1, opened.document.pages
     if pages > 1:

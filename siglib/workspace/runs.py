@@ -81,6 +81,11 @@ class Runs:
             ON run_id = id WHERE job_id = coalesce($job, job_id) ORDER BY created_at DESC, position"""
         return [_run(row) for row in self._store.query(sql, job=job_id)]
 
+    def able_to(self, task: Task) -> list[tuple[str, str, str]]:
+        """The id, method and dataset of each run whose model can stand in for the built-in one, newest first."""
+        sql = "SELECT id, method, dataset FROM runs WHERE (matcher->>'task') = $task ORDER BY created_at DESC, position"
+        return self._store.query(sql, task=task)
+
     def tables(self, run: Run) -> dict[str, list[Row]]:
         rows = self._store.query("SELECT name, content FROM run_tables WHERE run_id = $id", id=run.id)
         return {name: json.loads(content) for name, content in rows}
