@@ -11,7 +11,7 @@ from siglib.documents.hues import pens_share
 from siglib.documents.lighting import on_white
 from siglib.documents.rules import long_lines, without_rules
 from siglib.documents.survey import Survey
-from siglib.documents.view import View, darkness_of, part, shrunk, widened
+from siglib.documents.view import View, darkness_of, part, shrunk, spread, widened
 from siglib.scan.marks import find_marks
 from siglib.signature import Box, Floats, Mask, Pixels
 
@@ -57,12 +57,11 @@ def close_up(seen: Survey, box: Box) -> CloseUp:
     view = View.on_white(_paler(rough.clear, left), rough.paper) if gone.sum() > 20 else rough
 
     ink, chances = view.ink & rough.ink & ~gone, view.layers[..., 0]
-    chances = np.where(
-        cv2.dilate(gone.view(np.uint8), np.ones((9, 9), np.uint8)), chances, 0.65 * chances + 0.35 * from_afar
-    )
+    chances = np.where(spread(gone, 4), chances, 0.65 * chances + 0.35 * from_afar)
     # The network doubts straight strokes, but those that are left are no rules.
     chances = np.maximum(chances, np.float32(0.42) * (long_lines(ink, seen.skew) & ~view.print))
     writing = view.writing(ink, _by_one_pen(ink, view.darkness, gone, chances))
+    writing = _with_flourishes(writing, ink, gone, view)
     return CloseUp(around, zoom, darkness, view, without_corners(writing, rough.ink))
 
 
@@ -79,6 +78,19 @@ def _paler(clear: Pixels, shares: Floats) -> Pixels:
     return ~times(~clear, np.dstack([shares] * 3) if clear.ndim == 3 else shares)
 
 
+def _with_flourishes(writing: Mask, ink: Mask, gone: Mask, view: View) -> Mask:
+    """Long bare strokes that carry on from the writing, perhaps across a rule, about as dark and as wide as it is."""
+    if not writing.any():
+        return writing
+    marks, peak = find_marks(ink & ~writing), cv2.dilate(view.darkness, np.ones((3, 3), np.uint8))
+    layers = (spread(writing, 1) | spread(writing, 25) & spread(gone, 2), view.print, peak)
+    touching, printed, dark = (np.bincount(marks.owner, one.ravel()[marks.pixels]) / marks.area for one in layers)
+    size = np.hypot(marks.right - marks.left, marks.bottom - marks.top)
+    alike = (np.abs(dark / peak[writing].mean() - 0.85) < 0.48) & (marks.area < 2.6 * size * stroke_width(writing))
+    writing.ravel()[marks.pixels] = ((touching > 0) & (printed < 0.1) & (size > 40) & alike)[marks.owner]
+    return writing
+
+
 def _by_one_pen(ink: Mask, darkness: Pixels, gone: Mask, chances: Floats) -> Floats:
     """The chances, raised for marks in line with the surest writing and of its pen, and lowered for the unlike."""
     marks = find_marks(ink)
@@ -88,18 +100,18 @@ def _by_one_pen(ink: Mask, darkness: Pixels, gone: Mask, chances: Floats) -> Flo
     trust = own**6
     peak = cv2.dilate(darkness, np.ones((3, 3), np.uint8)).ravel()[marks.pixels].astype(float)
     width = cv2.blur(darkness * ink, (9, 9)).ravel()[marks.pixels] / peak
-    beside = cv2.dilate(gone.view(np.uint8), np.ones((7, 7), np.uint8)).ravel()[marks.pixels]
+    beside = spread(gone, 3).ravel()[marks.pixels]
     rows, height = marks.pixels // ink.shape[1], marks.bottom - marks.top
     middle = np.average(rows, weights=trust)
-    spread = np.average((rows - middle) ** 2, weights=trust) ** 0.5 + 1
+    deviation = np.average((rows - middle) ** 2, weights=trust) ** 0.5 + 1
 
     def mean(values: Any) -> Floats:
         return np.bincount(marks.owner, values) / marks.area
 
     darker, bolder = (np.log(mean(one) / np.average(one, weights=trust) + 1e-3) for one in (peak, width))
-    unlike = np.abs(darker).clip(0.15) + (-bolder).clip(0.15) - 0.3
-    in_line = np.abs(mean(rows) - middle) < 1.3 * spread
-    tall, minor = height > 1.3 * spread, marks.area < 0.15 * trust.sum()
+    unlike = (darker - 0.15).clip(0) + (-darker - 0.45).clip(0) + (-bolder - 0.15).clip(0)  # a pen fades
+    in_line = np.abs(mean(rows) - middle) < 1.3 * deviation
+    tall, minor = height > 1.3 * deviation, marks.area < 0.15 * trust.sum()
     plain = marks.area / max(stroke_width(ink), 1) < 1.5 * np.hypot(marks.right - marks.left, height)
     hung = plain & minor & (mean(beside) > 0)
     shift = 1.4 * (in_line & tall & ~hung) - 0.7 * (minor & ~tall & ~in_line) - 0.7 * hung

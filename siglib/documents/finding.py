@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from siglib.documents.closeup import CloseUp, close_up
+from siglib.documents.found import Found, belonging, lifted
 from siglib.documents.grouping import group, in_reading_order, stroke_width, without_corners
-from siglib.documents.lifting import Found, belonging, lifted
 from siglib.documents.plain import as_it_is, is_winding, reads_the_same
 from siglib.documents.rules import long_lines
 from siglib.documents.survey import Survey, survey
@@ -15,7 +15,7 @@ from siglib.documents.view import View, box_of, part, shared, widened
 from siglib.scan.marks import find_marks
 from siglib.signature import Box, Mask, Scan
 
-__all__ = ["Found", "find_signatures"]
+__all__ = ["Found", "find_signatures", "signatures_in"]
 
 SMALLEST = 40  # diagonal, in the survey's pixels
 MOST_TRIED = 100
@@ -28,13 +28,14 @@ def find_signatures(page: Scan) -> list[Found]:
     if plain := as_it_is(page):
         return [plain]
     seen = survey(page)
-    found = _signatures(page, seen)
+    found = signatures_in(page, seen)
     if len(found) == 1 and not seen.turns and seen.view.print.sum() < 100 and reads_the_same(page, found[0].scan):
         return [replace(found[0], scan=page)]
     return found
 
 
-def _signatures(page: Scan, seen: Survey) -> list[Found]:
+def signatures_in(page: Scan, seen: Survey, area: Box | None = None) -> list[Found]:
+    """Those that reach into an `area` of the upright page, or all."""
     view, chances = seen.view, seen.view.handwriting
     if np.count_nonzero(view.ink & (chances > 0.7)) > view.print.sum():  # as on a sheet of signatures
         chances = 3.5 * chances / (1 + 2.5 * chances)  # the odds, times 3.5
@@ -47,6 +48,8 @@ def _signatures(page: Scan, seen: Survey) -> list[Found]:
     for seed in groups.only(np.argsort(-groups.ink)[:MOST_TRIED]).boxes:
         size, chance = np.hypot(*seed[2:]), chances[part(seed)][writing[part(seed)]].mean()
         promising = size >= SMALLEST and chance > np.interp(size, (45, 110), (0.6, 0.4))  # print is small
+        if area and not shared(seen.page_box(seed), area):
+            continue
         if not promising or any(shared(seen.page_box(seed), other) > 0.6 for other in found):
             continue
         if is_list:
@@ -113,7 +116,8 @@ def _is_handwritten(view: View, ours: Mask, to_survey: float) -> bool:
         return False
     roughness = cv2.absdiff(view.paper, cv2.blur(view.paper, (15, 15))).mean() / np.median(view.darkness[ours])
     shape = ours[part(box_of(ours))].copy()
-    return bool(roughness < 0.014) and not _is_symmetric(shape) and not _is_row_of_capitals(shape)
+    runs_off = (len(shape) == len(ours) or shape.shape[1] == ours.shape[1]) and chances.mean() < 0.8
+    return bool(roughness < 0.014) and not runs_off and not _is_symmetric(shape) and not _is_row_of_capitals(shape)
 
 
 def _is_symmetric(shape: Mask) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from siglib.documents.view import part
+from siglib.documents.view import part, spread
 from siglib.scan.marks import find_marks
 from siglib.signature import Box, Floats, Integers, Mask
 
@@ -63,16 +63,23 @@ def stroke_width(ink: Mask) -> float:
     return 2.5 * np.count_nonzero(ink) / max(rim, 1)
 
 
+def roundness(ink: Mask) -> float:
+    """0 for a straight line, and 1 for what spreads alike in all directions."""
+    narrow, wide = np.linalg.eigvalsh(np.cov(np.nonzero(ink), bias=True))
+    return float(narrow / max(wide, 1))
+
+
 def without_corners(writing: Mask, ink: Mask) -> Mask:
     """Less the lone, plain strokes that hang on other ink, as the round corner of a box does on its sides."""
-    near = cv2.dilate(writing.view(np.uint8), np.ones((13, 13), np.uint8))
-    _, clusters, boxes, _ = cv2.connectedComponentsWithStats(near)
-    hung = writing & (cv2.dilate((ink & ~writing).view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
+    _, clusters, boxes, _ = cv2.connectedComponentsWithStats(spread(writing, 6).view(np.uint8))
+    hung = writing & spread(ink & ~writing, 1)
     kept = writing.copy()
     for cluster in np.flatnonzero(np.bincount(clusters[hung]) > 1):
         place = part(boxes[cluster])
         own = writing[place] & (clusters[place] == cluster)
-        if own.sum() / stroke_width(own) < 1.3 * np.hypot(*cv2.boundingRect(own.view(np.uint8))[2:]):
+        width, height = cv2.boundingRect(own.view(np.uint8))[2:]
+        is_tail = roundness(own) < 0.004 and width > height > 6  # straight and aslant
+        if not is_tail and own.sum() / stroke_width(own) < 1.3 * np.hypot(width, height):
             kept[place] &= ~own
     return kept
 

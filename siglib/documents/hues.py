@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from siglib.documents.view import spread
 from siglib.signature import Floats, Pixels
 
 APART = 0.28  # in hue. Black lies 0.3 from navy, 0.8 from blue and 1 from red.
@@ -32,12 +33,14 @@ def pens_share(clear: Pixels, handwriting: Floats) -> Floats:
             break
         towards = (hues - pen) @ (other - pen) / max(np.sum((other - pen) ** 2), APART**2)
         share = np.clip((0.85 - towards) / 0.6, 0, 1)
+        if np.hypot(*other) < APART:  # JPEG leaves a thin blue line grey in places
+            share = np.maximum(share, np.clip(3 * handwriting - 1.7, 0, 1))
         others.append((float(np.hypot(*other)), share))
     if len(others) < 2:
         return share
     # Blue ink under a red stamp is as black as print, so under the more colourful of two, that one alone decides.
     (_, duller), (_, brighter) = sorted(others, key=lambda one: one[0])
-    under = cv2.dilate((ink & (brighter < 0.15)).view(np.uint8), np.ones((7, 7), np.uint8))
+    under = spread(ink & (brighter < 0.15), 3)
     return np.asarray(brighter * np.maximum(duller, under), np.float32)
 
 

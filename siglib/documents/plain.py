@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from siglib.documents.grouping import group, stroke_width
+from siglib.documents.found import Found
+from siglib.documents.grouping import group, roundness, stroke_width
 from siglib.documents.hues import pens_share
-from siglib.documents.lifting import Found
 from siglib.documents.rules import without_rules
 from siglib.documents.survey import is_negative
 from siglib.documents.view import View, part, widened
@@ -52,10 +52,9 @@ def is_winding(ink: Mask, scan: Scan, least: float = 1.35) -> bool:
 
     Its `ink` mostly shows that, and spares the slower screening.
     """
-    narrow, wide = np.linalg.eigvalsh(np.cov(np.nonzero(ink), bias=True))
     length = ink.sum() / stroke_width(ink) / np.hypot(*ink.shape)
     if (
-        narrow > 0.003 * wide
+        roundness(ink) > 0.003
         and ink.mean() < 0.3
         and 1.7 < length < 12
         and stroke_width(ink) < 0.03 * np.hypot(*ink.shape)

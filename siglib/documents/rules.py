@@ -10,7 +10,7 @@ from siglib.signature import Floats, Mask, Pixels
 
 TILTS = np.arange(-4, 4.1, 0.2)  # degrees from the page's skew
 SHORTEST = 60  # this and other lengths are in the pixels that the network sees
-WIDEST_GAP = 24  # between dashes, or where writing hides the line
+WIDEST_GAP = 45  # between dashes, or where writing hides the line
 MOST_RULES = 30
 SLOPES = (0, -0.5, 0.5, -1, 1, -1.6, 1.6)  # of the strokes that may cross
 

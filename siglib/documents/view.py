@@ -43,6 +43,10 @@ def inked(darkness: Pixels, grain: float) -> Mask:
     return np.asarray((darkness > nearby // 3) & (darkness > int(FAINTEST + 2.5 * grain)))
 
 
+def spread(mask: Mask, reach: int) -> Mask:
+    return np.asarray(cv2.dilate(mask.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))).view(bool)
+
+
 def box_of(mask: Mask) -> Box:
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     return x, y, width, height
