@@ -127,7 +127,7 @@ def trials_of(public: PublicSet, random: Random) -> tuple[list[Trial], list[int]
             for placed, sample in zip(composed.signatures, waiting, strict=False):
                 hit = next((one for one in found if overlap(one.box, placed.box) >= 0.5), None)
                 found = [one for one in found if one is not hit]
-                scores = hit and _scores(verifiers[sample.writer], _scan(sample), hit.scan)
+                scores = _scores(verifiers[sample.writer], _scan(sample), hit.scan) if hit else None
                 trials.append(Trial(placed.troubles, sample.label == "genuine", hit is not None, scores))
             false_boxes.append(len(found))
     return trials, false_boxes
@@ -144,7 +144,7 @@ def _scores(verifier: siglib.Verifier, clean: Scan, lifted: Scan) -> tuple[float
 def _figures(trials: list[Trial]) -> dict[str, object]:
     genuine, forged = (np.array([t.scores for t in trials if t.scores and t.genuine == kind]) for kind in (True, False))
     clean, lifted = (equal_error_rate(genuine[:, way], forged[:, way]) for way in (0, 1))
-    found = np.mean([trial.found for trial in trials])
+    found = sum(trial.found for trial in trials) / len(trials)
     return {
         "Signatures": len(trials),
         "Found": percent(found),

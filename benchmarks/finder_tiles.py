@@ -159,7 +159,7 @@ class Tile:
             cover = make.rule_cover(random, SIDE, min(width, 3))
             for turned in random.choice([(False,), (False,), (True,), (False, True)]):
                 for at in np.arange(random.uniform(0, 60), SIDE, spread(random, 18, 200)):
-                    lay(self.other, *((cover.T.copy(), at, 0) if turned else (cover, 0, at)), colour)
+                    lay(self.other, cover.T.copy() if turned else cover, at * turned, at * (not turned), colour)
 
     def imprint(self, covers: list[Pixels], width: float, colour: Colour) -> None:
         cover = self.random.choice(covers)

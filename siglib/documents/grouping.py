@@ -55,12 +55,12 @@ class Groups:
         edges = self.edges[roots]
         np.minimum.at(edges[:, :2], owner, self.edges[:, :2])
         np.maximum.at(edges[:, 2:], owner, self.edges[:, 2:])
-        return Groups(edges, np.bincount(owner, self.ink))
+        return Groups(edges, np.bincount(owner, self.ink).astype(float))
 
 
 def stroke_width(ink: Mask) -> float:
     rim = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
-    return 2.5 * np.count_nonzero(ink) / max(rim, 1)
+    return 2.5 * int(np.count_nonzero(ink)) / max(int(rim), 1)
 
 
 def roundness(ink: Mask) -> float:

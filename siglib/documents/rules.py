@@ -47,7 +47,7 @@ def _ridges(darkness: Pixels) -> tuple[Floats, Floats]:
     peaks = (here > 9) & (here >= above) & (here > below)
     rows, columns = np.nonzero(peaks)
     above, here, below = above[peaks], here[peaks], below[peaks]
-    return columns.astype(float), rows + 1 + (above - below) / (2 * (above + below) - 4 * here)
+    return columns.astype(float), np.asarray(rows + 1 + (above - below) / (2 * (above + below) - 4 * here), float)
 
 
 def _rules(darkness: Pixels, handwriting: Floats, skew: float, least: float) -> Iterator[Rule]:
