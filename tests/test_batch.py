@@ -83,6 +83,11 @@ def test_a_list_as_people_save_it(form):
     ]
 
 
+def test_another_column_is_not_taken_for_the_person():
+    assert parse_list(b"file,page\na.pdf,2\n")[0].person is None
+    assert parse_list(b"file,amount\na.pdf,2\n", needs_person=False)[0].person is None
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [

@@ -45,16 +45,18 @@ class Line:
     is_result: bool  # of an earlier batch
 
 
-def parse_list(data: bytes) -> list[Line]:
+def parse_list(data: bytes, *, needs_person: bool = True) -> list[Line]:
     if len(data) > MAX_TEXT_BYTES:
         raise NoListError(f"the list has {len(data) / 1e6:.0f} MB; the limit is {MAX_TEXT_BYTES / 1e6:.0f} MB.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("this is an old Excel file, or one with a password. Save it as .xlsx without one, or as CSV.")
     readings = list(_sheets(data) if data.startswith(b"PK") else _splittings(data))
-    layouts = [(rows, layout) for find in (_by_header, _by_content) for rows in readings if (layout := find(rows))]
+    layouts = [(rows, layout) for rows in readings if (layout := _by_header(rows))]
+    if needs_person or not layouts:  # else a second column may be anything
+        layouts += [(rows, layout) for rows in readings if (layout := _by_content(rows))]
     if not layouts:
         raise NoListError("the list needs a column named file and one named person.")
-    rows, (start, columns) = max(layouts, key=lambda found: "person" in found[1][1])
+    rows, (start, columns) = max(layouts, key=lambda found: len(found[1][1]))
 
     header = rows[max(start - 1, 0)]
 

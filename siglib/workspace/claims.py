@@ -37,7 +37,7 @@ def open_claims(source: Source, people: Sequence[Person], person: Person | None 
     with ExitStack() as stack:
         with blaming(source.name if isinstance(source, Path) else ""):
             if isinstance(source, Path) and _has_extension(source.name, LIST_EXTENSIONS) and not source.is_dir():
-                lines = parse_list(read_bytes(source))
+                lines = parse_list(read_bytes(source), needs_person=person is None)
                 claims = _listed(lines, lambda file: partial(read_bytes, _on_disk(source.parent, file)), people, person)
             else:
                 claims = _among(stack.enter_context(open_source(source)), people, person)
@@ -47,7 +47,7 @@ def open_claims(source: Source, people: Sequence[Person], person: Person | None 
 def _among(entries: Sequence[Entry], people: Sequence[Person], person: Person | None) -> list[Claim]:
     """By the list among them, if there is one. Else by the names of their folders or files."""
     entries = sorted((one for one in entries if not is_hidden(one.path)), key=lambda one: natural_order(one.path))
-    lists = dict(_lists(entries))
+    lists = dict(_lists(entries, needs_person=person is None))
     if len(lists) > 1:
         raise InputError(f"there are several lists: {', '.join(one.path for one in lists)}. Give one.")
     for listing, lines in lists.items():
@@ -66,13 +66,13 @@ def _among(entries: Sequence[Entry], people: Sequence[Person], person: Person | 
     return claims
 
 
-def _lists(entries: Sequence[Entry]) -> Iterator[tuple[Entry, list[Line]]]:
+def _lists(entries: Sequence[Entry], *, needs_person: bool) -> Iterator[tuple[Entry, list[Line]]]:
     """Ink comes as CSV too, and an earlier batch's table may lie beside its files."""
     for entry in entries:
         if _has_extension(entry.path, LIST_EXTENSIONS):
             try:
                 with blaming(entry.path):
-                    lines = parse_list(entry.read())
+                    lines = parse_list(entry.read(), needs_person=needs_person)
             except InputError as error:
                 if not isinstance(error.__cause__, NoListError) or not _has_extension(entry.path, DOCUMENT_EXTENSIONS):
                     raise
