@@ -10,7 +10,7 @@ from siglib.documents.found import Found, belonging, lifted
 from siglib.documents.grouping import group, in_reading_order, stroke_width, without_corners
 from siglib.documents.plain import as_it_is, is_winding, reads_the_same
 from siglib.documents.rules import long_lines
-from siglib.documents.survey import Survey, survey
+from siglib.documents.survey import AREA, Survey, survey
 from siglib.documents.view import View, box_of, part, shared, widened
 from siglib.scan.marks import find_marks
 from siglib.signature import Box, Mask, Scan
@@ -42,7 +42,8 @@ def signatures_in(page: Scan, seen: Survey, area: Box | None = None) -> list[Fou
     unlikely = long_lines(view.ink, seen.skew) | (view.darkness <= _pattern_level(view))
     writing = view.writing(view.ink & ~(unlikely & (view.handwriting < 0.85)), chances)
     writing = without_corners(writing, view.ink)
-    widest_gap = max(0.055 * max(writing.shape), 30 * stroke_width(writing))
+    is_strip = writing.size < 0.4 * AREA and writing.shape[1] > 1.6 * len(writing)  # cut out around one signature
+    widest_gap = max((0.2 if is_strip else 0.055) * max(writing.shape), 30 * stroke_width(writing))
     groups = group(writing, view.dividers(writing), widest_gap)
     is_list, found = groups.is_list, dict[Box, Found]()
     for seed in groups.only(np.argsort(-groups.ink)[:MOST_TRIED]).boxes:
@@ -67,9 +68,8 @@ def signatures_in(page: Scan, seen: Survey, area: Box | None = None) -> list[Fou
 def _pattern_level(view: View) -> float:
     """The darkness of a faint pattern, if one covers much of the page."""
     peaks = cv2.dilate(view.darkness, np.ones((20, 20), np.uint8))[::20, ::20]
-    peaks = peaks[
-        len(peaks) // 6 : len(peaks) * 5 // 6 + 1, peaks.shape[1] // 6 : peaks.shape[1] * 5 // 6 + 1
-    ]  # no desk
+    rows, columns = (side // 6 for side in peaks.shape)
+    peaks = peaks[rows : len(peaks) - rows, columns : peaks.shape[1] - columns]  # a desk lies at the edges
     faint = peaks[(peaks > 12) & (peaks < 85)]
     return float(np.percentile(faint, 80)) if faint.size > 0.4 * peaks.size else 0
 
@@ -110,9 +110,8 @@ def _followed(seen: Survey, box: Box, widest_gap: float) -> tuple[CloseUp, Mask]
 def _is_handwritten(view: View, ours: Mask, to_survey: float) -> bool:
     """Not print, a logo, or a detail of a photo, which lies on no even paper."""
     chances, size = view.layers[..., 0][ours], np.hypot(*box_of(ours)[2:]) * to_survey
-    if not len(chances) or chances.mean() + np.percentile(chances, 75) < np.interp(
-        size, (60, 250), (1.7, 1.2)
-    ):  # print is small
+    least = np.interp(size, (60, 250), (1.7, 1.2))  # print is small
+    if not len(chances) or chances.mean() + np.percentile(chances, 75) < least:
         return False
     roughness = cv2.absdiff(view.paper, cv2.blur(view.paper, (15, 15))).mean() / np.median(view.darkness[ours])
     shape = ours[part(box_of(ours))].copy()
