@@ -58,8 +58,10 @@ def close_up(seen: Survey, box: Box) -> CloseUp:
 
     ink, chances = view.ink & rough.ink & ~gone, view.layers[..., 0]
     chances = np.where(spread(gone, 4), chances, 0.65 * chances + 0.35 * from_afar)
-    # The network doubts straight strokes, but those that are left are no rules.
-    chances = np.maximum(chances, np.float32(0.42) * (long_lines(ink, seen.skew) & ~view.print))
+    # The network doubts straight strokes, but those that are left are no rules, unless the edge cuts one lengthwise.
+    straight = np.zeros_like(ink)
+    straight[7:-7, 7:-7] = (long_lines(ink, seen.skew) & ~view.print)[7:-7, 7:-7]
+    chances = np.maximum(chances, np.float32(0.42) * straight)
     writing = view.writing(ink, _by_one_pen(ink, view.darkness, gone, chances))
     writing = _with_flourishes(writing, ink, gone, view)
     return CloseUp(around, zoom, darkness, view, without_corners(writing, rough.ink))

@@ -53,12 +53,15 @@ def signatures_in(page: Scan, seen: Survey, area: Box | None = None) -> list[Fou
             continue
         if not promising or any(shared(seen.page_box(seed), other) > 0.6 for other in found):
             continue
-        if is_list:
-            close, ours = _within(seen, seen.page_box(seed))
-        else:
-            close, ours = _followed(seen, seen.page_box(_with_tails(seed, view, writing)), widest_gap / seen.zoom)
+        close, ours = _within(seen, seen.page_box(seed)) if is_list else _followed(seen, seed, writing, widest_gap)
         if not _is_handwritten(close.view, ours, seen.zoom / close.zoom):
-            continue
+            if is_list or chance < 0.9:
+                continue
+            close = close_up(seen, seen.page_box(seed))  # following it has led astray, as along a crooked rule
+            ours, inside = np.zeros_like(close.writing), part(close.seen_box(seen.page_box(seed), 3))
+            ours[inside] = close.writing[inside]
+            if not _is_handwritten(close.view, ours, seen.zoom / close.zoom):
+                continue
         one, box = lifted(page, seen, close, ours), close.page_box(box_of(ours))
         if is_winding(ours[part(box_of(ours))], one.scan):
             found = {other: kept for other, kept in found.items() if shared(other, box) <= 0.6} | {box: one}
@@ -89,13 +92,14 @@ def _within(seen: Survey, box: Box) -> tuple[CloseUp, Mask]:
     return close, belonging(close.writing, close.seen_box(box, 3))
 
 
-def _followed(seen: Survey, box: Box, widest_gap: float) -> tuple[CloseUp, Mask]:
+def _followed(seen: Survey, seed: Box, writing: Mask, widest_gap: float) -> tuple[CloseUp, Mask]:
     """With stamps and rules gone, more of a signature may show."""
+    box = seen.page_box(_with_tails(seed, seen.view, writing))
     for _ in range(3):
         close, ours = _within(seen, box)
         if not ours.any():
             break
-        parts = group(close.writing, close.view.dividers(close.writing), widest_gap * close.zoom).boxes
+        parts = group(close.writing, close.view.dividers(close.writing), widest_gap / seen.zoom * close.zoom).boxes
         for one in parts:
             if ours[part(one)].sum() > 0.25 * ours.sum():
                 ours |= belonging(close.writing, one)

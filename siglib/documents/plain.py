@@ -102,7 +102,7 @@ def _is_cluttered(page: Scan, around: Box, zoom: float, view: View, ink: Mask) -
         view.print & (view.handwriting < 0.1)
     ).sum() > 0.08 * ink.sum():
         return True
-    if without_rules(view.darkness, view.handwriting, 0, least=4.6)[ink].sum() < 0.95 * total:
+    if without_rules(view.darkness, view.handwriting, 0, least=5.6)[ink].sum() < 0.95 * total:
         return True
     if page.colour is None:
         return False

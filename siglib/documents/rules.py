@@ -31,18 +31,21 @@ def long_lines(ink: Mask, skew: float) -> Mask:
 def without_rules(darkness: Pixels, handwriting: Floats, skew: float, least: float = 2.5) -> Pixels:
     """`handwriting` holds its chances, at the size that the network sees. `least` is the evidence that it takes."""
     for sign in (1, -1):
-        zoom = handwriting.shape[1] / darkness.shape[1]
-        rules, darkness = list(_rules(shrunk(darkness, zoom), handwriting, sign * skew, least)), darkness.copy()
-        for rule in rules:
-            _erase(darkness, rule, zoom)
+        zoom, darkness = handwriting.shape[1] / darkness.shape[1], darkness.copy()
+        for blur in (1.2, 2.6):  # a bold rule is flat on top, and has a ridge only when blurred
+            small = shrunk(darkness, zoom)
+            if blur > 2 and cv2.erode(small, np.ones((4, 41), np.uint8), borderValue=0).max() < 100:
+                break
+            for rule in list(_rules(*_ridges(small, blur), handwriting, sign * skew, least)):
+                _erase(darkness, rule, zoom, 3 + 1.7 * blur)
         darkness, handwriting = darkness.T.copy(), handwriting.T
     return darkness
 
 
-def _ridges(darkness: Pixels) -> tuple[Floats, Floats]:
+def _ridges(darkness: Pixels, blur: float) -> tuple[Floats, Floats]:
     """The columns and rows, to a fraction of a pixel, along the middle of what is thin and level."""
     thin = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((13, 1), np.uint8))
-    soft = cv2.GaussianBlur(thin.astype(np.float32), (1, 7), 1.2)
+    soft = cv2.GaussianBlur(thin.astype(np.float32), (1, 2 * round(2.5 * blur) + 1), blur)
     above, here, below = soft[:-2], soft[1:-1], soft[2:]
     peaks = (here > 9) & (here >= above) & (here > below)
     rows, columns = np.nonzero(peaks)
@@ -50,9 +53,8 @@ def _ridges(darkness: Pixels) -> tuple[Floats, Floats]:
     return columns.astype(float), np.asarray(rows + 1 + (above - below) / (2 * (above + below) - 4 * here), float)
 
 
-def _rules(darkness: Pixels, handwriting: Floats, skew: float, least: float) -> Iterator[Rule]:
+def _rules(x: Floats, y: Floats, handwriting: Floats, skew: float, least: float) -> Iterator[Rule]:
     """The level ones, by the votes of the ridges for each tilt and height."""
-    x, y = _ridges(darkness)
     if len(x) < SHORTEST / 2:
         return
     heights = y - np.outer(np.tan(np.radians(skew + TILTS)), x)
@@ -69,7 +71,7 @@ def _rules(darkness: Pixels, handwriting: Floats, skew: float, least: float) -> 
         on = _longest_run(x, voters)
         for slack in (0.8, 0.5, 0.5):
             if on.sum() > 0.4 * SHORTEST and np.ptp(x[on]) > 0.8 * SHORTEST:
-                bends = np.ptp(x[on]) > 0.9 * darkness.shape[1]  # paper does, across the whole picture
+                bends = np.ptp(x[on]) > 0.9 * handwriting.shape[1]  # paper does, across the whole picture
                 line = np.poly1d(np.polyfit(x[on], y[on], 1 + bends))
                 on = _longest_run(x, free & (np.abs(line(x) - y) < slack))
         if on.sum() > 0.5 * SHORTEST and np.ptp(x[on]) > SHORTEST:
@@ -94,7 +96,7 @@ def _evidence(x: Floats, y: Floats, line: np.poly1d, exactness: float, handwriti
     )
     if length < 220 and not ends_outside and chance > 0.5:
         return 0
-    return float(straightness + (0, 1.1, 1.7)[ends_outside] + length / 130 + 2 * (0.5 - chance))
+    return float(straightness + (0, 1.1, 2.7)[ends_outside] + length / 130 + 2 * (0.5 - chance))
 
 
 def _longest_run(x: Floats, chosen: Mask) -> Mask:
@@ -103,12 +105,12 @@ def _longest_run(x: Floats, chosen: Mask) -> Mask:
     return np.asarray(chosen & (x >= run[0]) & (x <= run[-1])) if len(run) else chosen
 
 
-def _erase(darkness: Pixels, rule: Rule, zoom: float) -> None:
+def _erase(darkness: Pixels, rule: Rule, zoom: float, half_width: float) -> None:
     """What stays is darker than the rule is elsewhere, or lies between ink on both of its sides."""
     line, first, last = rule
     columns = np.arange(max(0, int((first - 6) / zoom)), min(darkness.shape[1], int((last + 7) / zoom)))
     centre = (line((columns + 0.5) * zoom - 0.5) + 0.5) / zoom - 0.5
-    reach = int(5 / zoom) + 2
+    reach = int(half_width / zoom) + 2
     rows = (np.rint(centre).astype(int) + np.arange(-reach, reach + 1)[:, None]).clip(0, len(darkness) - 1)
     seen, off, picture = darkness[rows, columns].astype(np.float32), rows - centre, darkness.astype(np.float32)
 
