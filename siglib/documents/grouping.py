@@ -105,7 +105,12 @@ def _costs(groups: Groups, dividers: Mask, widest_gap: float, limit: float) -> F
     lower, higher = np.minimum.outer(height, height), np.maximum.outer(height, height)
     small = groups.ink[:, None] / groups.ink
     reach = np.minimum(WORD_GAP * higher * np.clip(3 * np.sqrt(small), 0.2, 1), widest_gap)
-    beside = np.where(-down > 0.4 * lower, across.clip(0) / reach + 0.1 * (1 + down / lower), np.inf)
+    # Two flat words of one height may lie further apart, if together they are no longer than a signature.
+    flat, both = width > 1.3 * height, np.add.outer(width, width)
+    words = flat & flat[:, None] & (lower > 0.5 * higher) & (both + across < 5.5 * widest_gap)
+    reach = np.maximum(reach, words * np.minimum(4 * higher, 0.65 * both))
+    in_line = (-down > 0.4 * lower) | words & (down < 0) & (across > 0)
+    beside = np.where(in_line, across.clip(0) / reach + 0.1 * (1 + down / lower), np.inf)
     for ours, theirs in np.argwhere((beside <= limit) & (across > 0.4 * higher) & (small <= 1)):
         pair = groups.edges[[ours, theirs]]
         between = dividers[pair[:, 1].max() : pair[:, 3].min(), pair[:, 2].min() + 2 : pair[:, 0].max() - 2]
