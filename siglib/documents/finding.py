@@ -29,8 +29,13 @@ def find_signatures(page: Scan) -> list[Found]:
         return [plain]
     seen = survey(page)
     found = signatures_in(page, seen)
-    if len(found) == 1 and not seen.turns and seen.view.print.sum() < 100 and reads_the_same(page, found[0].scan):
-        return [replace(found[0], scan=page)]
+    if len(found) == 1 and not (seen.turn_known and seen.turns):
+        (only,) = found
+        if seen.view.print.sum() < 100 and reads_the_same(page, only.scan):
+            return [replace(only, scan=page)]
+        if seen.turns and only.box[2] > only.box[3]:  # one signature is too little to stand it on end for
+            upright = np.rot90(only.scan.pixels, -seen.turns).copy()
+            return [replace(only, scan=replace(only.scan, pixels=upright))]
     return found
 
 
@@ -117,10 +122,11 @@ def _is_handwritten(view: View, ours: Mask, to_survey: float) -> bool:
     least = np.interp(size, (60, 250), (1.7, 1.2))  # print is small
     if not len(chances) or chances.mean() + np.percentile(chances, 75) < least:
         return False
-    roughness = cv2.absdiff(view.paper, cv2.blur(view.paper, (15, 15))).mean() / np.median(view.darkness[ours])
+    unevenness = cv2.absdiff(view.paper, cv2.blur(view.paper, (15, 15)))[part(box_of(ours))]
+    roughness = np.percentile(np.asarray(unevenness, float), 80) / np.median(view.darkness[ours])
     shape = ours[part(box_of(ours))].copy()
     runs_off = (len(shape) == len(ours) or shape.shape[1] == ours.shape[1]) and chances.mean() < 0.8
-    return bool(roughness < 0.014) and not runs_off and not _is_symmetric(shape) and not _is_row_of_capitals(shape)
+    return bool(roughness < 0.025) and not runs_off and not _is_symmetric(shape) and not _is_row_of_capitals(shape)
 
 
 def _is_symmetric(shape: Mask) -> bool:
