@@ -12,7 +12,7 @@ from PIL import Image
 from benchmarks import stationery as make
 from benchmarks.stationery import Colour, lay
 from siglib.documents.view import turned_box
-from siglib.scan.cleaning import _find_ink
+from siglib.scan.cleaning import find_ink
 from siglib.scan.paper import resize
 from siglib.signature import Box, Floats, Pixels
 
@@ -94,7 +94,7 @@ class Paper:
             found.add("pencil")
         corner = np.rint(np.array([x, y]) * self.scale - np.array(cover.shape[::-1]) / 2)
         lay(self.pixels, cover, corner[0], corner[1], colour)
-        own = _find_ink(~np.pad(cover, 2), nothing="")[1][2:-2, 2:-2]  # many scans hold stray marks as well
+        own = find_ink(~np.pad(cover, 2), nothing="")[1][2:-2, 2:-2]  # many scans hold stray marks as well
         outline = cv2.convexHull(cv2.findNonZero(own.astype(np.uint8)))
         self.placed.append((outline + corner, found))
         return len(cover) / self.scale

@@ -1,5 +1,6 @@
 """Measure identification among the test writers: python -m benchmarks.identification"""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from siglib.methods.matchers.costs import distinct, templates_of
 from siglib.signature import Floats, Integers, Mask
 from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
 from siglib.verification.gallery import CANDIDATES
-from siglib.verification.identification import views_of, whose_score
+from siglib.verification.identification import RATES, views_of, whose_score
 from siglib.verification.model import Model, built_in_model
 
 
@@ -69,5 +70,13 @@ def row(public: PublicSet) -> dict[str, object]:
     return {"Set": public.name} | outcome(owners, scores, NAMING_MARGINS[public.kind])
 
 
+def main() -> None:
+    """Reports quote the figures, so they are saved too."""
+    rows = {public: row(public) for public in (SVC, MOBISIG, *SCAN_SETS)}
+    print_table("Identification in %, 5 references", list(rows.values()))
+    by_model = {built_in_model(one.kind).version: [rows[its] for its in rows if its.kind == one.kind] for one in rows}
+    RATES.write_text(json.dumps(by_model, indent=1) + "\n", encoding="utf-8")
+
+
 if __name__ == "__main__":
-    print_table("Identification in %, 5 references", [row(public) for public in (SVC, MOBISIG, *SCAN_SETS)])
+    main()

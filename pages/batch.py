@@ -1,10 +1,12 @@
 """Check many files at once."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
 
+from siglib.methods.base import Row
 from siglib.readers.sources import Entry, Source
 from siglib.ui.batching import RunningBatch
 from siglib.ui.checks import keep_switch, remembered
@@ -27,7 +29,7 @@ from siglib.workspace.people import Person
 PAGE = 100
 HOW = (
     "Say whose each file is in one of these ways: a CSV or Excel list with the columns `file` and `person`, given with "
-    "the files; a folder named after each person; or file names such as `Name 2.pdf`. Or choose one person for all. "
+    "the files; a folder named after each person; or file names that hold the name. Or choose one person for all. "
     "If nobody is named, each signature is identified first."
 )
 
@@ -65,15 +67,19 @@ def show_results(batch: RunningBatch) -> None:
         notice("error", batch.error)
     if left := len(batch.claims) - len(batch.files):
         notice("warning", f"Stopped with {counted(left, 'file')} not checked.")
-    outcomes, counts = doubtful_first(batch.files), Counter(map(file_decision, batch.files))
-    rows = [outcome.row for outcome in outcomes]
+    files = [file for file in batch.files if all(not one.person or one.person.id in by_id for one in file)]
+    if gone := len(batch.files) - len(files):
+        notice("info", f"Left out: {counted(gone, 'file')} of someone who has since been forgotten.")
+    if not files:
+        return
+    outcomes, counts = doubtful_first(files), Counter(map(file_decision, files))
     with st.grid(min_column_width=120):
         for decision in filter(counts.get, DOUBTFUL_FIRST):
             st.metric(label(decision), f"{counts[decision]:,}")
     with st.container(horizontal=True, vertical_alignment="center"):
         for name, suffix, writer in (("CSV", "csv", as_csv), ("Excel", "xlsx", as_excel)):
             st.download_button(
-                name, partial(writer, rows), f"batch.{suffix}",
+                name, partial(exported, writer, outcomes), f"batch.{suffix}",
                 icon=":material/download:", on_click="ignore",
             )  # fmt: skip
         kept = "All checks are kept in History." if batch.kept else "Nothing is kept."
@@ -83,6 +89,7 @@ def show_results(batch: RunningBatch) -> None:
     chosen = st.dataframe(
         [table_row(batch, outcome) for outcome in shown],
         column_config={
+            "File": st.column_config.TextColumn(width=170),
             "Signature": st.column_config.ImageColumn(width=120),
             "Score": st.column_config.NumberColumn(format="%+.1f", help="Above 0 leans to genuine, below 0 to forged."),
         },
@@ -91,10 +98,16 @@ def show_results(batch: RunningBatch) -> None:
         placeholder="",
         on_select="rerun",
         selection_mode="single-row",
-        key=f"batch-table-{id(batch)}-{first}",
+        key=f"batch-table-{id(batch)}-{first}-{gone}",
     ).selection.rows
     for row in chosen:
         show_outcome(batch, shown[row])
+
+
+def exported(writer: Callable[[Sequence[Row]], bytes], outcomes: list[Outcome]) -> bytes:
+    """On a click, by when someone may have been forgotten in another tab."""
+    enrolled = {person.id for person in workspace.people.all()}
+    return writer([one.row for one in outcomes if not one.person or one.person.id in enrolled])
 
 
 def label(decision: str) -> str:
@@ -105,7 +118,7 @@ def table_row(batch: RunningBatch, outcome: Outcome) -> dict[str, object]:
     row = outcome.row
     row |= {"result": label(outcome.decision), "signature": batch.thumbnails.get(id(outcome))}
     return {
-        name.capitalize(): row[name] for name in ("result", "signature", "person", "file", "page", "score", "remark")
+        name.capitalize(): row[name] for name in ("result", "file", "signature", "person", "page", "score", "remark")
     }
 
 

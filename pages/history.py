@@ -42,7 +42,7 @@ def show_details(check: Check) -> None:
     note_field(workspace, check.id, check.note, "Note")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         report_button(lambda: kept_report(workspace, check), questioned, f"report-{check.id}")
-        save_button(questioned, f"save-{check.id}")
+        save_button(questioned, f"save-{check.id}", "Download the signature")
         if st.button("Delete this check", icon=":material/delete:", key=f"delete-{check.id}"):
             delete([check.id])
 
@@ -60,7 +60,7 @@ def show(check: Check) -> None:
             )
             if check.note:
                 st.text(check.note)
-    details = st.expander("Inputs, note, delete", key=f"details-{check.id}", on_change="rerun")
+    details = st.expander("Report, inputs, note, delete", key=f"details-{check.id}", on_change="rerun")
     if details.open:
         with details:
             show_details(check)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 Array = Any  # a NumPy array or a torch tensor; only what both spell alike is used
+BAND = 100_000  # numbers convolved at a time, so that their windows stay in the processor's cache
 
 
 class Layers(Protocol):
@@ -70,9 +71,13 @@ class NumpyLayers:
     ) -> Array:
         kernel = self._weights[f"{name}.kernel"].reshape(-1, channels)  # stored as (*size, in, out)
         windows = _windows(maps, size, stride, dilation)
-        convolved = windows.reshape(-1, len(kernel)) @ kernel
-        convolved += self._weights[f"{name}.bias"]
-        return convolved.reshape(*windows.shape[:3], channels)
+        convolved = np.empty((*windows.shape[:3], channels), np.float32)
+        rows = 1 + BAND // windows[:, 0].size
+        for top in range(0, windows.shape[1], rows):
+            band = convolved[:, top : top + rows]
+            product = windows[:, top : top + rows].reshape(-1, len(kernel)) @ kernel
+            np.add(product.reshape(band.shape), self._weights[f"{name}.bias"], out=band)
+        return convolved
 
     def positive(self, name: str, start: tuple[float, ...]) -> Array:
         return self._weights[name]

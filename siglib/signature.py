@@ -41,6 +41,7 @@ class Scan:
     synthetic: bool = False
     source: str | None = None  # if it was generated from a signature: that one's content digest
     is_page: bool = False  # whether it may hold more than a signature, which then has to be found first
+    lifted: bool = False  # whether it was taken off a page, which costs it some of its line
     colours: Colours | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:

@@ -14,8 +14,11 @@ from siglib.cli.batch import batch
 from siglib.errors import InputError
 from siglib.limits import MAX_BATCH
 from siglib.readers.lists import parse_list
-from siglib.workspace.batch import Batch
+from siglib.verification.verdict import Verdict
+from siglib.workspace.batch import Batch, Outcome, file_decision
 from siglib.workspace.claims import open_claims
+from siglib.workspace.path_names import NamesInPaths
+from siglib.workspace.people import Person
 from tests.samples import forged, genuine, references, zipped
 
 ZOE, BO = "Zoë Ng", "=Bo, Jr."
@@ -134,8 +137,10 @@ def test_bad_lines_do_not_stop_the_rest_and_the_doubtful_come_first(folder, work
 
 def test_a_zip_is_checked_by_its_list_which_reaches_no_other_file(folder, tmp_path, workspace):
     listed = [("file", "person"), ("C:\\scans\\a.json", ZOE.upper()), (folder / "b.json", ZOE)]
-    (tmp_path / "x.zip").write_bytes(zipped({"a.json": FILES["a.json"].data, "list.csv": as_text(listed)}).read())
-    assert [row[1:] for row in outcomes(tmp_path / "x.zip")] == [(ZOE, "error"), (ZOE, "match")]
+    (tmp_path / "x.zip").write_bytes(
+        zipped({"a.json": FILES["a.json"].data, "unlisted": b"x", "list.csv": as_text(listed)}).read()
+    )
+    assert [row[1:] for row in outcomes(tmp_path / "x.zip")] == [(ZOE, "error"), (None, "error"), (ZOE, "match")]
     assert workspace.history.ids() == []
 
 
@@ -145,6 +150,32 @@ def test_folders_and_file_names_say_whose_they_are(folder):
     (folder / "b.json").rename(folder / "zoë_ng (2).json")
     (folder / ".DS_Store").write_text("x")
     assert [row[1:] for row in outcomes(folder)] == [(ZOE, "no match"), (None, "error"), (ZOE, "match")]
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("Will/Zoë Ng.png", "Will"),
+        ("x/Will 2.png", "Will"),
+        ("x/last will.pdf", None),
+        ("Zoe Ng/2026/a.png", ZOE),
+        ("x/lease_zoë_ng_signed.pdf", ZOE),
+        ("x/Zoë Ng and Al Roe.pdf", None),
+        ("x/Al Roe 2.png", "Al Roe 2"),
+    ],
+)
+def test_a_path_names_one_person_or_nobody(path, name):
+    found = NamesInPaths([Person(one, one, ()) for one in (ZOE, "Will", "Al Roe", "Al Roe 2")]).find(path)
+    assert (found and found.name) == name
+
+
+def test_an_imitation_beside_a_match_makes_the_file_doubtful_and_a_second_signer_does_not():
+    def outcome(decision, unrelated=False):
+        verdict = Verdict(decision, 0.0, 5, 0, "", "balanced", 1, -1, unrelated=unrelated)
+        return Outcome(None, decision, verdict=verdict)
+
+    assert file_decision([outcome("match"), outcome("no match")]) == "no match"
+    assert file_decision([outcome("match"), outcome("no match", unrelated=True)]) == "match"
 
 
 def test_with_nobody_named_each_is_identified_first(folder):

@@ -28,7 +28,7 @@ def test_enrol_from_a_sheet_then_pick_and_mark_on_a_contract(open_page, workspac
     page.get_by_text("An enrolled person").click()
     pick(page, "Person", AWKWARD_NAME)
     upload(page, "questioned", [Upload("deed.pdf", contract("PDF"))])
-    expect(page.get_by_text("deed.pdf: 2 signatures on 2 pages")).to_be_visible()
+    expect(page.get_by_text("deed.pdf: 2 signatures in 2 pages")).to_be_visible()
     expect(answer(page)).to_have_count(0)
     page.get_by_role("button", name="Use this one").first.click()
     expect(answer(page)).to_have_text("No match")

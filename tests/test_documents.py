@@ -1,15 +1,18 @@
 import json
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
+import typst
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 import siglib
 from siglib.readers import count_pages, decode_page
+from siglib.reading import Upload
 from siglib.signature import Scan
 from siglib.verification.matchers import trace_of
 from siglib.verification.turning import turned
@@ -48,6 +51,31 @@ def test_a_page_with_one_signature_is_checked_by_that_signature():
     assert siglib.identify(page, {"Ada": signatures(references("scan"))}).person == "Ada"
 
 
+def test_a_fax_gets_square_pixels():
+    fax = saved(picture(genuine("scan")).resize((700, 144)), "TIFF", dpi=(204, 98))
+    assert next(siglib.read_pages(fax)).pixels.shape == (300, 700)
+
+
+def test_text_under_a_pasted_signature_is_not_drawn():
+    def drawn(text):
+        source = (
+            f"#place(dy: 1cm)[{text}] #place(dy: 9cm)[Far away] #image(bytes(json(bytes(sys.inputs.png))), width: 6cm)"
+        )
+        clear = Image.new("LA", (700, 300))
+        clear.putalpha(ImageOps.invert(picture(genuine("scan"))))
+        pdf = typst.compile(source.encode(), sys_inputs={"png": str(list(saved(clear)))})
+        return next(siglib.read_pages(pdf)).pixels
+
+    assert (drawn("Jonathan Brown") == drawn("")).all()
+    assert drawn("")[800:].min() < 100
+
+
+def test_a_signature_from_a_page_needs_more_to_be_turned_down():
+    lifted = siglib.read(Upload.from_signature(replace(genuine("scan").decoded(), lifted=True), "").data)
+    plain, careful = verifier().verify(genuine("scan").signature), verifier().verify(lifted)
+    assert (careful.match_from, careful.no_match_up_to) == (plain.match_from, -2.05)
+
+
 def test_each_signature_gets_a_row_and_page_and_box_choose(known, tmp_path, workspace, home):  # noqa: F811
     (tmp_path / "deed.pdf").write_bytes(contract("PDF"))
     status, rows = rows_of("verify", "deed.pdf", *refs(known))
@@ -64,6 +92,7 @@ def test_each_signature_gets_a_row_and_page_and_box_choose(known, tmp_path, work
         (["--page=3"], "has 2 pages"),
         (["--box=1,2,300,400"], "needs its page"),
         (["--page=2", "--box=9000,2,30,40"], "off the page"),
+        (["--page=2", "--box=0,0,9000,9000"], "holds 2 signatures"),
         (["--box=1,2,3"], "four whole numbers"),
     ):
         result = run("verify", "deed.pdf", *refs(known), *options)

@@ -49,5 +49,5 @@ def test_a_check_in_the_history_has_a_report(workspace, task):
     else:
         kept = workspace.keep_identification(workspace.identify(questioned, [person]), questioned, [person], "case 7")
     text = text_of(kept_report(workspace, *workspace.history.checks([kept])))
-    for words in ("Ada", "case 7", questioned.sha256, "strict" if task == "verify" else "Candidate 1"):
+    for words in ("Ada", "case 7", questioned.sha256, "strict" if task == "verify" else "Strangers named"):
         assert words in text

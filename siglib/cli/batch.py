@@ -76,7 +76,7 @@ def _check_target(out: Path, source: Path) -> None:
 
 
 def _line(outcome: Outcome) -> str:
-    place = f", page {outcome.origin.page}" if outcome.origin else ""
+    place = f", page {outcome.origin.page}, box {','.join(map(str, outcome.origin.box))}" if outcome.origin else ""
     if outcome.verdict and outcome.person:
         return (
             f"{outcome.claim.file}{place}: {outcome.decision} for {outcome.person.name} ({outcome.verdict.score:+.2f})"

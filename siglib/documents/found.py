@@ -25,7 +25,7 @@ def lifted(page: Scan, seen: Survey, close: CloseUp, ours: Mask) -> Found:
     ink = times(close.darkness, _shares(ours, close.view.ink, close.view.layers))
     ink = ink[part(widened(box_of(ours), 4, ink.shape, len(ink) / len(ours)))]
     box = turned_box(close.page_box(box_of(ours)), seen.picture.shape, -seen.turns)
-    return Found(box, replace(page, pixels=_on_paper(ink, seen.skew), is_page=False), seen.turn_known)
+    return Found(box, replace(page, pixels=_on_paper(ink, seen.skew), is_page=False, lifted=True), seen.turn_known)
 
 
 def belonging(writing: Mask, box: Box) -> Mask:

@@ -11,6 +11,8 @@ from siglib.documents.view import box_of, part, shared, turned_box, widened
 from siglib.errors import InputError
 from siglib.signature import Box, Scan
 
+LOOSE = 0.12  # the share of a box that is too little for it to be drawn around what it holds
+MOST_PARTS = 3  # that a box joins into one signature
 NO_INK = "the box holds no ink."
 
 
@@ -25,9 +27,12 @@ def found_in(page: Scan, box: Box) -> Found:
         return plain
     seen = survey(page)
     box = turned_box(marked, page.pixels.shape, seen.turns)
-    for found in signatures_in(page, seen, box):
-        if min(shared(found.box, marked), shared(marked, found.box)) > 0.95:  # the same box gives the same score
-            return found
+    inside = [found for found in signatures_in(page, seen, box) if shared(found.box, marked) > 0.95]
+    filled = sum(shared(marked, found.box) for found in inside)
+    if len(inside) == 1 and not LOOSE < filled < 0.95:  # its own box gives the same score, and so does half a page
+        return inside[0]
+    if len(inside) > MOST_PARTS or (inside and filled <= LOOSE):
+        raise InputError(f"the box holds {len(inside)} signatures. Draw it around one.")
     if not seen.view.ink[part(widened(box, 0, seen.view.ink.shape, seen.zoom))].any():
         raise InputError(NO_INK)
     close = close_up(seen, box)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import safetensors.numpy
 
-from siglib.layers import Array, Layers, NumpyLayers, _windows
+from siglib.layers import Array, Layers, NumpyLayers
 from siglib.paths import DATA
 from siglib.signature import Floats, Pixels
 
@@ -15,7 +15,6 @@ WIDTHS = (32, 48, 64)  # channels at a quarter, an eighth and a sixteenth of the
 FINE_WIDTH = 16
 CELL = 4  # pixels a side, of the coarse maps
 STRIDE = 16  # a picture's sides are multiples of this
-BAND = 100_000  # numbers
 
 _DARKNESS = (np.log1p(np.arange(255, -1, -1) / 20) / np.log1p(255 / 20)).astype(np.float32)  # lifts pencil
 
@@ -59,33 +58,9 @@ def upright(on: Layers, snippets: Array) -> Array:
     return scores[: len(snippets)] - scores[len(snippets) :]
 
 
-class BandedLayers(NumpyLayers):
-    """A page's windows would fill 100 MB at once. A few rows at a time stay in the processor's cache."""
-
-    def convolve(
-        self,
-        name: str,
-        maps: Array,
-        channels: int,
-        size: tuple[int, int] = (1, 1),
-        *,
-        stride: int = 1,
-        dilation: int = 1,
-        normalise: bool = True,
-    ) -> Array:
-        kernel, windows = self._weights[f"{name}.kernel"].reshape(-1, channels), _windows(maps, size, stride, dilation)
-        convolved = np.empty((*windows.shape[:3], channels), np.float32)
-        rows = 1 + BAND // windows[:, 0].size
-        for top in range(0, windows.shape[1], rows):
-            band = convolved[:, top : top + rows]
-            product = windows[:, top : top + rows].reshape(-1, len(kernel)) @ kernel
-            np.add(product.reshape(band.shape), self._weights[f"{name}.bias"], out=band)
-        return convolved
-
-
 @cache
 def built_in_layers() -> Layers:
-    return BandedLayers(safetensors.numpy.load_file(WEIGHTS))
+    return NumpyLayers(safetensors.numpy.load_file(WEIGHTS))
 
 
 def _folded(maps: Array) -> Array:

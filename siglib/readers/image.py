@@ -22,6 +22,7 @@ pillow_heif.register_heif_opener()
 
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "HEIF")
 SYNTHETIC_TAG = "siglib-synthetic"
+LIFTED_TAG = "siglib-lifted"
 SOURCE_TAG = "siglib-source"
 TOO_LARGE = f"the image is too large: the limit is {MAX_PIXELS / 1e6:.0f} megapixels."
 
@@ -37,6 +38,13 @@ def decode_image(data: bytes, number: int = 1) -> Scan:
         assert image is not None
         if number > 1:
             image.seek(number - 1)
+        across, down = map(float, image.info.get("dpi", (1, 1)))
+        if isinstance(image, TiffImageFile) and 1.5 * down < across < 4.5 * down:  # a fax's pixels are not square
+            if image.width * image.height * across / down > MAX_PIXELS:
+                raise InputError(TOO_LARGE)
+            return scan_of(
+                Image.fromarray(scan_of(image).pixels).resize((image.width, round(image.height * across / down)))
+            )
         return scan_of(image, data)
 
 
@@ -52,7 +60,9 @@ def scan_of(image: Image.Image, data: bytes = b"") -> Scan:
         source = "unknown"
     decode = partial(_decode_colours, data) if image.mode == "L" and data else partial(_colours, image, pixels)
     colours = Colours(pixels, decode) if coloured else None
-    return Scan(pixels, synthetic=SYNTHETIC_TAG in image.info, source=source, colours=colours)
+    return Scan(
+        pixels, synthetic=SYNTHETIC_TAG in image.info, source=source, lifted=LIFTED_TAG in image.info, colours=colours
+    )
 
 
 def _decode_colours(data: bytes) -> Pixels:
@@ -88,6 +98,8 @@ def encode_png(scan: Scan) -> bytes:
     tags = PngInfo()
     if scan.synthetic:
         tags.add_text(SYNTHETIC_TAG, "true")
+    if scan.lifted:
+        tags.add_text(LIFTED_TAG, "true")
     if scan.source:
         tags.add_text(SOURCE_TAG, scan.source)
     file = io.BytesIO()

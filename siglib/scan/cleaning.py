@@ -44,7 +44,7 @@ def clean(pixels: Pixels) -> Cleaned:
         raise InputError("the image is too small to hold a signature.")
     pixels = dark_on_light(pixels)
     zoom = min(1.0, SEARCH_SIZE / max(pixels.shape))
-    box = _box(_find_ink(without_holes(resize(pixels, zoom)), nothing=BLANK)[1])
+    box = _box(find_ink(without_holes(resize(pixels, zoom)), nothing=BLANK)[1])
     seen_well = np.hypot(box[2] - box[0], box[3] - box[1]) > WORKING_SIZE / 2
     for margin in (0.04,) if seen_well else (0.12, 0.04):
         left, top, right, bottom = (edge / zoom for edge in box)
@@ -56,7 +56,7 @@ def clean(pixels: Pixels) -> Cleaned:
         pixels = pixels[y : round(bottom + border), x : round(right + border)]
         zoom = WORKING_SIZE / size
         view = resize(pixels, zoom)
-        darkness, mask = _find_ink(view, nothing=ONLY_A_MARK)  # enlarged, a dot is too wide to be a line
+        darkness, mask = find_ink(view, nothing=ONLY_A_MARK)  # enlarged, a dot is too wide to be a line
         box = _box(mask)
     inside = np.s_[box[1] : box[3], box[0] : box[2]]
     return Cleaned(view[inside], darkness[inside], mask[inside], size)
@@ -77,7 +77,7 @@ def darkness_against(paper: MatLike, pixels: MatLike, *, nothing: str = BLANK) -
     return np.asarray(cv2.LUT(contrast, shades.astype(np.float32)), np.float32)
 
 
-def _find_ink(pixels: Pixels, *, nothing: str) -> tuple[Floats, Mask]:
+def find_ink(pixels: Pixels, *, nothing: str) -> tuple[Floats, Mask]:
     """Darkness against the nearby paper, and the pixels that belong to the signature."""
     smooth = cv2.GaussianBlur(pixels, (0, 0), 0.8)
     paper = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((41, 41), np.uint8))

@@ -22,7 +22,7 @@ def show_audit(dataset: Dataset) -> None:
     mixed = sum(len({(sample.writer, sample.label) for sample in group}) > 1 for group in groups)
     notice(
         "warning",
-        f"{counted(len(groups), 'group')} of files have the same pixels or points, {mixed or 'none'} of them under "
+        f"Files with the same pixels or points: {counted(len(groups), 'group')}, {mixed or 'none'} with "
         "different writers or labels. Training keeps one file of a group, or none if they disagree.",
     )
     rows = [

@@ -38,9 +38,9 @@ def numbered(uploads: Sequence[Upload]) -> list[tuple[Signature, str]]:
     return [(upload.signature, f"{number}. {upload.name}") for number, upload in enumerate(uploads, start=1)]
 
 
-def save_button(upload: Upload, key: str) -> None:
+def save_button(upload: Upload, key: str, label: str = "Save") -> None:
     st.download_button(
-        "Save", upload.data, _file_name(upload), key=key, type="tertiary", icon=":material/download:", on_click="ignore"
+        label, upload.data, _file_name(upload), key=key, type="tertiary", icon=":material/download:", on_click="ignore"
     )
 
 

@@ -43,7 +43,7 @@ def pick(held: Tray, opened: OpenDocument, key: str) -> None:
 
     with st.container(border=True, gap="xsmall"):
         caption(
-            f"{document.file.name}: {counted(len(opened.signatures), 'signature')} on {counted(document.pages, 'page')}"
+            f"{document.file.name}: {counted(len(opened.signatures), 'signature')} in {counted(document.pages, 'page')}"
         )
         if len(waiting) == len(opened.signatures) > 1:
             notice("info", "These do not all look like one person's. Add theirs." if held.several else "Pick one.")

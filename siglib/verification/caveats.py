@@ -9,6 +9,10 @@ from siglib.verification.references import References
 
 SMALLEST_MEASURED = 150  # diagonal of the writing in pixels
 ENOUGH_REFERENCES = 5
+LIFTED = (
+    "It was lifted from a page, where print, lines or a stamp may have cost it strokes. That makes a genuine signature "
+    "fail several times as often as on clean paper, so check that its picture is whole."
+)
 TURNED = "It lay on its side or upside down, and was turned to fit the references."
 
 

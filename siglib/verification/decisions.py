@@ -14,6 +14,7 @@ Strictness = Literal["lenient", "balanced", "strict"]
 MATCH_FROM: dict[Strictness, float] = {"lenient": 0.3, "balanced": 0.85, "strict": 1.7}
 NO_MATCH_UP_TO = -0.85
 WEAK_EVIDENCE_MARGIN = 0.7  # both thresholds move out by this where the score was not calibrated for the input
+LIFTED_MARGIN = 1.2  # "no match" alone moves out by this for a signature from a page, which can only lose by it
 FEW_REFERENCES_MARGINS = {1: 0.3, 2: 0.15}  # and by these, so that fewer references let no more forgeries pass
 NAMING_MARGINS: dict[Kind, float] = {"scan": 0.6, "ink": 0.0}  # simple signatures on paper have many lookalikes
 

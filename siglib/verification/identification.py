@@ -1,10 +1,12 @@
 """Find whose signature it is, or that it is nobody's."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
+from siglib.paths import DATA
 from siglib.signature import Scan, Signature
 from siglib.verification.caveats import TURNED
 from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
@@ -17,6 +19,7 @@ from siglib.verification.references import References
 from siglib.verification.trained import ChosenModel, check_fits
 from siglib.wording import KIND_WORDS, counted
 
+RATES = DATA / "identification-rates.json"
 TURNED_MARGIN = 0.5  # three more ways up are three more chances for a stranger
 
 
@@ -86,6 +89,12 @@ def _identify(
     named = ranked and not ranked[0].as_pictures and ranked[0].score >= threshold + margin
     version = model.version if model else built_in_model(questioned.kind).version
     return Identification(ranked[0].person if named else None, tuple(ranked[:CANDIDATES]), version, notes)
+
+
+def identification_rates(model_version: str) -> list[dict[str, str]]:
+    """The benchmark's rows for that model, in %. None but the built-in ones have any."""
+    rows: list[dict[str, str]] = json.loads(RATES.read_bytes()).get(model_version, [])
+    return rows
 
 
 def views_of(model: Model, templates: Mapping[int, Any], *, distinct: bool = False) -> list[References]:

@@ -116,7 +116,7 @@ def cropped(signature: Signature) -> Signature:
 
 def stand_in(scan: Scan, trace: ScanTrace, templates: Mapping[str, Any] | None = None) -> Scan:
     """Named and marked like `scan`, and checked by `trace`. `templates` are by their matchers' versions."""
-    small = Scan(trace.picture, scan.name, scan.synthetic, scan.source)
+    small = Scan(trace.picture, scan.name, scan.synthetic, scan.source, lifted=scan.lifted)
     _made[small] = {"scan": trace, **(templates or {})}
     return small
 

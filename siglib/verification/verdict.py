@@ -19,6 +19,7 @@ class Verdict:
     no_match_up_to: float
     as_pictures: bool = False  # ink against scans, for which the score is not calibrated
     generated: bool = False  # a copy because its file says that it was made from a signature
+    unrelated: bool = False  # no match, and not even an imitation: its outline is another's
     error_rates_by_strictness: tuple[ErrorRates, ...] = ()
     unmeasured: str | None = None  # why there are no error rates
     notes: tuple[str, ...] = ()

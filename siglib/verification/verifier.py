@@ -9,6 +9,7 @@ from siglib.signature import Scan, Signature, source_of
 from siglib.verification import caveats
 from siglib.verification.decisions import (
     FEW_REFERENCES_MARGINS,
+    LIFTED_MARGIN,
     MATCH_FROM,
     NO_MATCH_UP_TO,
     WEAK_EVIDENCE_MARGIN,
@@ -83,7 +84,8 @@ class Verifier:
         margin = WEAK_EVIDENCE_MARGIN * bool(weakness)
         if not isinstance(self.model, ChosenModel):  # whose error rates were measured without it
             margin += FEW_REFERENCES_MARGINS.get(len(prepared), 0)
-        bounds = thresholds(self.strictness, margin)
+        lifted = isinstance(questioned, Scan) and questioned.lifted
+        bounds = thresholds(self.strictness, margin)[0], thresholds(self.strictness, margin + LIFTED_MARGIN * lifted)[1]
         decision: Decision = "copy" if copied is not None else decide(score, *bounds)
         unrelated = decision == "no match" and self._kinship(questioned) <= NO_MATCH_UP_TO
         generated = bool(source_of(questioned)) and not unrelated
@@ -104,9 +106,11 @@ class Verifier:
             no_match_up_to=bounds[1],
             as_pictures=as_pictures,
             generated=generated,
+            unrelated=unrelated,
             error_rates_by_strictness=() if unmeasured else rates,
             unmeasured=unmeasured,
             notes=(caveats.TURNED,) * (questioned is not given)
+            + (caveats.LIFTED,) * (lifted and decision in ("no match", "inconclusive") and not unrelated)
             + caveats.notes(questioned, self.references, prepared, usable=usable, unrelated=unrelated)
             + (() if as_pictures else caveats.on_weakness(weakness))
             + (self.model.notes if self.model and not by_outline else ()),

@@ -104,8 +104,7 @@ class Batch:
             cause = str(error).removeprefix(f"{PurePosixPath(claim.file).name}: ")
             return [(Outcome(claim, ERROR, cause[:1].upper() + cause[1:], claim.person), None)]
         if any(outcome.decision == "match" for outcome, _ in checked):
-            also = "Another signature in this file is a match."
-            return [(one if one.decision == "match" else replace(one, remark=also), upload) for one, upload in checked]
+            return [(_beside_a_match(outcome), upload) for outcome, upload in checked]
         return checked
 
     def _check(self, claim: Claim, upload: Upload) -> Outcome:
@@ -139,13 +138,29 @@ def signatures_of(claim: Claim) -> list[Upload]:
 
 
 def doubtful_first(files: Sequence[Sequence[Outcome]]) -> list[Outcome]:
-    """A file's signatures stay together, and it ranks by its best."""
-
-    def rank(outcome: Outcome) -> tuple[int, float]:
-        return DOUBTFUL_FIRST.index(outcome.decision), outcome.verdict.score if outcome.verdict else 0.0
-
-    return [outcome for file in sorted(files, key=lambda file: max(map(rank, file))) for outcome in file]
+    """A file's signatures stay together."""
+    return [outcome for file in sorted(files, key=lambda file: _rank(_telling(file))) for outcome in file]
 
 
 def file_decision(file: Sequence[Outcome]) -> str:
-    return max((outcome.decision for outcome in file), key=DOUBTFUL_FIRST.index)
+    return _telling(file).decision
+
+
+def _telling(file: Sequence[Outcome]) -> Outcome:
+    """Its best signature, since others may have signed too. But no match outweighs an imitation beside it."""
+    return min(filter(_is_suspect, file), key=_rank, default=max(file, key=_rank))
+
+
+def _is_suspect(outcome: Outcome) -> bool:
+    return outcome.decision in ("no match", "copy") and not (outcome.verdict and outcome.verdict.unrelated)
+
+
+def _rank(outcome: Outcome) -> tuple[int, float]:
+    return DOUBTFUL_FIRST.index(outcome.decision), outcome.verdict.score if outcome.verdict else 0.0
+
+
+def _beside_a_match(outcome: Outcome) -> Outcome:
+    if outcome.decision == "match":
+        return outcome
+    doubt = "but this one imitates or repeats theirs" if _is_suspect(outcome) else "and this may be someone else's"
+    return replace(outcome, remark=f"Another signature in this file is a match, {doubt}.")

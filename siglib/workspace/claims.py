@@ -1,11 +1,12 @@
 """What a batch is to check: each file, and whose signature it is said to hold."""
 
+import io
 import os
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -13,9 +14,10 @@ from pathlib import Path, PurePosixPath
 from siglib.dataset import natural_order
 from siglib.errors import InputError, blaming
 from siglib.limits import MAX_BATCH
-from siglib.readers import DOCUMENT_EXTENSIONS, read_bytes
+from siglib.readers import read_bytes
 from siglib.readers.lists import LIST_EXTENSIONS, Line, NoListError, parse_list
 from siglib.readers.sources import Entry, Source, is_hidden, open_source
+from siglib.workspace.path_names import NamesInPaths
 from siglib.workspace.people import Person
 
 Reader = Callable[[], bytes]
@@ -40,45 +42,43 @@ def open_claims(source: Source, people: Sequence[Person], person: Person | None 
                 lines = parse_list(read_bytes(source), needs_person=person is None)
                 claims = _listed(lines, lambda file: partial(read_bytes, _on_disk(source.parent, file)), people, person)
             else:
-                claims = _among(stack.enter_context(open_source(source)), people, person)
+                claims = _among(stack.enter_context(open_source(source)), people, person, stack)
         yield claims
 
 
-def _among(entries: Sequence[Entry], people: Sequence[Person], person: Person | None) -> list[Claim]:
-    """By the list among them, if there is one. Else by the names of their folders or files."""
+def _among(entries: Sequence[Entry], people: Sequence[Person], person: Person | None, stack: ExitStack) -> list[Claim]:
+    """By the list among them, if there is one. Else by their names. No file goes unmentioned."""
     entries = sorted((one for one in entries if not is_hidden(one.path)), key=lambda one: natural_order(one.path))
-    lists = dict(_lists(entries, needs_person=person is None))
+    if len(entries) == 1 and _has_extension(entries[0].path, ["zip"]):  # uploaded as a file like any other
+        return _among(stack.enter_context(open_source(io.BytesIO(entries[0].read()))), people, person, stack)
+    tables = dict(_tables(entries, needs_person=person is None))
+    files = [entry for entry in entries if entry not in tables]
+    lists = {entry: lines for entry, lines in tables.items() if not any(line.is_result for line in lines)}
     if len(lists) > 1:
         raise InputError(f"there are several lists: {', '.join(one.path for one in lists)}. Give one.")
+    if not (lists or files) or len(files) > MAX_BATCH:
+        raise InputError(f"there are {len(files):,} files; a batch takes 1 to {MAX_BATCH:,}.")
     for listing, lines in lists.items():
         with blaming(listing.path):
-            return _listed(lines, _finder(entries, listing), people, person)
-    files = [entry for entry in entries if _has_extension(entry.path, DOCUMENT_EXTENSIONS)]
-    if not 0 < len(files) <= MAX_BATCH:
-        raise InputError(f"there are {len(files):,} pictures, PDFs and ink files; a batch takes 1 to {MAX_BATCH:,}.")
-    by_words = defaultdict(list)
-    for one in people:
-        by_words[_words(one.name)].append(one)
-    claims = [Claim(entry.path, entry.read, person or _named_in(entry.path, by_words)) for entry in files]
+            claims = _listed(lines, _finder(files, listing), people, person)
+        listed = {claim.read for claim in claims}
+        return claims + [
+            Claim(one.path, one.read, problem="it is not in the list.") for one in files if one.read not in listed
+        ]
+    names = NamesInPaths(people)
+    claims = [Claim(entry.path, entry.read, person or names.find(entry.path)) for entry in files]
     if any(claim.person for claim in claims):
-        unnamed = "neither its folder nor its name is an enrolled person's."
+        unnamed = "neither its name nor a folder's says whose it is. Put it in a folder named after an enrolled person."
         return [claim if claim.person else replace(claim, problem=unnamed) for claim in claims]
     return claims
 
 
-def _lists(entries: Sequence[Entry], *, needs_person: bool) -> Iterator[tuple[Entry, list[Line]]]:
-    """Ink comes as CSV too, and an earlier batch's table may lie beside its files."""
+def _tables(entries: Sequence[Entry], *, needs_person: bool) -> Iterator[tuple[Entry, list[Line]]]:
+    """Lists, and earlier batches' results. Ink comes as CSV too."""
     for entry in entries:
         if _has_extension(entry.path, LIST_EXTENSIONS):
-            try:
-                with blaming(entry.path):
-                    lines = parse_list(entry.read(), needs_person=needs_person)
-            except InputError as error:
-                if not isinstance(error.__cause__, NoListError) or not _has_extension(entry.path, DOCUMENT_EXTENSIONS):
-                    raise
-            else:
-                if not any(line.is_result for line in lines):
-                    yield entry, lines
+            with blaming(entry.path), suppress(NoListError):
+                yield entry, parse_list(entry.read(), needs_person=needs_person)
 
 
 def _listed(
@@ -117,7 +117,7 @@ def _finder(entries: Sequence[Entry], listing: Entry) -> Callable[[str], Reader]
     for entry in entries:
         by_name[_parts(entry.path)[-1]].append(entry)
 
-    def read(file: str) -> bytes:
+    def find(file: str) -> Reader:
         wanted = _parts(file)
         named = by_name.get(wanted[-1], []) if wanted else []
         beside = [one for one in named if _parts(one.path) == _parts(listing.path)[:-1] + wanted]
@@ -125,29 +125,18 @@ def _finder(entries: Sequence[Entry], listing: Entry) -> Callable[[str], Reader]
             one for one in named if all(a == b for a, b in zip(_parts(one.path)[::-1], wanted[::-1], strict=False))
         ]
         if len(found := beside or ending) != 1:
-            raise InputError("several files have that name." if found else "it is not among the files that were given.")
-        return found[0].read()
+            return partial(_refuse, "several files have that name." if found else "it is not among the files given.")
+        return found[0].read
 
-    return lambda file: partial(read, file)
+    return find
 
 
-def _named_in(path: str, by_words: dict[tuple[str, ...], list[Person]]) -> Person | None:
-    """Its folder's name; or else its own, less numbers or whatever follows a " - " or "__"."""
-    file = PurePosixPath(path)
-    lead = _words(re.split(" - |__", file.stem)[0])
-    numbered = [lead[:end] for end in range(len(lead), 0, -1) if all(map(str.isdecimal, lead[end:]))]
-    for words in (_words(file.parent.name), *numbered):
-        if len(named := by_words.get(words, [])) == 1:
-            return named[0]
-    return None
+def _refuse(cause: str) -> bytes:
+    raise InputError(cause)
 
 
 def _key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).lower().split())
-
-
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(re.sub(r"[-_.,()]", " ", _key(text)).split())
 
 
 def _parts(path: str) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ class Reference:
         if self.kind == "ink":
             return upload
         template = self.file.template("scan")
-        scan = Scan(template.trace.picture, upload.name, self.synthetic)
+        scan = Scan(template.trace.picture, upload.name, self.synthetic, lifted=upload.origin is not None)
         return upload.knowing(stand_in(scan, template.trace, {built_in_matcher("scan").version: template}))
 
 

@@ -11,6 +11,7 @@ from siglib.signature import Pixels
 from siglib.ui.pictures import difference_picture, thumbnail
 from siglib.ui.printing import typeset
 from siglib.verification.explaining import LEGEND, difference_caption, error_rate_table, score_line, where_measured
+from siglib.verification.identification import identification_rates
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
 
@@ -67,11 +68,16 @@ def identification_report(
     notes: Sequence[str] = (),
     facts: Sequence[tuple[str, str]] = (),
 ) -> bytes:
-    """Each candidate is a name, a score and their nearest reference."""
-    scores = [(f"Candidate {rank}", f"{name}: {score:+.1f}") for rank, (name, score, _) in enumerate(candidates, 1)]
+    """Each candidate is a name, a score and their nearest reference. Only one who is named is shown."""
+    shown, others = candidates[: bool(person)], candidates[bool(person) :]
+    scores = [
+        *(("Score", f"{score:+.1f}") for _, score, _ in shown),
+        *(("Best of the others" if person else "Best score", f"{score:+.1f}") for _, score, _ in others[:1]),
+    ]
+    measured = identification_rates(model_version)
     return _report(
         questioned,
-        [(name, upload) for name, _, upload in candidates if upload],
+        [(name, upload) for name, _, upload in shown if upload],
         [],
         title="Whose signature is this?",
         facts=[("Model", model_version), *scores, *facts],
@@ -79,10 +85,17 @@ def identification_report(
         headline=person or "Nobody enrolled",
         detail="It is their signature or an imitation of it." if person else "It is not close enough to anyone's.",
         notes=[*notes, "A score above 0 favours that person over a stranger."],
-        small_title="A reference of each candidate",
-        rates=[],
-        rates_note="That depends on how many people are enrolled, and how alike they sign. It was not measured for "
-        "these people. Siglib's manual gives the rates on public datasets, under Benchmarks.",
+        small_title="Their nearest reference",
+        rates=[
+            list(measured[0]),
+            *([f"{cell}%" if at else cell for at, cell in enumerate(row.values())] for row in measured),
+        ]
+        if measured
+        else [],
+        rates_note="With 5 references each, among 5 to 50 writers whom the model was not fitted on. More people, or "
+        "people who sign alike, make it harder."
+        if measured
+        else "None are on record for this model here.",
         limits=(VERIFY_NEXT, *LIMITS),
     )
 

@@ -65,7 +65,7 @@ def _study() -> None:
             notice("warning", SYNTHETIC)
     st.page_link(
         "pages/signet.py",
-        label="This study in the lab" if run else "Run the augmentation study on the SigNet page. It takes minutes",
+        label="This study in the lab" if run else "Run the study (takes minutes)",
         icon=":material/science:",
         query_params={"show": run.id} if run else None,
     )
