@@ -44,7 +44,7 @@ def main() -> None:
         install("requirements-dev.txt")
         for check in CHECKS:
             run(*check)
-        run("pytest", *arguments)
+        run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments)
     else:
         sys.exit(__doc__)
 

@@ -115,7 +115,7 @@ def test_example_paste_bad_input_note_and_not_keeping(open_page, workspace, home
 
     go_to(page, "History")
     expect(page.get_by_text(AWKWARD_NAME)).to_be_visible()
-    expand(page, "Inputs, note, delete")
+    expand(page, "inputs, note, delete")
     expect(page.get_by_test_id("stExpanderDetails").locator("img")).to_have_count(5)
     page.get_by_role("button", name="Delete this check").click()
     expect(page.get_by_text("No checks yet")).to_be_visible()
