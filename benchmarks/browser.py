@@ -29,14 +29,20 @@ class Server:
 
 
 def find_chromium() -> str | None:
-    names = (os.environ.get("SIGLIB_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    """The headless shell first: it is the same engine, and has no windows of its own to draw."""
+    names = (
+        os.environ.get("SIGLIB_CHROMIUM", "chromium-headless-shell"),
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+    )
     return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium())
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-gpu"])
 
 
 @contextmanager

@@ -1,16 +1,22 @@
 import os
 import zipfile
 
+import cv2
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from benchmarks.browser import chromium, dashboard, find_chromium
 from benchmarks.public_sets import DATA_FOLDER
 from siglib.reading import Upload
 from siglib.workspace import Workspace
+from siglib.workspace.processes import ONE_THREAD
 from tests.driving import settle
 
-os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads would spin against the browser and the jobs
+# Spare threads would spin against the browser, the jobs and the other tests.
+os.environ |= ONE_THREAD | {"OPENCV_FOR_THREADS_NUM": "1"}
+threadpool_limits(1)
+cv2.setNumThreads(1)
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -140,7 +140,7 @@ def test_a_zip_is_checked_by_its_list_which_reaches_no_other_file(folder, tmp_pa
     (tmp_path / "x.zip").write_bytes(
         zipped({"a.json": FILES["a.json"].data, "unlisted": b"x", "list.csv": as_text(listed)}).read()
     )
-    assert [row[1:] for row in outcomes(tmp_path / "x.zip")] == [(ZOE, "error"), (None, "error"), (ZOE, "match")]
+    assert [row[1:] for row in outcomes(tmp_path / "x.zip")] == [(None, "error"), (ZOE, "error"), (ZOE, "match")]
     assert workspace.history.ids() == []
 
 

@@ -4,7 +4,7 @@ import psutil
 from playwright.sync_api import expect
 
 from siglib.ink.synthetic import sign
-from tests.driving import answer, draw, go_to, pick, settle, within
+from tests.driving import answer, draw, pick, settle, within
 from tests.lab import trained, until
 from tests.samples import AWKWARD_NAME
 
@@ -101,7 +101,7 @@ def the_tour_measures_a_paper_and_the_lab_starts_from_the_demo_preset(page, work
     press(page, "Next · Paper 3")
     assert [(one.method, one.status) for one in workspace.runs.all()][1:] == [("hierarchy", "cancelled")]
 
-    go_to(page, "SigNet")
+    page.get_by_role("link", name="Run the study").click()
     expect(page.get_by_role("spinbutton", name="Steps", exact=True)).to_have_value("60")
     pick(page, "Dataset", "Enrolled people")
     expect(page.get_by_role("spinbutton", name="Steps", exact=True)).to_have_value("1200")

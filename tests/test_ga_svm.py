@@ -319,9 +319,11 @@ def test_the_page_shows_a_run(protocol):
     run = RunView(
         "a", settings(protocol=protocol).model_dump(), result.metrics, result.tables, str, lambda *_: [], None, None
     )
-    app = AppTest.from_function(page, args=(run,), default_timeout=30).run()
-    assert not app.exception
-    assert len(app.get("plotly_chart")) == 5
+    app = AppTest.from_function(page, args=(run,), default_timeout=30)
+    for tab, charts in {"Search": 2, "Features": 1, "Errors": 2, "Groups": 0}.items():
+        app.session_state["a-view"] = tab
+        assert not app.run().exception
+        assert len(app.get("plotly_chart")) == charts
     assert app.table[0].value.iloc[-1].tolist() == [
         "all 67 features",
         f"{100 * result.metrics['accuracy_all_features']:.1f}",

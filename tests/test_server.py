@@ -65,7 +65,17 @@ def test_the_wheel_works_from_an_unrelated_folder(home, tmp_path, browser):
     venv.create(tmp_path / "env", symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", {"base": tmp_path / "env", "platbase": tmp_path / "env"})
     python, siglib = Path(paths["scripts"], "python"), Path(paths["scripts"], "siglib")
-    run(sys.executable, "-m", "pip", "--python", tmp_path / "env", "install", "--no-deps", *tmp_path.glob("*.whl"))
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        tmp_path / "env",
+        "install",
+        "--no-deps",
+        "--no-compile",
+        *tmp_path.glob("*.whl"),
+    )
     # The libraries are borrowed from this environment, without its link to the source tree.
     Path(paths["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
     assert run(python, "-c", "from siglib.paths import DATA; print(DATA)").startswith(str((tmp_path / "env").resolve()))

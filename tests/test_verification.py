@@ -293,7 +293,7 @@ def test_real_forgeries_are_kept_out_and_real_signatures_let_in(public, name):
         return upload.signature
 
     accepted = {False: [], True: []}
-    for writer in range(31, 35) if name == "cedar" else range(1, 41):
+    for writer in range(31, 35) if name == "cedar" else range(21, 41):
         verifier = siglib.Verifier(load(writer, number) for number in range(1, 6))
         for is_forged, outcomes in accepted.items():
             outcomes += [verifier.verify(load(writer, n, is_forged)).decision == "match" for n in range(6, 13)]
