@@ -1,5 +1,6 @@
 import os
 import zipfile
+from functools import lru_cache
 
 import cv2
 import pytest
@@ -47,6 +48,7 @@ class PublicData:
     def __init__(self):
         self.folder = DATA_FOLDER
         self._zips = {}
+        self.file = lru_cache(60)(self.file)  # an upload remembers its template
 
     def file(self, archive, name):
         if archive not in self._zips:

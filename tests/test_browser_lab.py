@@ -1,5 +1,6 @@
 import csv
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import dashboard, upload
@@ -39,6 +40,7 @@ def test_train_a_hierarchy_and_identify_with_it(open_page, workspace):
     expect(page.get_by_text("Measured for this model")).to_be_visible()
 
 
+@pytest.mark.long
 def test_sweep_compare_export_query_rerun_and_delete(open_page, workspace):
     page = open_page("ga-svm")
     set_number(page, "Population", 8)
@@ -87,6 +89,7 @@ def test_sweep_compare_export_query_rerun_and_delete(open_page, workspace):
     expect(answer(page)).to_have_text("Match")
 
 
+@pytest.mark.long
 def test_a_job_outlives_the_server_and_can_be_cancelled_from_the_next(browser, workspace, home):
     with dashboard(home) as server, browser.new_page() as page:
         page.goto(f"{server.url}/ga-svm")

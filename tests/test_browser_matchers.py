@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import upload
@@ -10,6 +11,7 @@ def metric(page, label):
     return page.get_by_test_id("stMetric").filter(has_text=label).last.get_by_test_id("stMetricValue")
 
 
+@pytest.mark.long
 def test_recalibrate_move_the_threshold_and_verify_strictly(open_page, workspace):
     page = open_page("")
     go_to(page, "Ink matcher", section="Lab")

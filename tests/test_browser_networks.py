@@ -1,5 +1,6 @@
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import upload
@@ -10,6 +11,7 @@ from tests.samples import genuine
 from tests.test_browser_lab import set_number
 
 
+@pytest.mark.long
 def test_draw_train_a_gan_vary_download_and_save(open_page, workspace):
     page = open_page("singan")
     expect(page.get_by_text("Runs on the")).to_contain_text("takes roughly")
@@ -48,6 +50,7 @@ def test_draw_train_a_gan_vary_download_and_save(open_page, workspace):
     expect(page.get_by_role("alert")).to_contain_text("generated, not signed")
 
 
+@pytest.mark.long
 def test_a_signet_run_shows_its_charts_and_serves_on_verify(open_page, workspace):
     run = trained(workspace, "signet")
     page = open_page("signet")

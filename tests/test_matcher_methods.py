@@ -131,7 +131,7 @@ def test_evaluating_gives_the_scores_that_verify_gives():
     assert sum(row["trials"] for row in result.tables["scores"] if row["role"] == "skilled") == 2 * 7
 
 
-@both_kinds
+@pytest.mark.parametrize("kind", ["ink", pytest.param("scan", marks=pytest.mark.long)])
 def test_retraining_lowers_the_loss_and_one_seed_fixes_it(kind):
     class Watching(RunContext):
         losses = ()

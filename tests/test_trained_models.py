@@ -43,6 +43,7 @@ def test_a_model_that_needs_the_writers_forgeries_is_for_the_lab_alone(workspace
         workspace.runs.model(run.id, "verify")
 
 
+@pytest.mark.long
 def test_a_hierarchy_identifies_people_enrolled_afterwards(workspace):
     model = workspace.runs.model(trained(workspace, "hierarchy", changes={"clusters": 3}).id, "identify")
     for writer in NEWCOMERS:
