@@ -198,8 +198,17 @@ def test_exports_keep_text_as_text_and_are_no_list_next_time(folder):
     assert (folder / "list.xlsx").read_bytes() == LISTS["workbook"]
 
 
+def test_other_processes_give_the_same_rows(folder, monkeypatch, workspace):
+    (folder / "list.csv").write_bytes(as_text([("file", "person"), *CLAIMS, ("gone.png", ZOE)]))
+    alone = json.loads(run(folder / "list.csv", "--json", "--no-keep").stdout)
+    monkeypatch.setattr("siglib.workspace.batch.WORTH_PROCESSES", 0)
+    shared = json.loads(run(folder / "list.csv", "--json").stdout)
+    assert shared == [row | {"score": pytest.approx(row["score"])} for row in alone]
+    assert len(workspace.history.ids()) == 3
+
+
 def test_a_stopped_batch_keeps_just_what_it_reports(folder, workspace):
-    people, answers = workspace.people.all(), iter([False])
+    people, answers = workspace.people.all(), iter([False, False])
     with open_claims(folder, people, workspace.people.named(ZOE)) as claims:
         done = list(Batch(workspace, people).run(claims, keep=True, stopped=lambda: next(answers, True)))
     assert len(done) == len(workspace.history.ids()) == 1

@@ -8,7 +8,7 @@ import numpy as np
 from siglib.documents.closeup import CloseUp, close_up
 from siglib.documents.found import Found, belonging, lifted
 from siglib.documents.grouping import group, in_reading_order, stroke_width, without_corners
-from siglib.documents.plain import as_it_is, is_winding, reads_the_same
+from siglib.documents.plain import as_it_is, filling_signature, is_winding, reads_the_same
 from siglib.documents.rules import long_lines
 from siglib.documents.survey import AREA, Survey, survey
 from siglib.documents.view import View, box_of, part, shared, widened
@@ -19,6 +19,7 @@ __all__ = ["Found", "find_signatures", "signatures_in"]
 
 SMALLEST = 40  # diagonal, in the survey's pixels
 MOST_TRIED = 100
+LEAST_PRINT = 100  # pixels
 
 
 def find_signatures(page: Scan) -> list[Found]:
@@ -29,9 +30,11 @@ def find_signatures(page: Scan) -> list[Found]:
         return [plain]
     seen = survey(page)
     found = signatures_in(page, seen)
+    if not found and seen.view.print.sum() < LEAST_PRINT and (box := filling_signature(page)):
+        return [Found(box, page, turn_known=False)]
     if len(found) == 1 and not (seen.turn_known and seen.turns):
         (only,) = found
-        if seen.view.print.sum() < 100 and reads_the_same(page, only.scan):
+        if seen.view.print.sum() < LEAST_PRINT and reads_the_same(page, only.scan):
             return [replace(only, scan=page)]
         if seen.turns and only.box[2] > only.box[3]:  # one signature is too little to stand it on end for
             upright = np.rot90(only.scan.pixels, -seen.turns).copy()

@@ -36,6 +36,16 @@ def as_it_is(page: Scan) -> Found | None:
     return Found(box, page, turn_known=False) if is_winding(ink, page, least=0) else None
 
 
+def filling_signature(page: Scan) -> Box | None:
+    """The whole picture, if the matcher's own cleaning sees one signature across it. The network misses a few."""
+    height, width = page.pixels.shape
+    try:
+        size = one_signature(page.pixels)[0].source_size
+    except InputError:
+        return None
+    return (0, 0, width, height) if size > 0.3 * np.hypot(width, height) else None
+
+
 def reads_the_same(page: Scan, lifted: Scan) -> bool:
     """Whether the matcher's own cleaning copes, as it does with a desk, a frame or punch holes."""
     try:

@@ -8,7 +8,8 @@ import cv2
 
 from siglib.errors import InputError, WorkspaceError
 from siglib.reading import Upload
-from siglib.ui.pictures import thumbnail
+from siglib.signature import Scan
+from siglib.ui.pictures import framed, thumbnail
 from siglib.workspace.batch import Batch, Outcome, signatures_of
 from siglib.workspace.claims import Claim
 
@@ -50,5 +51,7 @@ class RunningBatch:
 
 
 def _data_url(upload: Upload) -> str:
-    jpeg = cv2.imencode(".jpg", thumbnail(upload.signature, SMALL), [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
+    signature = upload.signature  # already cropped, and from another process it has no trace here
+    small = framed(signature.pixels, SMALL) if isinstance(signature, Scan) else thumbnail(signature, SMALL)
+    jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"

@@ -27,13 +27,17 @@ def thumbnail(signature: Signature, size: tuple[int, int] = THUMBNAIL) -> Pixels
     made = _thumbnails.setdefault(signature, {})
     if size not in made:
         writing = render(signature).pixels if isinstance(signature, Ink) else trace_of(signature).picture
-        writing = resize(writing, 0.9 * float(np.min(np.divide(size, writing.shape[::-1]))))
-        writing = np.interp(writing, [writing.min(), np.percentile(writing, 60) + 1], [30, 255]).astype(np.uint8)
-        frame = np.full(size[::-1], 255, np.uint8)
-        top, left = np.subtract(frame.shape, writing.shape) // 2
-        frame[top : top + writing.shape[0], left : left + writing.shape[1]] = writing
-        made[size] = frame
+        made[size] = framed(writing, size)
     return made[size]
+
+
+def framed(writing: Pixels, size: tuple[int, int]) -> Pixels:
+    writing = resize(writing, 0.9 * float(np.min(np.divide(size, writing.shape[::-1]))))
+    writing = np.interp(writing, [writing.min(), np.percentile(writing, 60) + 1], [30, 255]).astype(np.uint8)
+    frame = np.full(size[::-1], 255, np.uint8)
+    top, left = np.subtract(frame.shape, writing.shape) // 2
+    frame[top : top + writing.shape[0], left : left + writing.shape[1]] = writing
+    return frame
 
 
 def changes_in_red(source: Pixels, sample: Pixels) -> Pixels:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from siglib.errors import InputError
 from siglib.limits import MAX_REFERENCES
@@ -56,13 +57,20 @@ class Verifier:
         self.references = tuple(map(the_signature, self.references))
         refuse_generated(self.references)
         self._prepared: dict[tuple[Model, tuple[int, ...]], References] = {}
+        self._kinships: WeakKeyDictionary[Signature, float] = WeakKeyDictionary()
         self._own = [self._ground_for(one)[1] for one in {one.kind: one for one in self.references}.values()]
 
     def verify(self, questioned: Signature) -> Verdict:
         if not isinstance(questioned, Signature):
             raise TypeError("The questioned signature is what siglib.read returns, not a path or an array.")
         given = the_signature(questioned)
-        questioned = self.upright(given)
+        verdict = self._verdict(given)
+        if verdict.decision in ("match", "copy") or (questioned := self._upright(given)) is given:
+            return verdict
+        verdict = self._verdict(questioned)
+        return replace(verdict, notes=(caveats.TURNED, *verdict.notes))
+
+    def _verdict(self, questioned: Signature) -> Verdict:
         usable, prepared = self._ground_for(questioned)
         template = template_of(questioned, prepared.matcher)
         costs = prepared.costs(template)
@@ -109,8 +117,7 @@ class Verifier:
             unrelated=unrelated,
             error_rates_by_strictness=() if unmeasured else rates,
             unmeasured=unmeasured,
-            notes=(caveats.TURNED,) * (questioned is not given)
-            + (caveats.LIFTED,) * (lifted and decision in ("no match", "inconclusive") and not unrelated)
+            notes=(caveats.LIFTED,) * (lifted and decision in ("no match", "inconclusive") and not unrelated)
             + caveats.notes(questioned, self.references, prepared, usable=usable, unrelated=unrelated)
             + (() if as_pictures else caveats.on_weakness(weakness))
             + (self.model.notes if self.model and not by_outline else ()),
@@ -119,15 +126,13 @@ class Verifier:
 
     def explain(self, questioned: Signature, verdict: Verdict) -> Difference:
         """Where `questioned` differs from the nearest reference. A mismatch of 1 is usual among the references."""
-        questioned = self.upright(the_signature(questioned))
+        questioned = the_signature(questioned)
+        if caveats.TURNED in verdict.notes:
+            questioned = self._upright(questioned)
         prepared = self._ground_for(questioned)[1]
         ours, theirs = (template_of(one, prepared.matcher) for one in (questioned, self.references[verdict.nearest]))
         difference = prepared.matcher.explain(ours, theirs)
         return replace(difference, mismatch=difference.mismatch / prepared.usual_cost)
-
-    def upright(self, questioned: Signature) -> Signature:
-        """The way up that the references are."""
-        return fitted(questioned, self._kinship) if isinstance(questioned, Scan) else questioned
 
     def disagreeing(self) -> list[int]:
         """The positions of references that do not fit the others of their kind."""
@@ -138,11 +143,19 @@ class Verifier:
         counted = {position for prepared in self._own for position in (*prepared.positions, *prepared.strays)}
         return [position for position in range(len(self.references)) if position not in counted]
 
+    def _upright(self, questioned: Signature) -> Signature:
+        """The way up that the references are."""
+        if not isinstance(questioned, Scan):
+            return questioned
+        return fitted(questioned, self._ground_for(questioned, by_shape=True)[1].templates, self._kinship)
+
     def _kinship(self, questioned: Signature) -> float:
         """A score against strangers, by shape alone. To the network, a poor forgery looks as foreign as a stranger."""
-        prepared = self._ground_for(questioned, by_shape=True)[1]
-        template = template_of(questioned, prepared.matcher)
-        return prepared.stranger_score(template, prepared.costs(template))
+        if questioned not in self._kinships:
+            prepared = self._ground_for(questioned, by_shape=True)[1]
+            template = template_of(questioned, prepared.matcher)
+            self._kinships[questioned] = prepared.stranger_score(template, prepared.costs(template))
+        return self._kinships[questioned]
 
     def _ground_for(self, questioned: Signature, *, by_shape: bool = False) -> tuple[int, References]:
         kind, positions = common_ground(questioned.kind, [reference.kind for reference in self.references])

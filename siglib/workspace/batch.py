@@ -3,10 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from pathlib import PurePosixPath
+from functools import lru_cache, partial
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+
+import cv2
 
 from siglib.errors import InputError
 from siglib.reading import Origin, Upload
@@ -20,8 +22,10 @@ from siglib.workspace import Workspace
 from siglib.workspace.claims import Claim
 from siglib.workspace.history import NewCheck
 from siglib.workspace.people import Person
+from siglib.workspace.store import new_id
 
-CHUNK = 32  # files in flight, and in one turn at the store
+CHUNK = 32  # files in flight for each worker, and so in one turn at the store
+WORTH_PROCESSES = 40  # files. Threads would wait for each other's Python.
 ERROR, NOBODY = "error", "nobody"
 DOUBTFUL_FIRST = ("no match", "copy", NOBODY, "inconclusive", ERROR, "match")
 IDENTIFIED = "No person was claimed, so this is the one whom it was identified as."
@@ -67,20 +71,33 @@ class Batch:
     ) -> None:
         self._workspace, self.people, self._model, self._strictness = workspace, people, model, strictness
         self._by_name = {person.name: person for person in people}
+        self._key = new_id()
         self._preparing = threading.Lock()
+        self._references: Callable[[Person], list[Upload]] = lru_cache(CHUNK)(Person.uploads)
         self._prepared: Callable[[Person], tuple[Verifier, list[Upload]]] = lru_cache(CHUNK)(self._prepare)
 
     def run(
         self, claims: Sequence[Claim], *, keep: bool, note: str = "", stopped: Callable[[], bool] = bool
     ) -> Iterator[list[Checked]]:
         """File by file, a person at a time. With `keep`, whatever it has yielded is in the history."""
+        from joblib import Parallel, delayed
+
         claims = sorted(claims, key=lambda claim: claim.person.id if claim.person else "")
-        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            for start in range(0, len(claims), CHUNK):
-                chunk = claims[start : start + CHUNK]
-                files = list(filter(None, pool.map(lambda claim: [] if stopped() else self._check_file(claim), chunk)))
-                if not files:
+        workers = min(8, os.cpu_count() or 1) if len(claims) > WORTH_PROCESSES else 1
+        with Parallel(workers) as pool:
+            for start in range(0, len(claims), CHUNK * workers):
+                if stopped():
                     return
+                chunk = claims[start : start + CHUNK * workers]
+                if workers > 1:
+                    job = (self._key, self._workspace.store.home, self._model, self._strictness)
+                    answers = pool(delayed(_in_worker)(job, _packed(claim)) for claim in chunk)
+                else:
+                    answers = [self.check_file(claim) for claim in takewhile(lambda _: not stopped(), chunk)]
+                files = [
+                    [(replace(outcome, claim=claim), upload) for outcome, upload in file]
+                    for claim, file in zip(chunk, answers, strict=False)
+                ]
                 if keep:
                     self._keep([one for file in files for one in file], note)
                 yield from files
@@ -90,11 +107,11 @@ class Batch:
             return self._prepared(person)
 
     def _prepare(self, person: Person) -> tuple[Verifier, list[Upload]]:
-        if not (references := person.uploads()):
+        if not (references := self._references(person)):
             raise InputError(f"{person.name} has no references.")
         return Verifier((one.signature for one in references), self._model, strictness=self._strictness), references
 
-    def _check_file(self, claim: Claim) -> list[Checked]:
+    def check_file(self, claim: Claim) -> list[Checked]:
         try:
             if claim.problem:
                 raise InputError(claim.problem)
@@ -126,11 +143,31 @@ class Batch:
 
     def _keep(self, checked: Sequence[Checked], note: str) -> None:
         checks = [
-            NewCheck.of_verdict(outcome.verdict, upload, self.verifier(outcome.person)[1], outcome.person.id, note)
+            NewCheck.of_verdict(outcome.verdict, upload, self._references(outcome.person), outcome.person.id, note)
             for outcome, upload in checked
             if upload and outcome.verdict and outcome.person
         ]
         self._workspace.history.add(*checks)
+
+
+_working: dict[str, Batch] = {}  # in a worker's process: the batch that it is a part of
+
+
+def _packed(claim: Claim) -> Claim:
+    """With its file's content, since an open zip cannot go to another process."""
+    try:
+        return replace(claim, read=partial(bytes, b"" if claim.problem else claim.read()))
+    except InputError as error:
+        return replace(claim, read=bytes, problem=str(error))
+
+
+def _in_worker(job: tuple[str, Path, Model | ChosenModel | None, Strictness], claim: Claim) -> list[Checked]:
+    key, home, model, strictness = job
+    if key not in _working:
+        _working.clear()
+        cv2.setNumThreads(1)
+        _working[key] = Batch(Workspace(home), Workspace(home).people.all(), model, strictness)
+    return _working[key].check_file(claim)
 
 
 def signatures_of(claim: Claim) -> list[Upload]:

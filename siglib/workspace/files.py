@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from siglib.workspace.store import Store, write_whole
 
 @dataclass(frozen=True)
 class StoredFile:
-    store: Store
+    store: Store = field(compare=False)
     key: str
     name: str
     origin: str | None = None  # as `origin_cell` writes it
