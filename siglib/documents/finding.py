@@ -19,7 +19,6 @@ __all__ = ["Found", "find_signatures", "signatures_in"]
 
 SMALLEST = 40  # diagonal, in the survey's pixels
 MOST_TRIED = 100
-LEAST_PRINT = 100  # pixels
 
 
 def find_signatures(page: Scan) -> list[Found]:
@@ -30,11 +29,11 @@ def find_signatures(page: Scan) -> list[Found]:
         return [plain]
     seen = survey(page)
     found = signatures_in(page, seen)
-    if not found and seen.view.print.sum() < LEAST_PRINT and (box := filling_signature(page)):
+    if not found and seen.view.print.sum() < 0.08 * seen.view.ink.sum() and (box := filling_signature(page)):
         return [Found(box, page, turn_known=False)]
     if len(found) == 1 and not (seen.turn_known and seen.turns):
         (only,) = found
-        if seen.view.print.sum() < LEAST_PRINT and reads_the_same(page, only.scan):
+        if seen.view.print.sum() < 100 and reads_the_same(page, only.scan):
             return [replace(only, scan=page)]
         if seen.turns and only.box[2] > only.box[3]:  # one signature is too little to stand it on end for
             upright = np.rot90(only.scan.pixels, -seen.turns).copy()
