@@ -53,7 +53,7 @@ def settings_for(dataset: Dataset, source: Sample, **changes: object) -> SinGanS
 def identified(samples: Pixels, writer: str, people: dict[str, list[Signature]]) -> dict[str, float]:
     def outcome(sample: Pixels) -> tuple[bool, bool]:
         try:
-            found = siglib.identify(Scan(sample), people)
+            found = siglib.identify(Scan(sample, source="marked"), people)  # as its file would be
         except siglib.InputError:
             return False, False
         return found.candidates[0].person == writer, found.person == writer

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from siglib.paths import DATA
-from siglib.signature import Scan, Signature
+from siglib.signature import Scan, Signature, source_of
 from siglib.verification.caveats import TURNED
 from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
 from siglib.verification.gallery import CANDIDATES, Afresh, Gallery, Preparer, Reference
@@ -121,8 +121,9 @@ def ranked_by_built_in(questioned: Signature, gallery: Gallery[Reference], short
         theirs = {position: gallery.prepared.template(references[position], kind) for position in positions}
         as_pictures = references[positions[0]].kind != questioned.kind
         traces = [trace_of(questioned, kind), *(template.trace for template in theirs.values())]
+        by_shape = as_pictures or bool(source_of(questioned))  # a GAN's line has no pen's touch
         views = views_of(
-            model_for(built_in_model(kind), traces, by_shape=as_pictures), theirs, distinct=gallery.prepared.distinct
+            model_for(built_in_model(kind), traces, by_shape=by_shape), theirs, distinct=gallery.prepared.distinct
         )
         asked = [template_of(questioned, view.matcher) for view in views]
         nearest = views[0].positions[views[0].costs(asked[0])[:, 0].argmin()]
