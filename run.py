@@ -30,6 +30,7 @@ def install(requirements: str) -> None:
     if not any(PROGRAMS.glob("pip*")):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     run("python", "-m", "pip", "install", "--quiet", "--requirement", requirements, "--editable", ".")
+    run("python", "-m", "compileall", "-q", "siglib")  # as pip does for all but an editable package
     stamp.write_text(wanted)
 
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from siglib.convolving import Convolution
 
 Array = Any  # a NumPy array or a torch tensor; only what both spell alike is used
-BAND = 100_000  # numbers convolved at a time, so that their windows stay in the processor's cache
 
 
 class Layers(Protocol):
@@ -57,6 +57,10 @@ class NumpyLayers:
 
     def __init__(self, weights: Mapping[str, Array] | None = None) -> None:
         self._weights = {name: array.astype(np.float32) for name, array in (weights or {}).items()}
+        layers = (name.removesuffix(".kernel") for name in self._weights if name.endswith(".kernel"))
+        self._convolutions = {
+            name: Convolution(self._weights[f"{name}.kernel"], self._weights[f"{name}.bias"]) for name in layers
+        }
 
     def convolve(
         self,
@@ -69,15 +73,7 @@ class NumpyLayers:
         dilation: int = 1,
         normalise: bool = True,
     ) -> Array:
-        kernel = self._weights[f"{name}.kernel"].reshape(-1, channels)  # stored as (*size, in, out)
-        windows = _windows(maps, size, stride, dilation)
-        convolved = np.empty((*windows.shape[:3], channels), np.float32)
-        rows = 1 + BAND // windows[:, 0].size
-        for top in range(0, windows.shape[1], rows):
-            band = convolved[:, top : top + rows]
-            product = windows[:, top : top + rows].reshape(-1, len(kernel)) @ kernel
-            np.add(product.reshape(band.shape), self._weights[f"{name}.bias"], out=band)
-        return convolved
+        return self._convolutions[name](maps, stride, dilation)
 
     def positive(self, name: str, start: tuple[float, ...]) -> Array:
         return self._weights[name]
@@ -110,11 +106,3 @@ def softplus(on: Layers, values: Array) -> Array:
 
 def unit_length(vectors: Array) -> Array:
     return vectors / ((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-12) ** 0.5
-
-
-def _windows(maps: Array, size: tuple[int, int], stride: int, dilation: int) -> Array:
-    """(batch, height, width, *size, channels)"""
-    rows, columns = (side // 2 * dilation for side in size)
-    padded = np.pad(maps, [(0, 0), (rows, rows), (columns, columns), (0, 0)]) if rows or columns else maps
-    windows = sliding_window_view(padded, (2 * rows + 1, 2 * columns + 1), axis=(1, 2))
-    return windows[:, ::stride, ::stride, :, ::dilation, ::dilation].transpose(0, 1, 2, 4, 5, 3)

@@ -177,7 +177,7 @@ def test_an_interrupted_import_resumes_and_still_sees_a_changed_file(workspace, 
         workspace.datasets.import_from(zipped(files), "Big", interrupt)
     assert "Big" not in workspace.datasets.names()
     checked = []
-    monkeypatch.setattr("siglib.workspace.datasets.trace_of", checked.append)
+    monkeypatch.setattr("siglib.workspace.datasets.screen", checked.append)
     files["w/genuine/1.json"] = genuine("ink", 9).data
     resumed = workspace.datasets.import_from(zipped(files), "Big").dataset
     assert len(checked) == 4

@@ -71,7 +71,7 @@ def is_winding(ink: Mask, scan: Scan, least: float = 1.35) -> bool:
     ):
         return True
     try:
-        line = one_signature(scan.pixels)[1]
+        line = one_signature(scan.pixels)[1].line
     except InputError:
         return False
     return bool(line.lengths.sum() > least * np.hypot(*np.ptp(line.points, axis=0)))

@@ -1,21 +1,21 @@
 """Go through a folder's or zip's files: which are signatures, whose, and why the others are skipped."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 
 from siglib.dataset import Sample, content_digest, natural_order
 from siglib.errors import InputError
+from siglib.parallel import in_processes, processes_for
 from siglib.readers import EXTENSIONS, decode
-from siglib.readers.layouts import Placement, place_all
+from siglib.readers.layouts import place_all
 from siglib.readers.sources import Entry, is_hidden
 from siglib.signature import Kind, Signature, source_of
 
-BATCH = 32  # files in flight, which bounds memory
+BATCH_FILES, BATCH_BYTES = 256, 50_000_000  # in flight, which bounds memory
+WORTH_PROCESSES = 200  # files
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,34 @@ def survey(
     entries: list[Entry], check: Callable[[Signature], object], known: Mapping[str, Facts] | None = None
 ) -> Iterator[Found | Skipped]:
     """One result per entry, in natural order. `check` raises InputError for what is no usable signature."""
-    entries = sorted(entries, key=lambda entry: natural_order(entry.path))
+    entries, known = sorted(entries, key=lambda entry: natural_order(entry.path)), known or {}
     places = place_all(entry.path for entry in entries if not _reason_by_name(entry.path))
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        for start in range(0, len(entries), BATCH):
-            batch = entries[start : start + BATCH]
-            yield from pool.map(lambda entry: _examine(entry, places.get(entry.path), check, known or {}), batch)
+    processes = processes_for(len(places) - len(known), worth_it=WORTH_PROCESSES)
+    for batch in _batches(entries):
+        contents = [_content(entry, placed=entry.path in places) for entry in batch]
+        fresh = [(*one, check) for one in contents if isinstance(one, tuple) and one[0] not in known]
+        examined = in_processes(_examine, fresh, processes)
+        for entry, content in zip(batch, contents, strict=True):
+            facts = content if isinstance(content, str) else known.get(content[0]) or next(examined)
+            if isinstance(facts, str):
+                yield Skipped(entry.path, facts)
+            else:
+                assert isinstance(content, tuple)
+                place, load = places[entry.path], partial(_load, entry)
+                sample = Sample(place.writer, place.label, entry.path, facts.kind, facts.digest, load, facts.source)
+                yield Found(sample, place.layout, facts, content[1])
+
+
+def _batches(entries: list[Entry]) -> Iterator[list[Entry]]:
+    batch, size = list[Entry](), 0
+    for entry in entries:
+        batch.append(entry)
+        size += entry.size
+        if len(batch) == BATCH_FILES or size > BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _reason_by_name(name: str) -> str | None:
@@ -66,25 +88,26 @@ def _reason_by_name(name: str) -> str | None:
     return None
 
 
-def _examine(
-    entry: Entry, place: Placement | None, check: Callable[[Signature], object], known: Mapping[str, Facts]
-) -> Found | Skipped:
-    if place is None:
-        return Skipped(entry.path, _reason_by_name(entry.path) or "its name and folder do not say whose it is.")
+def _content(entry: Entry, *, placed: bool) -> tuple[str, bytes] | str:
+    """Its SHA-256 and its bytes, or why it is skipped."""
+    if not placed:
+        return _reason_by_name(entry.path) or "its name and folder do not say whose it is."
     try:
         data = entry.read()
-        sha256 = hashlib.sha256(data).hexdigest()
-        if not (facts := known.get(sha256)):
-            signature = decode(data)
-            check(signature)
-            source = source_of(signature)
-            facts = Facts(sha256, signature.kind, content_digest(signature), source, signature.synthetic and not source)
     except InputError as error:
-        return Skipped(entry.path, str(error))
-    sample = Sample(
-        place.writer, place.label, entry.path, facts.kind, facts.digest, partial(_load, entry), facts.source
-    )
-    return Found(sample, place.layout, facts, data)
+        return str(error)
+    return hashlib.sha256(data).hexdigest(), data
+
+
+def _examine(sha256: str, data: bytes, check: Callable[[Signature], object]) -> Facts | str:
+    """Or why it is skipped."""
+    try:
+        signature = decode(data)
+        check(signature)
+    except InputError as error:
+        return str(error)
+    source = source_of(signature)
+    return Facts(sha256, signature.kind, content_digest(signature), source, signature.synthetic and not source)
 
 
 def _load(entry: Entry) -> Signature:

@@ -65,8 +65,8 @@ class ScanMatcher:
     @staticmethod
     def trace(signature: Signature) -> ScanTrace:
         assert isinstance(signature, Scan)
-        cleaned, line, touch = one_signature(signature.pixels)
-        return ScanTrace(line, touch, cleaned.source_size, cleaned.pixels)
+        cleaned, centre = one_signature(signature.pixels)
+        return ScanTrace(centre.line, centre.touch(), cleaned.source_size, cleaned.pixels)
 
     def prepare(self, trace: ScanTrace) -> ScanTemplate:
         outline = outline_of(trace.line)
@@ -84,7 +84,7 @@ class ScanMatcher:
         # A small picture's own pixels are coarser than the working ones.
         slack = np.clip(SHARP_SIZE / min(ours.source_size, theirs.source_size), 1, 1.5)
         length = max(trace.line.lengths.sum() / trace.line.size for trace in (ours, theirs))
-        apart = gap(ours.line.points, theirs.line.points, (questioned.outline, reference.outline))
+        apart = gap(ours.line, theirs.line, (questioned.outline, reference.outline))
         return bool(apart < np.interp(length, COPY_LENGTHS, COPY_GAPS) * slack)
 
     def explain(self, questioned: ScanTemplate, reference: ScanTemplate) -> ScanDifference:
@@ -110,6 +110,9 @@ class OutlineMatcher(ScanMatcher):
         super().__init__(NumpyLayers({"geometry": np.array([BENT_PENALTY, 0])}), version)
 
     def prepare(self, trace: ScanTrace) -> ScanTemplate:
-        outline = outline_of(trace.line)
-        emphasis = np.full(len(outline.marks), 1 / len(outline.marks))
-        return ScanTemplate(trace, outline, Description(outline.places[None], outline.histograms[None], emphasis[None]))
+        return by_outline(trace, outline_of(trace.line))
+
+
+def by_outline(trace: ScanTrace, outline: Outline) -> ScanTemplate:
+    emphasis = np.full(len(outline.marks), 1 / len(outline.marks))
+    return ScanTemplate(trace, outline, Description(outline.places[None], outline.histograms[None], emphasis[None]))

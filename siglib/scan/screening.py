@@ -6,9 +6,9 @@ import numpy as np
 from siglib.errors import InputError
 from siglib.scan.cleaning import ONLY_A_MARK, Cleaned, clean
 from siglib.scan.marks import find_marks
-from siglib.scan.thinning import centre_line
+from siglib.scan.thinning import CentreLine
 from siglib.shape.line import Line
-from siglib.signature import Floats, Mask, Pixels
+from siglib.signature import Mask, Pixels
 from siglib.strokes import check_not_straight
 
 PHOTO = "the image looks like a photo or a pattern: no signature on plain paper was found."
@@ -16,17 +16,16 @@ SOLID = "the image holds a dot, a dark area or a photo, not the lines of a signa
 PAGE = "the image holds more writing than one signature. Crop it to the signature."
 
 
-def one_signature(pixels: Pixels) -> tuple[Cleaned, Line, Floats]:
-    """The cleaned signature, its centre line and the touch along it."""
+def one_signature(pixels: Pixels) -> tuple[Cleaned, CentreLine]:
     try:
         cleaned = clean(pixels)
-        line, touch = centre_line(cleaned.ink, cleaned.mask)
-        _check(cleaned, line)
+        centre = CentreLine(cleaned.ink, cleaned.mask)
+        _check(cleaned, centre.line)
     except InputError as error:
         if _is_one_spot(pixels):  # a dot trips whichever test comes first for its size
             raise InputError(ONLY_A_MARK) from error
         raise
-    return cleaned, line, touch
+    return cleaned, centre
 
 
 def _is_one_spot(pixels: Pixels) -> bool:

@@ -1,6 +1,7 @@
 """A signature as points along its line, and the pose that leaves no trace of margins, resolution or skew."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,11 +18,17 @@ class Line:
     directions: Floats  # (points, 2), of unit length and either sign
     lengths: Floats  # how much line each point stands for
 
-    @property
+    @cached_property
     def size(self) -> float:
         """The geometric mean of the deviations along x and y."""
         centred = self.points - np.average(self.points, axis=0, weights=self.lengths)
         return float((np.average(centred**2, axis=0, weights=self.lengths) + 1).prod() ** 0.25)
+
+    @cached_property
+    def moments(self) -> tuple[Floats, Floats, Floats]:
+        """The points' centre, their variances along the main axes, the widest last, and those axes as columns."""
+        variances, axes = np.linalg.eigh(np.cov(self.points.T))
+        return self.points.mean(axis=0), variances, axes
 
 
 def pose(on: Layers, points: Array, lengths: Array) -> tuple[Array, Array]:

@@ -18,6 +18,7 @@ from siglib.ink.rendering import render
 from siglib.layers import NumpyLayers
 from siglib.paths import DATA
 from siglib.scan.matcher import OutlineMatcher, ScanDifference, ScanMatcher, ScanTrace
+from siglib.scan.screening import one_signature
 from siglib.signature import Floats, Ink, Kind, Scan, Signature
 
 Template = TypeVar("Template")
@@ -98,6 +99,14 @@ def trace_of(signature: Signature, kind: Kind | None = None) -> Any:
             drawn = render(signature) if isinstance(signature, Ink) and kind == "scan" else signature
             made[kind] = MATCHER_TYPES[kind].trace(drawn)
     return made[kind]
+
+
+def screen(signature: Signature) -> None:
+    """Raise InputError where `trace_of` would, at less cost."""
+    if isinstance(signature, Scan):
+        one_signature(signature.pixels)
+    else:
+        trace_of(signature)
 
 
 def template_of(signature: Signature, matcher: Matcher[Any] | None = None) -> Any:

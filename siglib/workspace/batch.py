@@ -1,6 +1,5 @@
 """Check many files, so that no bad one stops the rest."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +7,8 @@ from functools import lru_cache, partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-import cv2
-
 from siglib.errors import InputError
+from siglib.parallel import in_processes, processes_for
 from siglib.reading import Origin, Upload
 from siglib.reading.document import Document
 from siglib.verification.decisions import Strictness
@@ -25,7 +23,7 @@ from siglib.workspace.people import Person
 from siglib.workspace.store import new_id
 
 CHUNK = 32  # files in flight for each worker, and so in one turn at the store
-WORTH_PROCESSES = 40  # files. Threads would wait for each other's Python.
+WORTH_PROCESSES = 40  # files
 ERROR, NOBODY = "error", "nobody"
 DOUBTFUL_FIRST = ("no match", "copy", NOBODY, "inconclusive", ERROR, "match")
 IDENTIFIED = "No person was claimed, so this is the one whom it was identified as."
@@ -80,27 +78,24 @@ class Batch:
         self, claims: Sequence[Claim], *, keep: bool, note: str = "", stopped: Callable[[], bool] = bool
     ) -> Iterator[list[Checked]]:
         """File by file, a person at a time. With `keep`, whatever it has yielded is in the history."""
-        from joblib import Parallel, delayed
-
         claims = sorted(claims, key=lambda claim: claim.person.id if claim.person else "")
-        workers = min(8, os.cpu_count() or 1) if len(claims) > WORTH_PROCESSES else 1
-        with Parallel(workers) as pool:
-            for start in range(0, len(claims), CHUNK * workers):
-                if stopped():
-                    return
-                chunk = claims[start : start + CHUNK * workers]
-                if workers > 1:
-                    job = (self._key, self._workspace.store.home, self._model, self._strictness)
-                    answers = pool(delayed(_in_worker)(job, _packed(claim)) for claim in chunk)
-                else:
-                    answers = [self.check_file(claim) for claim in takewhile(lambda _: not stopped(), chunk)]
-                files = [
-                    [(replace(outcome, claim=claim), upload) for outcome, upload in file]
-                    for claim, file in zip(chunk, answers, strict=False)
-                ]
-                if keep:
-                    self._keep([one for file in files for one in file], note)
-                yield from files
+        processes = processes_for(len(claims), worth_it=WORTH_PROCESSES)
+        job = (self._key, self._workspace.store.home, self._model, self._strictness)
+        for start in range(0, len(claims), CHUNK * processes):
+            if stopped():
+                return
+            chunk = claims[start : start + CHUNK * processes]
+            if processes > 1:
+                answers = list(in_processes(_in_worker, ((job, _packed(claim)) for claim in chunk), processes))
+            else:
+                answers = [self.check_file(claim) for claim in takewhile(lambda _: not stopped(), chunk)]
+            files = [
+                [(replace(outcome, claim=claim), upload) for outcome, upload in file]
+                for claim, file in zip(chunk, answers, strict=False)
+            ]
+            if keep:
+                self._keep([one for file in files for one in file], note)
+            yield from files
 
     def verifier(self, person: Person) -> tuple[Verifier, list[Upload]]:
         with self._preparing:
@@ -165,7 +160,6 @@ def _in_worker(job: tuple[str, Path, Model | ChosenModel | None, Strictness], cl
     key, home, model, strictness = job
     if key not in _working:
         _working.clear()
-        cv2.setNumThreads(1)
         _working[key] = Batch(Workspace(home), Workspace(home).people.all(), model, strictness)
     return _working[key].check_file(claim)
 

@@ -17,7 +17,7 @@ from siglib.readers.survey import Found, Skipped, survey
 from siglib.reading import Upload
 from siglib.signature import Ink, Kind, Signature
 from siglib.verification.generated import refuse_generated
-from siglib.verification.matchers import trace_of
+from siglib.verification.matchers import screen
 from siglib.wording import counted
 from siglib.workspace.journal import Journal
 from siglib.workspace.names import id_named, tidy
@@ -166,7 +166,7 @@ class Datasets:
         skipped: list[Skipped] = []
         layouts, synthetic = set(), False
         journal = Journal(self._store, entries)
-        for done, result in enumerate(survey(entries, trace_of, journal.known), start=1):
+        for done, result in enumerate(survey(entries, screen, journal.known), start=1):
             if isinstance(result, Found):
                 with self._store.explained():
                     (self._store.datasets / key / str(len(samples))).write_bytes(result.data)

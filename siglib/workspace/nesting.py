@@ -11,7 +11,11 @@ from siglib.verification.matchers import Arrays
 
 def flattened(value: Any, path: str = "") -> Arrays:
     if is_dataclass(value) or isinstance(value, tuple):
-        parts = enumerate(value) if isinstance(value, tuple) else vars(value).items()
+        parts = (
+            enumerate(value)
+            if isinstance(value, tuple)
+            else ((one.name, getattr(value, one.name)) for one in fields(value))
+        )
         return {name: array for key, part in parts for name, array in flattened(part, f"{path}/{key}").items()}
     return {path: np.asarray(value)}
 

@@ -5,7 +5,7 @@ import zlib
 import cv2
 import numpy as np
 
-from siglib.scan.thinning import TOUCH, centre_line
+from siglib.scan.thinning import TOUCH, CentreLine
 from siglib.shape.line import landmarks
 from siglib.signature import Floats, Integers
 
@@ -23,7 +23,8 @@ def training_lines(darkness: Floats) -> Integers:
 
 
 def _rows(darkness: Floats) -> Floats:
-    line, touch = centre_line(darkness, darkness > 0.3)
+    centre = CentreLine(darkness, darkness > 0.3)
+    line, touch = centre.line, centre.touch()
     count = min(len(touch), POINTS)
     kept = np.linspace(0, len(touch) - 1, count).astype(int)
     # In order of place, not of the picture's rows, so that thinning out takes as much from every stroke.
