@@ -41,7 +41,7 @@ def shortlisted_scores(
             scores = np.full((2, len(gallery)), -np.inf)
             for row, enrolled in enumerate((everyone, everyone[::2])[: 1 + owner % 2]):
                 for person in enrolled[distances[enrolled].argsort()[:CANDIDATES]]:
-                    scores[row, person] = whose_score(gallery[person], asked_in)
+                    scores[row, person] = whose_score(gallery[person], asked_in)[0]
             owners.append(owner)
             rows.append(scores)
     return np.array(owners), np.array(rows)

@@ -1,6 +1,7 @@
 """The ink matcher: aligns two pen movements in time, and takes the picture that they leave as a second opinion."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +28,9 @@ class InkTrace:
     track: Track  # centred, with a root mean square radius of 1
     y_direction_known: bool
 
+    def both_ways_up(self) -> tuple[Track, Track]:
+        return self.track, replace(self.track, points=self.track.points * [1, -1])
+
 
 @dataclass(frozen=True)
 class InkView:
@@ -34,7 +38,6 @@ class InkView:
 
     moments: Floats  # (1 or 2, moments, features): from position and time alone, then with pressure if it has any
     plain: Floats  # (samples, 8): position, speed, heading and their changes
-    outline: Outline
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ class InkTemplate:
     trace: InkTrace
     views: tuple[InkView, ...]  # as recorded, then upside down if its file does not say which way y points
     hesitation: Floats
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        """Of each view. They are made on demand, being larger than all the rest and not needed for `distance`."""
+        return [outline_of(_line(track)) for track in self.trace.both_ways_up()[: len(self.views)]]
 
 
 @dataclass(frozen=True)
@@ -62,8 +70,7 @@ class _Alignment:
     cost: float
     path: tuple[Integers, Integers]
     moments: tuple[Floats, Floats]  # along the path
-    views: tuple[InkView, InkView]
-    upside_down: bool
+    ways: tuple[int, int]  # which view of each
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +94,13 @@ class InkMatcher:
 
     def prepare(self, trace: InkTrace) -> InkTemplate:
         # Each view joins what the network sees both ways up, so the costs do not depend on which way y points.
-        tracks = [trace.track, replace(trace.track, points=trace.track.points * [1, -1])]
+        tracks = trace.both_ways_up()
         seen = [self._moments(track) for track in tracks]
         views = []
         for way in range(1 if trace.y_direction_known else 2):
             parts = [seen[way][..., :-1], seen[1 - way][..., :-1], seen[0][..., -1:] + seen[1][..., -1:]]
             plain = movement_channels(tracks[way], with_pressure=False)[:, :8]
-            views.append(InkView(np.concatenate(parts, axis=2) / 2, plain, outline_of(_line(tracks[way]))))
+            views.append(InkView(np.concatenate(parts, axis=2) / 2, plain))
         return InkTemplate(trace, tuple(views), hesitation(trace.track))
 
     def distance(self, questioned: InkTemplate, reference: InkTemplate) -> float:
@@ -102,9 +109,10 @@ class InkMatcher:
     def compare(self, questioned: InkTemplate, reference: InkTemplate) -> Floats:
         """The cost of aligning the movements, how much the pictures differ, and how close the best parts come."""
         aligned = _aligned(questioned, reference)
-        ours, theirs = aligned.views
+        ours, theirs = aligned.ways
+        picture = outline_cost(questioned.outlines[ours], reference.outlines[theirs])
         return np.array(
-            [aligned.cost, outline_cost(ours.outline, theirs.outline), _closeness(ours.plain, theirs.plain)]
+            [aligned.cost, picture, _closeness(questioned.views[ours].plain, reference.views[theirs].plain)]
         )
 
     def is_copy(self, questioned: InkTemplate, reference: InkTemplate) -> bool:
@@ -132,7 +140,7 @@ class InkMatcher:
             seconds=np.linspace(0, track.seconds, len(samples)),
             speed=_widths_a_second(track),
             reference_speed=per_sample(_widths_a_second(reference.trace.track)[theirs * network.STRIDE]),
-            upside_down=aligned.upside_down,
+            upside_down=any(aligned.ways),
         )
 
     def _moments(self, track: Track) -> Floats:
@@ -145,21 +153,18 @@ class InkMatcher:
 def _aligned(questioned: InkTemplate, reference: InkTemplate) -> _Alignment:
     """The way up in which they fit best. Pressure counts only if both have it."""
 
-    def align(ours: InkView, theirs: InkView, *, upside_down: bool) -> _Alignment:
+    def align(ways: tuple[int, int]) -> _Alignment:
+        ours, theirs = questioned.views[ways[0]], reference.views[ways[1]]
         shared = min(len(ours.moments), len(theirs.moments)) - 1
         first, second = ours.moments[shared], theirs.moments[shared]
         path = network.best_path(first, second)
         moments = first[path[0]], second[path[1]]
         shortest = np.sqrt([len(first) * len(second)])
         (cost,) = network.path_costs(NUMPY, *moments, np.zeros_like(path[0]), shortest)
-        return _Alignment(float(cost), path, moments, (ours, theirs), upside_down)
+        return _Alignment(float(cost), path, moments, ways)
 
-    ways = [align(questioned.views[0], reference.views[0], upside_down=False)]
-    if len(reference.views) > 1:
-        ways.append(align(questioned.views[0], reference.views[1], upside_down=True))
-    elif len(questioned.views) > 1:
-        ways.append(align(questioned.views[1], reference.views[0], upside_down=True))
-    return min(ways, key=lambda way: way.cost)
+    turned = [(0, 1)] if len(reference.views) > 1 else [(1, 0)] if len(questioned.views) > 1 else []
+    return min(map(align, [(0, 0), *turned]), key=lambda way: way.cost)
 
 
 def _closeness(first: Floats, second: Floats) -> float:

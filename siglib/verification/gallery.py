@@ -9,8 +9,7 @@ import numpy as np
 
 from siglib.signature import Floats, Kind, Scan, Signature
 from siglib.verification.matchers import MATCHER_TYPES, built_in_matcher, common_ground, template_of
-from siglib.verification.model import outline_model
-from siglib.verification.sketches import sketches
+from siglib.verification.sketches import sketches_of
 from siglib.verification.trained import ChosenModel
 from siglib.verification.turning import turned
 
@@ -47,7 +46,7 @@ class Afresh:
         return template_of(reference, built_in_matcher(kind))
 
     def sketches(self, references: Sequence[Signature], kind: Kind) -> Floats:
-        return np.array([sketches(self.template(reference, kind))[0] for reference in references])
+        return np.array([sketches_of(reference, kind)[0] for reference in references])
 
     def features(self, reference: Signature, model: ChosenModel) -> Floats:
         return model.prepare(reference)
@@ -64,16 +63,20 @@ class _Shelf(Generic[Reference]):
         rows = self.prepared.sketches([reference for _, reference in self.owned], self.kind)
         return rows, np.einsum("ij,ij->i", rows, rows)
 
-    def apart(self, template: Any) -> Floats:
+    def apart(self, questioned: Signature) -> Floats:
         rows, squares = self._sketches
-        return np.asarray(np.min([squares - 2 * (rows @ one) + one @ one for one in sketches(template)], axis=0))
+        ways = sketches_of(questioned, self.kind)
+        return np.asarray(np.min([squares - 2 * (rows @ one) + one @ one for one in ways], axis=0))
+
+    def sifted(self, questioned: Signature) -> list[tuple[str, Reference]]:
+        if len(self.owned) <= ALL_UP_TO:
+            return self.owned
+        return [self.owned[at] for at in np.argpartition(self.apart(questioned), SIFTED)[:SIFTED]]
 
     def nearest(self, questioned: Signature) -> list[str]:
-        matcher, owned = built_in_matcher(self.kind), self.owned
+        matcher = built_in_matcher(self.kind)
         template, distances = template_of(questioned, matcher), defaultdict(list)
-        if len(owned) > ALL_UP_TO:
-            owned = [owned[at] for at in np.argpartition(self.apart(template), SIFTED)[:SIFTED]]
-        for person, reference in owned:
+        for person, reference in self.sifted(questioned):
             distances[person].append(matcher.distance(template, self.prepared.template(reference, self.kind)))
         return sorted(distances, key=lambda person: min(distances[person]))[:CANDIDATES]
 
@@ -89,11 +92,18 @@ class Gallery(Generic[Reference]):
         shelves, passed_over = self._shelves_for(questioned.kind)
         return [person for shelf in shelves for person in shelf.nearest(questioned)], passed_over
 
+    def likely(self, questioned: Signature) -> Mapping[str, Sequence[Reference]]:
+        """Everyone, or in a crowd those with the nearest sketches of the questioned kind."""
+        if len(self.people) <= ALL_UP_TO:
+            return self.people
+        shelves = (shelf for shelf in self._shelves_for(questioned.kind)[0] if shelf.kind == questioned.kind)
+        return {person: self.people[person] for shelf in shelves for person, _ in shelf.sifted(questioned)}
+
     def likeliest_turn(self, scan: Scan) -> Scan:
         """By sketch alone. It is `scan` itself if that is the way up in which it is nearest to anyone."""
-        shelves, matcher = self._shelves_for("scan")[0], outline_model().matcher
+        shelves = self._shelves_for("scan")[0]
         ways = [scan, *(turned(scan, quarters) for quarters in (1, 2, 3))]
-        return min(ways, key=lambda way: [shelf.apart(template_of(way, matcher)).min() for shelf in shelves])
+        return min(ways, key=lambda way: [shelf.apart(way).min() for shelf in shelves])
 
     def _shelves_for(self, questioned: Kind) -> tuple[list[_Shelf[Reference]], int]:
         if questioned not in self._shelves:

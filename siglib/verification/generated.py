@@ -7,7 +7,6 @@ from siglib.signature import Signature, source_of
 
 
 def refuse_generated(signatures: Iterable[Signature], *, role: str = "a reference") -> None:
-    for signature in signatures:
+    for signature in filter(source_of, signatures):
         with blaming(signature.name):
-            if source_of(signature):
-                raise InputError(f"this image was generated, not signed, so it cannot be {role}. Use the original.")
+            raise InputError(f"this image was generated, not signed, so it cannot be {role}. Use the original.")

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from siglib.paths import DATA
+from siglib.scan.matcher import by_outline
 from siglib.signature import Scan, Signature, source_of
 from siglib.verification.caveats import TURNED
 from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
@@ -71,7 +72,7 @@ def _identify(
     if model:
         check_fits(model, "identify", [questioned])
         assert isinstance(model, ChosenModel)
-        ranked, notes = _by_trained(questioned, people, gallery.prepared, model), model.notes
+        ranked, notes = _by_trained(questioned, gallery.likely(questioned), gallery.prepared, model), model.notes
         if left_out := sum(all(one.kind != questioned.kind for one in theirs) for theirs in people.values()):
             who = counted(left_out, "person", "people")
             notes += (f"Left out: {who} enrolled without {KIND_WORDS[questioned.kind]}, which this model needs.",)
@@ -104,14 +105,15 @@ def views_of(model: Model, templates: Mapping[int, Any], *, distinct: bool = Fal
     """
     if model.kind == "ink":
         return [References(model, templates, distinct=distinct)]
-    outlines = {at: outline_model().matcher.prepare(template.trace) for at, template in templates.items()}
-    by_outline = References(outline_model(), outlines, distinct=distinct)
-    return [by_outline] if model is outline_model() else [References(model, templates, distinct=distinct), by_outline]
+    outlines = {at: by_outline(template.trace, template.outline) for at, template in templates.items()}
+    plain = References(outline_model(), outlines, distinct=distinct)
+    return [plain] if model is outline_model() else [References(model, templates, distinct=distinct), plain]
 
 
-def whose_score(views: Sequence[References], questioned: Sequence[Any]) -> float:
-    """From the questioned signature's template for each view."""
-    return fmean(view.stranger_score(one, view.costs(one)) for view, one in zip(views, questioned, strict=True))
+def whose_score(views: Sequence[References], questioned: Sequence[Any]) -> tuple[float, int]:
+    """From the questioned signature's template for each view. With the position of the nearest reference."""
+    costs = [view.costs(one) for view, one in zip(views, questioned, strict=True)]
+    return fmean(map(References.stranger_score, views, questioned, costs)), views[0].positions[costs[0][:, 0].argmin()]
 
 
 def ranked_by_built_in(questioned: Signature, gallery: Gallery[Reference], shortlist: Sequence[str]) -> list[Candidate]:
@@ -126,8 +128,9 @@ def ranked_by_built_in(questioned: Signature, gallery: Gallery[Reference], short
             model_for(built_in_model(kind), traces, by_shape=by_shape), theirs, distinct=gallery.prepared.distinct
         )
         asked = [template_of(questioned, view.matcher) for view in views]
-        nearest = views[0].positions[views[0].costs(asked[0])[:, 0].argmin()]
-        return Candidate(person, whose_score(views, asked), nearest, as_pictures, views[0].copied(asked[0]) is not None)
+        score, nearest = whose_score(views, asked)
+        copy = score > 0 and views[0].copied(asked[0]) is not None
+        return Candidate(person, score, nearest, as_pictures, copy)
 
     return sorted(map(consider, shortlist), key=lambda candidate: -candidate.score)
 

@@ -1,11 +1,11 @@
 """What a matcher is, and the built-in one for each kind of signature."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,6 +22,7 @@ from siglib.scan.screening import one_signature
 from siglib.signature import Floats, Ink, Kind, Scan, Signature
 
 Template = TypeVar("Template")
+Made = TypeVar("Made")
 Difference = ScanDifference | InkDifference
 Arrays = dict[str, NDArray[Any]]  # numbers only, so that a model is saved as safetensors and never unpickled
 
@@ -88,17 +89,24 @@ def built_in_matcher(kind: Kind) -> Matcher[Any]:
 _made: WeakKeyDictionary[Signature, dict[str, Any]] = WeakKeyDictionary()
 
 
-def trace_of(signature: Signature, kind: Kind | None = None) -> Any:
-    """What every matcher of `kind` starts from, made once for as long as the signature lives. Ink can be a scan.
+def made_once(signature: Signature, name: str, make: Callable[[], Made]) -> Made:
+    """For as long as the signature lives."""
+    made = _made.setdefault(signature, {})
+    if name not in made:
+        made[name] = make()
+    return cast(Made, made[name])
 
-    Raises InputError if it is no signature.
-    """
-    kind, made = kind or signature.kind, _made.setdefault(signature, {})
-    if kind not in made:
+
+def trace_of(signature: Signature, kind: Kind | None = None) -> Any:
+    """What every matcher of `kind` starts from. Ink can be a scan. Raises InputError if it is no signature."""
+    kind = kind or signature.kind
+
+    def make() -> Any:
         with blaming(signature.name):
             drawn = render(signature) if isinstance(signature, Ink) and kind == "scan" else signature
-            made[kind] = MATCHER_TYPES[kind].trace(drawn)
-    return made[kind]
+            return MATCHER_TYPES[kind].trace(drawn)
+
+    return made_once(signature, kind, make)
 
 
 def screen(signature: Signature) -> None:
@@ -110,11 +118,9 @@ def screen(signature: Signature) -> None:
 
 
 def template_of(signature: Signature, matcher: Matcher[Any] | None = None) -> Any:
-    """By default for the built-in matcher of its kind. It too is made once."""
-    matcher, made = matcher or built_in_matcher(signature.kind), _made.setdefault(signature, {})
-    if matcher.version not in made:
-        made[matcher.version] = matcher.prepare(trace_of(signature, matcher.kind))
-    return made[matcher.version]
+    """By default for the built-in matcher of its kind."""
+    matcher = matcher or built_in_matcher(signature.kind)
+    return made_once(signature, matcher.version, lambda: matcher.prepare(trace_of(signature, matcher.kind)))
 
 
 def cropped(signature: Signature) -> Signature:

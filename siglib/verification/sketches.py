@@ -1,14 +1,12 @@
 """A signature as one short vector: too rough to judge by, but thousands are compared in a millisecond."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from siglib.ink.features import movement_channels
-from siglib.ink.matcher import InkTemplate
-from siglib.scan.matcher import ScanTemplate
-from siglib.shape.outline import GRID, ORIENTATIONS
-from siglib.signature import Floats
+from siglib.ink.matcher import InkTrace
+from siglib.shape.outline import GRID, ORIENTATIONS, Outline, outline_of
+from siglib.signature import Floats, Kind, Signature
+from siglib.verification.matchers import made_once, trace_of
 
 VERSION = 1
 MOMENTS = 12
@@ -16,22 +14,27 @@ CELLS = np.array([(x, y) for x in np.linspace(-2.4, 2.4, 12) for y in np.linspac
 CELL_SIZE = (4.8 / 11, 2.6 / 5)
 
 
-def sketches(template: ScanTemplate | InkTemplate) -> Floats:
+def sketches(of: Outline | InkTrace) -> Floats:
     """(ways, values): as it is, and for ink also with y pointing the other way."""
-    if isinstance(template, InkTemplate):
-        track = template.trace.track
-        tracks = (replace(track, points=track.points * [1, sign]) for sign in (1, -1))
-        shares = _nearness(
-            (np.arange(len(track.down)) + 0.5) / len(track.down) * MOMENTS - 0.5 - np.arange(MOMENTS)[:, None]
-        )
+    if isinstance(of, InkTrace):
+        samples = len(of.track.down)
+        shares = _nearness((np.arange(samples) + 0.5) / samples * MOMENTS - 0.5 - np.arange(MOMENTS)[:, None])
         shares /= shares.sum(axis=1, keepdims=True)
-        return np.array(
-            [(shares @ movement_channels(one, with_pressure=False)[:, :8]).ravel() for one in tracks], np.float32
-        )
-    outline = template.outline
-    directions = outline.histograms.reshape(-1, GRID**2, ORIENTATIONS)[:, GRID**2 // 2] ** 2  # at each landmark itself
-    pooled = np.sqrt(_nearness((outline.places - CELLS[:, None]) / CELL_SIZE).prod(axis=2) @ directions).ravel()
+        channels = (movement_channels(track, with_pressure=False)[:, :8] for track in of.both_ways_up())
+        return np.array([(shares @ one).ravel() for one in channels], np.float32)
+    directions = of.histograms.reshape(-1, GRID**2, ORIENTATIONS)[:, GRID**2 // 2] ** 2  # at each landmark itself
+    pooled = np.sqrt(_nearness((of.places - CELLS[:, None]) / CELL_SIZE).prod(axis=2) @ directions).ravel()
     return np.array([pooled / np.linalg.norm(pooled)], np.float32)
+
+
+def sketches_of(signature: Signature, kind: Kind) -> Floats:
+    """Without running a network, and once for as long as the signature lives."""
+
+    def make() -> Floats:
+        trace = trace_of(signature, kind)
+        return sketches(trace if kind == "ink" else outline_of(trace.line))
+
+    return made_once(signature, f"{kind} sketches", make)
 
 
 def _nearness(cells_apart: Floats) -> Floats:

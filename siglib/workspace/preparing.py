@@ -32,9 +32,13 @@ class FromCache:
         path = self._store.cache / f"{PREFIX}{kind}-{CODE_VERSION}-{sketches.VERSION}"
         rows = read_index(path)
         missing = {one.file.key: one for one in references if one.file.key not in rows}
-        rows |= {key: sketches.sketches(self.template(one, kind))[0].astype(np.float16) for key, one in missing.items()}
+        rows |= {key: self._sketch(one, kind) for key, one in missing.items()}
         if len(missing) >= WORTH_SAVING:
             with self._store.connect() as database:  # not of anyone who has been forgotten meanwhile
                 enrolled = (key for (key,) in query(database, "SELECT file FROM enrolments"))
                 write_whole(path, index_bytes({key: rows[key] for key in enrolled if key in rows}))
         return np.array([rows[one.file.key] for one in references], np.float32)
+
+    def _sketch(self, reference: Reference, kind: Kind) -> Floats:
+        template = self.template(reference, kind)
+        return np.asarray(sketches.sketches(template.trace if kind == "ink" else template.outline)[0], np.float16)
