@@ -24,7 +24,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, open_set(CEDAR, CEDAR.test) as cedar:
         folder, listed = Path(name), []
         workspace = Workspace(folder / "home")
-        for writer, own in cedar.by_writer().items():
+        for writer, own in cedar.by_writer.items():
             uploads = [Upload.from_signature(one.load(), one.digest) for one in (*own["genuine"], *own["forged"])]
             workspace.people.enrol(writer, uploads[:REFERENCES])
             for upload in uploads[REFERENCES:][: FILES // len(CEDAR.test)]:

@@ -70,7 +70,7 @@ def trials(public: PublicSet, writers: Sequence[int]) -> Iterator[tuple[str, boo
     """Whether each got "copy". One that is refused as no signature did not."""
     random = np.random.default_rng(0)
     with open_set(public, writers) as dataset:
-        for own in dataset.by_writer().values():
+        for own in dataset.by_writer.values():
             genuine = [sample.load() for sample in own["genuine"]]
             # Copies are found without the network, so the faster model gives the same.
             verifier = Verifier(genuine[:REFERENCES], outline_model() if public.kind == "scan" else None)

@@ -13,9 +13,10 @@ from siglib.reading import Upload
 from siglib.signature import Floats, Kind
 from siglib.verification.matchers import built_in_matcher, template_of
 from siglib.workspace import Workspace
+from siglib.workspace.database import insert
 from siglib.workspace.files import StoredFile
 from siglib.workspace.nesting import flattened
-from siglib.workspace.store import Store, insert, new_id, now
+from siglib.workspace.store import Store, new_id, now
 
 SEED = 2027  # nothing was tuned on this seed's writers
 QUESTIONS = 200

@@ -67,7 +67,8 @@ def stages(canvases: Pixels, settings: SinGanSettings, device: torch.device) -> 
 
 def trained(canvases: Pixels, settings: SinGanSettings, device: torch.device, context: RunContext) -> list[Arrays]:
     digests = list(map(str, range(len(canvases))))
-    return [saved for _, saved in fit(canvases, digests, settings, device, context, context.progress)]
+    settings = settings.model_copy(update={"device": device.type})
+    return [saved for _, saved in fit(canvases, digests, settings, context, context.progress)]
 
 
 def as_writers(canvases: Pixels) -> Pictures:

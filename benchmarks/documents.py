@@ -112,7 +112,7 @@ def trials_of(public: PublicSet, random: Random) -> tuple[list[Trial], list[int]
     """And the number of false boxes on each page."""
     with open_set(public, public.test) as dataset:
         verifiers, genuine, forged = {}, [], []
-        for writer, samples in dataset.by_writer().items():
+        for writer, samples in dataset.by_writer.items():
             own = random.sample(samples["genuine"], len(samples["genuine"]))
             verifiers[writer] = siglib.Verifier(map(_scan, own[:REFERENCES]))
             genuine += own[REFERENCES:]

@@ -60,7 +60,7 @@ def genuine_of(public: PublicSet) -> Iterator[Dataset]:
         places = place_all(entry.path for entry in entries)
         wanted = [entry for entry in entries if entry.path in places and places[entry.path].label == "genuine"]
         found = survey(wanted, check=lambda _: None)
-        yield Dataset(public.name, tuple(each.sample for each in found if isinstance(each, Found))).without_duplicates()
+        yield Dataset(public.name, tuple(each.sample for each in found if isinstance(each, Found))).distinct
 
 
 def settings_for(dataset: Dataset, preset: str = "default", **changes: object) -> HierarchySettings:

@@ -26,7 +26,7 @@ def shortlisted_scores(
     """
     random, matcher, gallery, questioned = np.random.default_rng(0), model.matcher, [], []
     with open_set(public, writers) as dataset:
-        for own in dataset.by_writer().values():
+        for own in dataset.by_writer.values():
             templates = list(distinct(matcher, templates_of(matcher, own["genuine"])).values())
             order = random.permutation(len(templates)) if public.kind == "scan" else np.arange(len(templates))
             gallery.append(views_of(model, {index: templates[index] for index in order[:REFERENCES]}))

@@ -39,5 +39,5 @@ SCAN_SETS = (CEDAR, HINDI, UTSIG)
 def open_set(public: PublicSet, writers: Sequence[int]) -> Iterator[Dataset]:
     with open_source(DATA_FOLDER / public.file) as entries:
         samples = tuple(found.sample for found in survey(entries, check=lambda _: None) if isinstance(found, Found))
-        distinct = Dataset(public.name, samples).without_duplicates().samples
+        distinct = Dataset(public.name, samples).distinct.samples
         yield Dataset(public.name, tuple(sample for sample in distinct if int(sample.writer) in writers))

@@ -89,7 +89,7 @@ def measure_quality(chosen: list[tuple[Dataset, Sample]], context: RunContext, o
             }
         settings, canvas = settings_for(dataset, source, start=options.start), on_canvas(source.load())
         result = METHOD.train(dataset, settings, context)
-        ((_, saved),) = fit(canvas[None], [source.digest], settings, CPU, context, context.progress)
+        ((_, saved),) = fit(canvas[None], [source.digest], settings, context, context.progress)
         gan, default = restored(canvas, saved, settings, CPU), result.tables["images"][0]["start"]
         fine, varied = (gan.sample(scale, settings.samples, settings.seed) for scale in (settings.scales - 1, default))
         own = quality.own_distances(dataset)(source.writer)

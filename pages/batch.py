@@ -6,8 +6,8 @@ from functools import partial
 
 import streamlit as st
 
-from siglib.methods.base import Row
 from siglib.readers.sources import Entry, Source
+from siglib.rows import Row
 from siglib.ui.batching import RunningBatch
 from siglib.ui.checks import keep_switch, remembered
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
@@ -106,7 +106,7 @@ def show_results(batch: RunningBatch) -> None:
 
 def exported(writer: Callable[[Sequence[Row]], bytes], outcomes: list[Outcome]) -> bytes:
     """On a click, by when someone may have been forgotten in another tab."""
-    enrolled = {person.id for person in workspace.people.all()}
+    enrolled = workspace.people.names()
     return writer([one.row for one in outcomes if not one.person or one.person.id in enrolled])
 
 

@@ -1,17 +1,15 @@
 """Import labelled signatures and look through them."""
 
-from collections import Counter
-
 import streamlit as st
 
-from siglib.dataset import Dataset
+from siglib.dataset import LABELS, Dataset
 from siglib.paths import DATA
 from siglib.ui.audit_view import show_audit
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, page_start
 from siglib.ui.sources import choose_source
 from siglib.ui.text import notice
-from siglib.wording import counted
+from siglib.wording import KIND_WORDS, counted
 from siglib.workspace import Workspace
 from siglib.workspace.datasets import BUILT_IN, StoredDataset
 
@@ -43,7 +41,7 @@ def import_form() -> None:
 
 def show_gallery(dataset: Dataset) -> None:
     writer = st.selectbox("Writer", dataset.writers)
-    for label in ("genuine", "forged", "disguised"):
+    for label in LABELS:
         if samples := dataset.of(writer, label):
             st.markdown(f"**{label.capitalize()}** ({len(samples)})")
             start = page_start(len(samples), GALLERY_PAGE, f"gallery-{label}")
@@ -60,7 +58,7 @@ def show(stored: StoredDataset) -> None:
     if not dataset.samples:
         st.page_link("pages/people.py", label="Nobody is enrolled yet. Enrol someone", icon=":material/person_add:")
         return
-    labels, duplicates = Counter(sample.label for sample in dataset.samples), dataset.duplicates()
+    labels, duplicates = dataset.labels, dataset.duplicates
     counts = {"Writers": len(dataset.writers)} | {
         label.capitalize(): count for label, count in sorted(labels.items(), reverse=True)
     }
@@ -68,7 +66,7 @@ def show(stored: StoredDataset) -> None:
     with st.grid(min_column_width=100):
         for label, count in counts.items():
             st.metric(label, f"{count:,}")
-    kinds = " and ".join(sorted({"scans" if sample.kind == "scan" else "ink" for sample in dataset.samples}))
+    kinds = " and ".join(sorted(map(KIND_WORDS.__getitem__, dataset.kinds)))
     st.caption(f"{kinds.capitalize()}, from {stored.layout}. Fingerprint {dataset.fingerprint}.")
 
     pictures, writers, audit, skipped = st.tabs(
@@ -78,9 +76,8 @@ def show(stored: StoredDataset) -> None:
         with pictures:
             show_gallery(dataset)
     elif writers.open:
-        each = Counter((sample.writer, sample.label) for sample in dataset.samples)
         rows = [
-            {"Writer": writer} | {label.capitalize(): each[writer, label] for label in labels}
+            {"Writer": writer} | {label.capitalize(): len(dataset.of(writer, label)) for label in labels}
             for writer in dataset.writers
         ]
         writers.dataframe(rows, hide_index=True)

@@ -18,7 +18,8 @@ workspace = Workspace()
 
 
 def delete(ids: list[str]) -> None:
-    workspace.history.delete(ids)
+    with st.spinner("Erasing"):
+        workspace.history.delete(ids)
     announce("success", f"Erased {counted(len(ids), 'check')}.")
     st.rerun()
 
@@ -68,16 +69,17 @@ def show(check: Check) -> None:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     search = st.text_input("Search", placeholder="A person, a file name, a note or a decision")
-    ids = workspace.history.ids(search)
-    with st.popover(f"Delete {'these' if search else 'all'}", disabled=not ids, key=f"delete-{len(ids)}"):
+    total = workspace.history.count(search)
+    shown = hash((search, total, *workspace.history.ids(search, most=1)))
+    with st.popover(f"Delete {'these' if search else 'all'}", disabled=not total, key=f"delete-{total}"):
         st.write("Their files are erased too, except enrolled references. It cannot be undone.")
-        if st.button(f"Delete {counted(len(ids), 'check')}", type="primary", key=f"really-delete-{hash(tuple(ids))}"):
-            delete(ids)
+        if st.button(f"Delete {counted(total, 'check')}", type="primary", key=f"really-delete-{shown}"):
+            delete(workspace.history.ids(search))
 
-if ids:
-    st.caption(f"{counted(len(ids), 'check')}, newest first.")
-    start = page_start(len(ids), PAGE, "history")
-    for check in workspace.history.checks(ids[start : start + PAGE]):
+if total:
+    st.caption(f"{counted(total, 'check')}, newest first.")
+    start = page_start(total, PAGE, "history")
+    for check in workspace.history.checks(workspace.history.ids(search, start, PAGE)):
         with st.container(border=True), errors_shown():
             show(check)
 elif search:

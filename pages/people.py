@@ -17,7 +17,7 @@ from siglib.workspace.forgetting import Remains
 from siglib.workspace.people import Person
 
 workspace = Workspace()
-people = {person.id: person for person in workspace.people.all()}
+people = workspace.people.names()
 
 
 def enrol(name: str, held: Tray, *, only_new: bool) -> None:
@@ -113,7 +113,7 @@ with left:
 with right:
     st.subheader(counted(len(people), "person", "people") + " enrolled" if people else "Nobody enrolled", anchor=False)
     if people:
-        chosen = people[st.selectbox("Person", people, format_func=lambda key: people[key].name, key="person")]
+        chosen = workspace.people.with_id(st.selectbox("Person", people, format_func=people.__getitem__, key="person"))
         heading(f"{chosen.name}: {counted(len(chosen.references), 'reference')}")
         manage(chosen)
     else:

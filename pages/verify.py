@@ -29,20 +29,21 @@ def choose_references() -> tuple[list[Upload], Person | None]:
     )  # fmt: skip
     if source == sources[0]:
         return list(intake("references", several=True, action="Add as a reference").uploads), None
-    people = {person.id: person for person in workspace.people.all()}
+    people = workspace.people.names()
     if not people:
         st.page_link("pages/people.py", label="Nobody is enrolled yet. Enrol someone", icon=":material/person_add:")
         return [], None
     chosen = st.selectbox(
-        "Person", people, index=None, format_func=lambda key: people[key].name, key="claimed", persist_state="session"
+        "Person", people, index=None, format_func=people.__getitem__, key="claimed", persist_state="session"
     )
     if chosen not in people:
         return [], None
-    uploads = held_uploads(people[chosen])
+    person = workspace.people.with_id(chosen)
+    uploads = held_uploads(person)
     gallery(numbered(uploads), width=110)
     if not uploads:
         st.page_link("pages/people.py", label="This person has no references. Add some", icon=":material/add:")
-    return uploads, people[chosen]
+    return uploads, person
 
 
 def held_uploads(person: Person) -> list[Upload]:

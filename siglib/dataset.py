@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from siglib.signature import Kind, Scan, Signature
 
 # A disguised signature is the true writer's, made with the other hand. It counts as neither genuine nor forged.
 Label = Literal["genuine", "forged", "disguised"]
+LABELS: tuple[Label, ...] = get_args(Label)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sample:
     writer: str
     label: Label
@@ -34,37 +35,52 @@ class Dataset:
     synthetic: bool = False
     generated: tuple[Sample, ...] = ()  # made from some of `samples`: to train on with those, and never to test on
 
-    @property
+    # A page asks for these at every click, so each is worked out once. Do not change what they return.
+    @cached_property
     def writers(self) -> list[str]:
-        return list(dict.fromkeys(sample.writer for sample in self.samples))
+        return list(self.by_writer)
+
+    @cached_property
+    def by_writer(self) -> dict[str, dict[Label, list[Sample]]]:
+        """Each writer's samples of every label."""
+        grouped: dict[str, dict[Label, list[Sample]]] = {}
+        for sample in self.samples:
+            if sample.writer not in grouped:
+                grouped[sample.writer] = {label: [] for label in LABELS}
+            grouped[sample.writer][sample.label].append(sample)
+        return grouped
 
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint_of((sample.writer, sample.label, sample.digest) for sample in self.samples)
 
-    def of(self, writer: str, label: Label) -> list[Sample]:
-        return [sample for sample in self.samples if sample.writer == writer and sample.label == label]
+    @cached_property
+    def labels(self) -> Counter[Label]:
+        return Counter(sample.label for sample in self.samples)
 
-    def by_writer(self) -> dict[str, dict[Label, list[Sample]]]:
-        """Each writer's samples of every label, in one pass."""
-        grouped: dict[str, dict[Label, list[Sample]]] = {writer: defaultdict(list) for writer in self.writers}
-        for sample in self.samples:
-            grouped[sample.writer][sample.label].append(sample)
-        return grouped
+    @cached_property
+    def kinds(self) -> set[Kind]:
+        return {sample.kind for sample in self.samples}
 
+    @cached_property
     def duplicates(self) -> list[list[Sample]]:
-        groups = defaultdict(list)
-        for sample in self.samples:
-            groups[sample.digest].append(sample)
-        return [group for group in groups.values() if len(group) > 1]
+        counts, groups = Counter(sample.digest for sample in self.samples), defaultdict(list)
+        for sample in self.samples if len(counts) < len(self.samples) else ():
+            if counts[sample.digest] > 1:
+                groups[sample.digest].append(sample)
+        return list(groups.values())
 
-    def without_duplicates(self) -> "Dataset":
-        """Keep the first of each group, or none of it if its members disagree about writer or label."""
+    @cached_property
+    def distinct(self) -> "Dataset":
+        """With the first of each group of duplicates, or none of it if its members disagree about writer or label."""
         dropped: set[int] = set()
-        for group in self.duplicates():
+        for group in self.duplicates:
             agree = len({(sample.writer, sample.label) for sample in group}) == 1
             dropped.update(map(id, group[1:] if agree else group))
         return Dataset(self.name, tuple(sample for sample in self.samples if id(sample) not in dropped), self.synthetic)
+
+    def of(self, writer: str, label: Label) -> list[Sample]:
+        return self.by_writer[writer][label] if writer in self.by_writer else []
 
 
 def fingerprint_of(samples: Iterable[tuple[str, ...]]) -> str:

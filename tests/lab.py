@@ -26,10 +26,12 @@ QUICK = {
 ENDLESS = {"population": 500, "generations": 500}
 
 
-def submit(workspace, name, changes=None, sweep=None, dataset=None):
+def submit(workspace, name, changes=None, sweep=None, dataset=None, scheduler=None):
     method = method_named(name)
     data = workspace.datasets.for_training(dataset or DEMO[name], method.kind)
-    return workspace.jobs.submit(method, data, plan(method, data, QUICK[name] if changes is None else changes, sweep))
+    return workspace.jobs.submit(
+        method, data, plan(method, data, QUICK[name] if changes is None else changes, sweep), scheduler
+    )
 
 
 def until(condition):

@@ -66,7 +66,7 @@ def test_import_counts_orders_and_explains(workspace, tmp_path, packed):
         return [sample.name.split("/")[-1] for sample in samples]
 
     assert names(stored.dataset.of("ann", G)) == ["2.PNG", "10.png", "again.bmp"]
-    assert list(map(names, stored.dataset.duplicates())) == [["10.png", "again.bmp"]]
+    assert list(map(names, stored.dataset.duplicates)) == [["10.png", "again.bmp"]]
     assert (stored.dataset.of("ann", F)[0].load().pixels == forged("scan").decoded().pixels).all()
     assert stored.dataset.synthetic
     for file, cause in zip(stored.skipped, ["blank", "cut off", "not named as", "system file"], strict=True):
@@ -78,7 +78,7 @@ def test_import_counts_orders_and_explains(workspace, tmp_path, packed):
 def test_a_signature_under_two_labels_is_dropped_from_both(workspace):
     files = {"a/1.json": genuine("ink").data, "a_forg/1.json": genuine("ink").data, "a/2.json": genuine("ink", 2).data}
     dataset = workspace.datasets.import_from(zipped(files), "x").dataset
-    assert [sample.name for sample in dataset.without_duplicates().samples] == ["a/2.json"]
+    assert [sample.name for sample in dataset.distinct.samples] == ["a/2.json"]
 
 
 def test_archive_paths_cannot_leave_the_workspace(workspace, tmp_path):

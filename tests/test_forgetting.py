@@ -7,7 +7,8 @@ import siglib
 from siglib.cli import cli
 from siglib.dataset import content_digest
 from siglib.reading import Origin, Upload
-from siglib.workspace.store import Store, insert, now
+from siglib.workspace.database import insert
+from siglib.workspace.store import now
 from tests.samples import files_holding, genuine, references, signatures, zipped
 
 NAME = "Zebulon O'Quartz"
@@ -74,7 +75,7 @@ def test_their_name_goes_from_other_peoples_checks(workspace, home):
 def test_an_erasing_that_was_cut_short_is_finished_by_the_next_turn(workspace, home, monkeypatch):
     person = workspace.people.enrol(NAME, references("ink", count=1)).person
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "_sweep", lambda *_: exit())
+        patch.setattr("siglib.workspace.store.sweep", lambda *_: exit())
         with pytest.raises(SystemExit):
             workspace.forget(person)
     assert files_holding(home, genuine("ink", 1).data)

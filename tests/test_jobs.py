@@ -1,13 +1,14 @@
 import json
 import os
 
+import psutil
 import pytest
 
 from siglib.errors import InputError
 from siglib.methods import method_named
 from siglib.methods.context import FeatureSet, RunContext
 from siglib.methods.sweeps import parse_values, plan
-from siglib.workspace import processes, worker
+from siglib.workspace import job_context, processes
 from siglib.workspace.live import SHORT_JOB_SECONDS, Live
 from siglib.workspace.runs import ranked
 from tests.lab import DEMO, ENDLESS, QUICK, ended, submit, trained, until
@@ -56,10 +57,10 @@ def test_a_short_job_overtakes_a_long_one_which_can_be_cancelled(workspace):
 
 
 def test_a_job_waits_for_earlier_ones_until_they_have_run_long(tmp_path, monkeypatch):
-    other = worker.psutil.Process(os.getppid())
+    other = psutil.Process(os.getppid())
     earlier = Live(other.pid, other.create_time(), runs=1, arrived=1)
     earlier.save(tmp_path / "earlier.json")
-    context = worker.JobContext(tmp_path / "ours.json", Live(os.getpid(), 0, runs=1, arrived=2), tmp_path)
+    context = job_context.JobContext(tmp_path / "ours.json", Live(os.getpid(), 0, runs=1, arrived=2), tmp_path)
     waits = []
 
     def time_passes(_):
@@ -67,18 +68,18 @@ def test_a_job_waits_for_earlier_ones_until_they_have_run_long(tmp_path, monkeyp
         earlier.worked += SHORT_JOB_SECONDS * 0.4
         earlier.save(tmp_path / "earlier.json")
 
-    monkeypatch.setattr(worker, "AT_ONCE", 1)
-    monkeypatch.setattr(worker.time, "sleep", time_passes)
+    monkeypatch.setattr(job_context, "AT_ONCE", 1)
+    monkeypatch.setattr(job_context.time, "sleep", time_passes)
     context.wait_turn()
     assert waits == [True] * 3
 
 
 def test_a_live_curve_starts_over_and_stays_short(tmp_path):
-    context = worker.JobContext(tmp_path / "ours.json", Live(os.getpid(), 0, runs=1, arrived=2), tmp_path)
+    context = job_context.JobContext(tmp_path / "ours.json", Live(os.getpid(), 0, runs=1, arrived=2), tmp_path)
     for x in range(5000):
         context.curve("Loss", x, value=x)
     points = context.live.curves["Loss"]
-    assert (points[0]["x"], points[-1]["x"], len(points) <= worker.MOST_POINTS) == (0, 4999, True)
+    assert (points[0]["x"], points[-1]["x"], len(points) <= job_context.MOST_POINTS) == (0, 4999, True)
     context.curve("Loss", 0, value=1)
     assert context.live.curves["Loss"] == [{"x": 0, "value": 1}]
 

@@ -36,7 +36,7 @@ def canvases():
 
 
 def gans(settings, context=None, count=1):
-    found = fit(canvases()[:count], ["a", "b"][:count], settings, CPU, context or RunContext(), lambda *_: None)
+    found = fit(canvases()[:count], ["a", "b"][:count], settings, context or RunContext(), lambda *_: None)
     return [saved for _, saved in sorted(found, key=lambda one: one[0])]
 
 

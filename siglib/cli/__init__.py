@@ -1,5 +1,7 @@
 """The `siglib` command."""
 
+import atexit
+import gc
 import os
 import sys
 from contextlib import nullcontext
@@ -11,7 +13,9 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from siglib.cli import backup, batch, checking, keeping, lab
+from siglib.cli.options import Scheduler
 from siglib.cli.output import exit_on_bad_input, say
+from siglib.cluster import SCHEDULER_VARIABLE, check_reachable
 
 cli = typer.Typer(
     no_args_is_help=True,
@@ -44,6 +48,7 @@ def app(
         Path | None, typer.Option(metavar="FILE", help="For signing on a phone: a PEM certificate of your own.")
     ] = None,
     phone_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its key, if that is a file apart.")] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Open the dashboard, on this computer alone."""
     from siglib.demo.session import demo_session
@@ -54,6 +59,9 @@ def app(
         if path:
             os.environ[variable] = str(path.resolve())
     given_certificate()  # a bad one is refused now, and not in front of an audience
+    os.environ[SCHEDULER_VARIABLE] = scheduler or ""
+    if scheduler:
+        check_reachable(scheduler)
     with demo_session() if demo else nullcontext():
         serve(port)
 
@@ -77,4 +85,5 @@ cli.command("import")(keeping.import_dataset)
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # a Windows pipe may lack a name's letters
     threadpool_limits(1)  # our matrices are small, and threads that spin for them crawl while a job runs
+    atexit.register(gc.freeze)  # or Python looks through all of the libraries' objects for cycles as it ends
     cli(prog_name="siglib")

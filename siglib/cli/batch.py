@@ -11,7 +11,7 @@ import typer
 from siglib.cli.options import HowStrict, Keep, Model, Note
 from siglib.cli.output import BAD_INPUT, NOT_ALL_MATCH, AsJson, exit_on_bad_input, progress_bar, say
 from siglib.errors import InputError
-from siglib.methods.base import Row
+from siglib.rows import Row
 from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.batch import DOUBTFUL_FIRST, ERROR, Batch, Outcome, doubtful_first, file_decision

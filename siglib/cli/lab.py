@@ -8,11 +8,12 @@ from typing import Annotated
 
 import typer
 
+from siglib.cli.options import Scheduler
 from siglib.cli.output import AsJson, exit_on_bad_input, progress_bar, say
+from siglib.cluster import check_reachable
 from siglib.errors import InputError
 from siglib.methods import MODULES, method_named
 from siglib.methods.downloads import Download
-from siglib.methods.sweeps import forecast, parse_values, plan
 from siglib.reading import Upload
 from siglib.wording import counted, metric_text
 from siglib.workspace import Workspace
@@ -33,9 +34,12 @@ def train(
     changes: Annotated[Pairs, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
     sweep: Annotated[Pairs, typer.Option(metavar="KEY=A,B,C-D", help="Try each of these values.")] = None,
     download: Annotated[bool | None, typer.Option(help="Whether to fetch FID's weights. By default it asks.")] = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a method and keep the run. Exits 0 if it is done, 2 on bad input, else 1. Ctrl+C cancels it."""
+    from siglib.methods.sweeps import forecast, parse_values, plan
+
     workspace, chosen = Workspace(), method_named(method)
     if image and not chosen.takes_one_image:
         raise InputError(f"{chosen.title} needs a dataset: give --dataset NAME.")
@@ -44,13 +48,15 @@ def train(
     upload = Upload.from_path(image) if image else None
     data = image_dataset(upload) if upload else workspace.datasets.for_training(dataset or "", chosen.kind)
     swept = {key: parse_values(key, text) for key, text in _pairs(sweep).items()}
-    planned = plan(chosen, data, _pairs(changes), swept, preset)
-    if chosen.download and not chosen.download.path():
+    planned = plan(chosen, data, _pairs(changes), swept, preset, scheduler)
+    if scheduler:
+        check_reachable(scheduler)
+    elif chosen.download and not chosen.download.path():
         _offer(chosen.download, agreed=download)
-    say(forecast(planned, data), err=True)
+    say(forecast(planned, data, scheduler), err=True)
     if upload:
         workspace.datasets.keep_image(upload)
-    job = workspace.jobs.submit(chosen, data, planned)
+    job = workspace.jobs.submit(chosen, data, planned, scheduler)
     try:
         _follow(workspace, job)
     except KeyboardInterrupt:

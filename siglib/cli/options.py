@@ -13,6 +13,7 @@ Keep = Annotated[bool, typer.Option(help="Keep the check in the history.")]
 Note = Annotated[str, typer.Option(help="A note to keep with the check.")]
 Model = Annotated[str | None, typer.Option(metavar="RUN", help="A run's model, instead of the built-in one.")]
 HowStrict = Annotated[Strictness, typer.Option(help="How much evidence a match takes.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Train on the Dask cluster that it leads.")]
 Page = Annotated[int | None, typer.Option(min=1, metavar="N", help="Only this page of a document, counted from 1.")]
 BoxText = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Where the signature is, in the page's pixels.")]
 

@@ -1,9 +1,14 @@
 """What can be trained. A method knows nothing of DuckDB or Streamlit."""
 
+from __future__ import annotations
+
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from siglib.errors import InputError
-from siglib.methods.base import Method
+
+if TYPE_CHECKING:  # no check waits for pydantic
+    from siglib.methods.base import Method
 
 MODULES = {  # each has a METHOD
     "hierarchy": "siglib.methods.hierarchy",

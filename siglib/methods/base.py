@@ -12,12 +12,12 @@ from siglib.errors import InputError
 from siglib.methods.context import RunContext
 from siglib.methods.downloads import Download
 from siglib.methods.hardware import DeviceChoice, Hardware, find_hardware
+from siglib.rows import Row
 from siglib.signature import Kind
 from siglib.verification.matchers import Arrays
 from siglib.verification.model import Model
 from siglib.verification.trained import TrainedMatcher, TrainedModel
 
-Row = dict[str, Any]  # of numbers, text and None
 DEMO_PRESET = "demo"  # of a method whose defaults take too long to watch: its page starts from it on the demo set
 
 

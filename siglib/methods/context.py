@@ -1,11 +1,13 @@
 """What a method can ask of whoever runs it. On its own it reports to nobody and needs no workspace."""
 
 import os
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -14,9 +16,14 @@ from numpy.typing import DTypeLike, NDArray
 from siglib.dataset import Sample
 from siglib.errors import blaming
 from siglib.signature import Pixels, Signature
-from siglib.verification.matchers import Arrays
+from siglib.verification.matchers import Arrays, packed
+from siglib.writing import write_whole
 
 BATCH = 64
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+Progress = Callable[[float, str], None]  # the share done, and what is being done
+Kept = Literal["features", "checkpoints"]
 
 
 @dataclass(frozen=True)
@@ -28,25 +35,38 @@ class FeatureSet:
 
 class RunContext:
     def __init__(self, cache: Path | None = None, checkpoints: Path | None = None) -> None:
-        self._cache, self._checkpoints = cache, checkpoints
-        self._known: dict[tuple[str, str], NDArray[Any]] = {}
+        self._folders: dict[Kept, Path | None] = {"features": cache, "checkpoints": checkpoints}
+        self._known: dict[str, NDArray[Any]] = {}
+        self.features_ready = 0.0  # by `clock`
+
+    def clock(self) -> float:
+        """In seconds. It stands still while a job waits its turn."""
+        return time.monotonic()
 
     def progress(self, share: float, doing: str) -> None:
         """Call it at least every second or two: this is also where a job waits its turn."""
 
-    def part(self, start: float, length: float, title: str = "") -> Callable[[float, str], None]:
+    def part(self, start: float, length: float, title: str = "") -> Progress:
         """A `progress` that runs from 0 to 1 within one stretch of the whole."""
+        return stretch(self.progress, start, length, title)
 
-        def progress(share: float, doing: str) -> None:
-            self.progress(start + length * share, f"{title}: {doing}" if title else doing)
-
-        return progress
-
-    def inside(self, progress: Callable[[float, str], None]) -> "RunContext":
-        """For a method that runs as a part of this one: it shares the caches, and reports to `progress` alone."""
-        inner = RunContext(self._cache, self._checkpoints)
+    def inside(self, progress: Progress, *, charts: bool = False) -> Self:
+        """For a part of this run: it shares the caches, and reports to `progress`."""
+        inner = copy(self)
         vars(inner)["progress"] = progress
+        if not charts:
+            vars(inner).update(dict.fromkeys(("curve", "picture"), lambda *_, **__: None))
         return inner
+
+    def map(
+        self, work: Callable[[Item, "RunContext"], Outcome], items: Sequence[Item], progress: Progress
+    ) -> Iterator[Outcome]:
+        """The outcome of each item, in order. On a cluster they are worked on side by side.
+
+        So `work` and the items must pickle, and share no state, such as a random generator.
+        """
+        for done, item in enumerate(items):
+            yield work(item, self.inside(stretch(progress, done / len(items), 1 / len(items)), charts=True))
 
     def curve(self, name: str, x: float, **values: float) -> None:
         """Add a point to the live chart `name`, one line per keyword. A smaller `x` than the last starts it over."""
@@ -57,9 +77,8 @@ class RunContext:
     def checkpoint(self, owner: str, name: str) -> Arrays | None:
         """What this or an earlier run saved, unless it is damaged."""
         try:
-            path = self._checkpoints and self._checkpoints / f"{owner}.{name}"
-            return safetensors.numpy.load(path.read_bytes()) if path else None
-        except (OSError, safetensors.SafetensorError):
+            return safetensors.numpy.load(self.recall("checkpoints", [f"{owner}.{name}"])[0])
+        except safetensors.SafetensorError:
             return None
 
     def save_checkpoint(self, owner: str, name: str, arrays: Arrays | None) -> None:
@@ -67,38 +86,51 @@ class RunContext:
 
         It is erased with its owner, or by saving None. `name` must change with whatever would change the arrays.
         """
-        if self._checkpoints is None:
-            return
-        path = self._checkpoints / f"{owner}.{name}"
-        if arrays is None:
-            path.unlink(missing_ok=True)
-            return
-        partial = path.with_name(f"{path.name}.{os.getpid()}")
-        partial.write_bytes(safetensors.numpy.save({key: np.array(one, order="C") for key, one in arrays.items()}))
-        os.replace(partial, path)
+        self.keep("checkpoints", {f"{owner}.{name}": b"" if arrays is None else packed(arrays)})
 
     def features(self, features: FeatureSet, samples: Sequence[Sample], until: float = 0.3) -> NDArray[Any]:
         """(samples, features), computed once per signature. Meanwhile progress runs up to `until`."""
 
-        def fetch(sample: Sample) -> NDArray[Any]:
-            key = (features.name, sample.digest)
-            if key not in self._known:
-                self._known[key] = self._cached_or_computed(features, sample)
-            return self._known[key]
+        def computed(sample: Sample) -> bytes:
+            with blaming(sample.name):
+                return np.asarray(features.compute(sample.load()), features.dtype).tobytes()
 
-        rows: list[NDArray[Any]] = []
+        names = [f"{sample.digest}.{features.name}" for sample in samples]
+        wanted = {name: sample for name, sample in zip(names, samples, strict=True) if name not in self._known}
+        unknown = list(wanted)
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            for start in range(0, len(samples), BATCH):
-                self.progress(until * start / len(samples), "Computing features")
-                rows += pool.map(fetch, samples[start : start + BATCH])
-        return np.array(rows)
+            for start in range(0, len(unknown), BATCH):
+                self.progress(until * start / len(unknown), "Computing features")
+                batch = unknown[start : start + BATCH]
+                cached = dict(zip(batch, self.recall("features", batch), strict=True))
+                missing = [name for name in batch if not cached[name]]
+                fresh = dict(zip(missing, pool.map(computed, map(wanted.__getitem__, missing)), strict=True))
+                self.keep("features", fresh)
+                self._known |= {name: np.frombuffer(data, features.dtype) for name, data in (cached | fresh).items()}
+        self.features_ready = self.clock()
+        return np.array([self._known[name] for name in names])
 
-    def _cached_or_computed(self, features: FeatureSet, sample: Sample) -> NDArray[Any]:
-        path = self._cache and self._cache / f"{sample.digest}.{features.name}"
-        if path and path.exists() and (data := path.read_bytes()):
-            return np.frombuffer(data, features.dtype)
-        with blaming(sample.name):
-            vector = np.asarray(features.compute(sample.load()), features.dtype)
-        if path:
-            path.write_bytes(vector.tobytes())  # one small write: a killed job leaves the file whole or empty
-        return vector
+    def recall(self, kept: Kept, names: Sequence[str]) -> list[bytes]:
+        """Empty for what is not there."""
+        folder = self._folders[kept]
+        return [_read(folder / name) if folder else b"" for name in names]
+
+    def keep(self, kept: Kept, files: Mapping[str, bytes]) -> None:
+        """An empty one is erased."""
+        if folder := self._folders[kept]:
+            for name, data in files.items():
+                if data:
+                    write_whole(folder / name, data, durable=False)
+                else:
+                    (folder / name).unlink(missing_ok=True)
+
+
+def stretch(progress: Progress, start: float, length: float, title: str = "") -> Progress:
+    return lambda share, doing: progress(start + length * share, f"{title}: {doing}" if title else doing)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from siglib.evaluation.metrics import error_curve
-from siglib.methods.base import Row
+from siglib.rows import Row
 from siglib.signature import Floats
 
 MOST_POINTS = 400

@@ -36,6 +36,7 @@ def plan(
     changes: Mapping[str, object],
     sweep: Mapping[str, Sequence[object]] | None = None,
     preset: str = "default",
+    scheduler: str | None = None,
 ) -> list[Settings]:
     """The settings of each run. Raises InputError if any one of them is impossible on `dataset`."""
     sweep = sweep or {}
@@ -46,12 +47,15 @@ def plan(
     runs = list(dict.fromkeys(method.settings.build({**changes, **swept}, preset) for swept in combinations))
     for settings in runs:
         settings.check(dataset)
-        settings.hardware()
+        if not scheduler:
+            settings.hardware()
     return runs
 
 
-def forecast(runs: Sequence[Settings], dataset: Dataset) -> str:
+def forecast(runs: Sequence[Settings], dataset: Dataset, scheduler: str | None = None) -> str:
     """Where the runs will train, and for how long."""
+    if scheduler:
+        return "Runs on the Dask cluster, whose workers are sent the signatures that they need."
     places = " and ".join(dict.fromkeys(settings.hardware().name for settings in runs))
     seconds = sum(settings.estimate(dataset) or 0 for settings in runs)
     if not seconds:

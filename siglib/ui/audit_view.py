@@ -16,7 +16,7 @@ def show_audit(dataset: Dataset) -> None:
     else:
         notice("info", f"That takes genuine and forged signatures of at least {FEWEST_WRITERS} writers.")
     st.subheader("Duplicates", anchor=False)
-    if not (groups := dataset.duplicates()):
+    if not (groups := dataset.duplicates):
         notice("success", "No two files have the same pixels or points.")
         return
     mixed = sum(len({(sample.writer, sample.label) for sample in group}) > 1 for group in groups)

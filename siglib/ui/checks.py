@@ -69,7 +69,7 @@ def keep(workspace: Workspace, check: CurrentCheck[Result], save: Callable[[], s
         if switched or earlier_note is not None:
             check.kept_as = save()
         if earlier and earlier.kept_as and earlier_note == "" and check.against[:-1] == earlier.against:
-            history.delete([earlier.kept_as])  # references added one by one make one check
+            history.drop_superseded(earlier.kept_as)  # references added one by one make one check
     check.settled = True
     if check.kept_as and (note := history.note(check.kept_as)) is not None:
         note_field(workspace, check.kept_as, note, "Kept in History. Add a note, if you like")

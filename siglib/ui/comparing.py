@@ -1,14 +1,16 @@
 """Runs set against each other."""
 
 from collections.abc import Sequence
+from itertools import accumulate
+from math import inf
 from typing import Any
 
 import streamlit as st
 
+from siglib.rows import columns_of
 from siglib.ui.charts import COLOURS, chart, chart_text
 from siglib.ui.settings_form import label_of
 from siglib.wording import metric_text
-from siglib.workspace.export import columns_of
 from siglib.workspace.runs import Run, ranked
 
 COSTS = {"training_seconds": "Training time (s)", "model_size": "Model size (parameters)"}
@@ -102,8 +104,9 @@ def trade_off(runs: Sequence[Run]) -> None:
     figure = go.Figure()
     for index, scope in enumerate(dict.fromkeys(map(_scope, runs))):
         group = [run for run in runs if _scope(run) == scope]
-        points = sorted((run.as_row()[cost], -100 * run.metrics["accuracy"], run.id) for run in group)
-        front = [point for at, point in enumerate(points) if all(point[1] < earlier[1] for earlier in points[:at])]
+        points = sorted((run.metrics[cost], -100 * run.metrics["accuracy"], run.id) for run in group)
+        least = [inf, *accumulate((error for _, error, _ in points), min)]
+        front = [point for point, before in zip(points, least, strict=False) if point[1] < before]
         colour = COLOURS[index % len(COLOURS)]
         for shown, style in (
             (

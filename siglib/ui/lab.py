@@ -1,5 +1,6 @@
 """The page of any method: choose data and settings, train, follow the job, see the result."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Literal
 
 import streamlit as st
 
+from siglib.cluster import SCHEDULER_VARIABLE
 from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.ink.synthetic.demo import DEMO_NAMES
@@ -55,14 +57,15 @@ def lab_page(method: Method, choose: Chooser = choose_dataset, shortcuts: Mappin
     active = {job.id for job in job_panel(workspace)}
     if not active:
         workspace.jobs.get_ready(method)
-    runs = [run for run in workspace.runs.all() if run.method == method.name]
-    if not runs:
+    if not (job := workspace.runs.latest_job(method.name)):
         st.caption("No runs yet. Press the filled button above: on the demo set, a result takes seconds.")
         return
-    linked = next((run for run in runs if run.id == st.query_params.get("show")), None)
-    if linked is None and "show" in st.query_params:
+    linked = workspace.runs.with_id(st.query_params["show"]) if "show" in st.query_params else None
+    if linked and linked.method == method.name:
+        job = workspace.runs.all(linked.job_id)
+    elif "show" in st.query_params:
+        linked = None
         notice("warning", "The linked run no longer exists. This is the latest one.")
-    job = [run for run in runs if run.job_id == (linked or runs[0]).job_id]
     awaited = job[0].job_id == st.session_state.get("awaited")
     if not linked and job[0].job_id in active:
         if awaited:
@@ -93,12 +96,13 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
         data = choose(workspace, method, earlier)
     with right:
         preset = _choose_preset(method, list(starts), data)
+    scheduler = os.environ.get(SCHEDULER_VARIABLE) or None
     start, fixed = method.settings.build(starts[preset]).model_dump(), data.fixed if data else {}
     form = f"{method.name}-{preset}-{st.session_state.get(f'{method.name}-reruns')}"
     values = settings_form(method.settings, start, form, without=fixed) | fixed
     swept = sweep_form(method.settings, values, method.name)
     with st.container():
-        if method.download and not method.download.path():
+        if method.download and not scheduler and not method.download.path():
             _offer(method.download)
 
     def offer_to_run(label: str, key: str, make: Callable[[Dataset], list[Settings]]) -> None:
@@ -116,25 +120,26 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
             look: Literal["primary", "secondary"] = "primary" if main else "secondary"
             pressed = st.button(label, type=look, disabled=not runs, key=f"{method.name}-{key}")
             if runs and data:
-                st.caption(forecast(runs, data.dataset))
+                st.caption(forecast(runs, data.dataset, scheduler))
             elif fault and not main:
                 notice("info", fault)
         if pressed and runs and data:
             with errors_shown():
                 data.keep()
-                st.session_state["awaited"] = workspace.jobs.submit(method, data.dataset, runs).id
+                st.session_state["awaited"] = workspace.jobs.submit(method, data.dataset, runs, scheduler).id
                 # What shows the result can take seconds to load, so it loads while the job runs.
                 Thread(target=import_module, args=[results_module(method.name)], daemon=True).start()
                 st.query_params.pop("show", None)
 
     def as_filled_in(dataset: Dataset) -> list[Settings]:
-        return plan(method, dataset, values, {key: parse_values(key, text) for key, text in swept.items()})
+        sweep = {key: parse_values(key, text) for key, text in swept.items()}
+        return plan(method, dataset, values, sweep, scheduler=scheduler)
 
     offer_to_run("Train", "train", as_filled_in)
     for label, name in shortcuts.items():  # what the user changed counts, unless the preset itself sets it
         own = method.settings.presets[name]
         changes = {key: value for key, value in values.items() if value != start[key] and key not in own}
-        offer_to_run(label, f"run-{name}", partial(plan, method, changes=changes, preset=name))
+        offer_to_run(label, f"run-{name}", partial(plan, method, changes=changes, preset=name, scheduler=scheduler))
 
 
 def _choose_preset(method: Method, names: list[str], data: Data | None) -> str:

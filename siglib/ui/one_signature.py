@@ -52,7 +52,7 @@ def _picked(workspace: Workspace, method: Method, earlier: Run | None) -> Data:
         if earlier and earlier.dataset == dataset.name:
             at = min(earlier.settings["first"], len(samples)) - 1
             st.session_state.update({key: samples[at].writer, f"{key}-{samples[at].writer}": at})
-        names = {one.id: one.name for one in workspace.people.all()} if dataset.name == ENROLLED else {}
+        names = workspace.people.names() if dataset.name == ENROLLED else {}
         writer = st.selectbox(
             "Writer",
             dataset.writers,

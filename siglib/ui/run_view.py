@@ -8,7 +8,8 @@ import streamlit as st
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods import MODULES, method_named
-from siglib.methods.base import DEMO_PRESET, Row
+from siglib.methods.base import DEMO_PRESET
+from siglib.rows import Row
 from siglib.signature import Signature
 from siglib.ui.results import RunView
 from siglib.ui.settings_form import label_of
@@ -106,7 +107,7 @@ def _record(workspace: Workspace, run: Run, view: RunView) -> None:
 
 def view_of(workspace: Workspace, run: Run) -> RunView:
     enrolled = run.dataset == ENROLLED
-    names = {person.id: person.name for person in workspace.people.all()} if enrolled else {}
+    names = workspace.people.names() if enrolled else {}
 
     @cache
     def dataset() -> Dataset | None:

@@ -72,6 +72,11 @@ def matcher_with(kind: Kind, weights: Mapping[str, NDArray[Any]]) -> Matcher[Any
     return MATCHER_TYPES[kind](NumpyLayers(weights), f"{kind}-{CODE_VERSION}-{digest[:6]}")
 
 
+def packed(arrays: Arrays) -> bytes:
+    """safetensors would misread a view."""
+    return safetensors.numpy.save({name: np.array(array, order="C") for name, array in arrays.items()})
+
+
 def weights_path(kind: Kind) -> Path:
     return DATA / f"{kind}-matcher.safetensors"
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -12,9 +11,11 @@ from pathlib import Path
 import duckdb
 
 from siglib.errors import InputError, WorkspaceError
+from siglib.workspace.database import attached, log_of, query
 from siglib.workspace.jobs import Jobs
 from siglib.workspace.schema import migrate
-from siglib.workspace.store import FILES_IN_USE, OFFLINE, Store, new_id, query
+from siglib.workspace.store import Store, new_id
+from siglib.workspace.sweeping import FILES_IN_USE
 
 DATABASE = "siglib.duckdb"
 KEPT = re.compile(  # all but the caches, and never a path that leads elsewhere
@@ -36,11 +37,8 @@ def back_up(store: Store, target: Path, progress: Progress = lambda _: None) -> 
         raise InputError(f"{target} exists already. Choose another name.")
     if target.resolve().is_relative_to(store.home):
         raise InputError("A backup inside the workspace would be lost with it. Choose another folder.")
-    store.query("SELECT 1")  # creates or migrates it, and folds in the log of a process that died
-    with store.explained(), tempfile.TemporaryDirectory(dir=store.snapshots, ignore_cleanup_errors=True) as folder:
-        with store.locked():
-            snapshot = Path(shutil.copy(store.database_path, folder))
-        with duckdb.connect(snapshot, read_only=True, config=OFFLINE) as database:
+    with store.snapshot() as snapshot:
+        with attached(snapshot) as database:
             names = [name for (name,) in query(database, NAMED_FILES)]
         names += filter(KEPT.fullmatch, (f"checkpoints/{path.name}" for path in store.checkpoints.iterdir()))
         partial, lost = target.with_name(f"{target.name}.{new_id()[:8]}.partial"), []
@@ -72,13 +70,14 @@ def restore(store: Store, source: Path, *, replace: bool = False, progress: Prog
     if Jobs(store).active():
         raise InputError("A job is under way in this workspace. Wait for it, or cancel it.")
     _check_replaceable(store, replace=replace)
-    with store.explained(), tempfile.TemporaryDirectory(dir=store.snapshots, ignore_cleanup_errors=True) as folder:
-        names = _unpack(source, Path(folder), progress)
+    with store.scratch() as folder:
+        names = _unpack(source, folder, progress)
         try:
-            with duckdb.connect(Path(folder, DATABASE), config=OFFLINE) as database:
+            with attached(folder / DATABASE) as database:
                 query(database, "SELECT version FROM store_format")
                 migrate(database)
                 query(database, "UPDATE jobs SET process_started = 0")  # no process is this workspace's
+                query(database, "CHECKPOINT")
         except duckdb.Error as error:
             raise InputError(f"{source.name}: its database cannot be opened. Was it made by a newer Siglib?") from error
         _check_replaceable(store, replace=replace)
@@ -86,8 +85,8 @@ def restore(store: Store, source: Path, *, replace: bool = False, progress: Prog
             for name in sorted(names, key=lambda name: name == DATABASE):
                 (store.home / name).parent.mkdir(exist_ok=True)
                 if name == DATABASE:
-                    store.database_path.with_suffix(".duckdb.wal").unlink(missing_ok=True)
-                os.replace(Path(folder, name), store.home / name)
+                    log_of(store.database_path).unlink(missing_ok=True)
+                os.replace(folder / name, store.home / name)
     with store.connect(erasing=True):  # whatever the backup replaced
         pass
 

@@ -1,10 +1,9 @@
 """Datasets: the imported ones, the enrolled people, and the built-in demo."""
 
 import shutil
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from siglib.dataset import Dataset, Sample, content_digest, fingerprint_of
@@ -19,10 +18,14 @@ from siglib.signature import Ink, Kind, Signature
 from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import screen
 from siglib.wording import counted
+from siglib.workspace.database import Connection, insert, query
+from siglib.workspace.files import StoredFile
 from siglib.workspace.journal import Journal
 from siglib.workspace.names import id_named, tidy
 from siglib.workspace.people import People
-from siglib.workspace.store import THINNED, Connection, Store, insert, new_id, now, query
+from siglib.workspace.recent import Recent
+from siglib.workspace.store import Store, new_id, now
+from siglib.workspace.sweeping import THINNED, sweep_datasets
 
 ENROLLED = "Enrolled people"
 BUILT_IN = (*DEMO_NAMES.values(), ENROLLED)
@@ -39,20 +42,30 @@ class StoredDataset:
 
     @property
     def summary(self) -> str:
-        labels = Counter(sample.label for sample in self.dataset.samples)
-        counts = ", ".join(f"{count:,} {label}" for label, count in sorted(labels.items(), reverse=True))
-        duplicates = sum(len(group) - 1 for group in self.dataset.duplicates())
+        counts = ", ".join(f"{count:,} {label}" for label, count in sorted(self.dataset.labels.items(), reverse=True))
+        duplicates = sum(len(group) - 1 for group in self.dataset.duplicates)
         return (
             f"{self.dataset.name} ({self.layout}): {counted(len(self.dataset.writers), 'writer')}, {counts}; "
             f"{counted(duplicates, 'duplicate')}, {counted(len(self.skipped), 'file')} skipped."
         ) + (f" {counted(self.generated, 'image')} generated, not signed." if self.generated else "")
 
-    @property
+    @cached_property
     def generated(self) -> int:
         return sum(sample.source is not None for sample in self.dataset.samples)
 
+    @cached_property
+    def signed(self) -> dict[Kind, Dataset]:
+        """Without the generated images."""
+        if len(self.dataset.kinds) == 1 and not self.generated:
+            return dict.fromkeys(self.dataset.kinds, self.dataset)
+        signed = [sample for sample in self.dataset.samples if sample.source is None]
+        return {
+            kind: replace(self.dataset, samples=tuple(sample for sample in signed if sample.kind == kind))
+            for kind in self.dataset.kinds
+        }
 
-_opened: dict[object, StoredDataset] = {}  # the last one, since a page opens it at every click
+
+_opened: Recent[StoredDataset] = Recent(3)  # a page opens one at every click
 
 
 class Datasets:
@@ -72,11 +85,10 @@ class Datasets:
 
         Generated images are set apart, so that no method can test on one. They come from any dataset that has some.
         """
-        dataset = self.open(name).dataset
-        if dataset.name == ENROLLED:
-            dataset = self._enrolled(opaque=True)
-        signed = tuple(sample for sample in dataset.samples if sample.kind == kind and sample.source is None)
-        return replace(dataset, samples=signed, generated=self._generated_from(signed))
+        stored = self._enrolled(opaque=True) if tidy(name).lower() == ENROLLED.lower() else self.open(name)
+        signed = stored.signed.get(kind) or replace(stored.dataset, samples=())
+        generated = self._generated_from(signed.samples)
+        return replace(signed, generated=generated) if generated else signed
 
     def keep_image(self, upload: Upload) -> Dataset:
         """Store what `image_dataset` gives, so that a job can open it."""
@@ -90,7 +102,7 @@ class Datasets:
 
     def open(self, name: str) -> StoredDataset:
         if tidy(name).lower() == ENROLLED.lower():
-            return StoredDataset(self._enrolled(), "the People page", [])
+            return self._enrolled()
         for kind, demo_name in DEMO_NAMES.items():
             if tidy(name).lower() == demo_name.lower():
                 return StoredDataset(demo_dataset(kind), "a seeded generator", [])
@@ -98,25 +110,9 @@ class Datasets:
             key = self._id(database, name)
             sql = "SELECT name, layout, synthetic, fingerprint FROM datasets WHERE id = $id"
             ((name, layout, synthetic, fingerprint),) = query(database, sql, id=key)
-            state = (self._store.home, key, fingerprint)
-            if state in _opened:
-                return _opened[state]
-            of_dataset = "WHERE dataset_id = $id ORDER BY position"
-            rows = query(
-                database,
-                f"SELECT position, writer, label, path, kind, digest, source FROM samples {of_dataset}",
-                id=key,
-            )
-            skipped = query(database, f"SELECT path, reason FROM skipped_files {of_dataset}", id=key)
-        folder = self._store.datasets / key
-        samples = tuple(
-            Sample(writer, label, path, kind, digest, partial(_load, folder, position, path), source)
-            for position, writer, label, path, kind, digest, source in rows
+        return _opened.get(
+            (self._store.home, key, fingerprint), lambda: self._load(key, name, layout, synthetic, fingerprint)
         )
-        stored = StoredDataset(Dataset(name, samples, synthetic), layout, [Skipped(*row) for row in skipped])
-        _opened.clear()
-        _opened[state] = stored
-        return stored
 
     def import_from(self, source: Source, name: str, progress: Progress | None = None) -> StoredDataset:
         """Import a folder or a zip."""
@@ -129,26 +125,42 @@ class Datasets:
         """The dataset appears whole or not at all. After an interruption, the same import resumes."""
         with self._store.connect() as database:
             self._check_free(database, name)
+            sweep_datasets(self._store, database)  # or each interruption would leave another copy
         key = new_id()
         folder = self._store.datasets / key
-        with self._store.import_lock(key):
+        with self._store.explained(), self._store.import_lock(key):
             folder.mkdir()
             try:
                 self._import(entries, key, tidy(name), progress, layout)
-            except BaseException:
-                shutil.rmtree(folder)
-                raise
+            finally:  # Ctrl+C may come just after the commit
+                if not self._store.query("SELECT 1 FROM datasets WHERE id = $id", id=key):
+                    shutil.rmtree(folder)
         return self.open(name)
 
     def delete(self, name: str) -> None:
         with self._store.connect(erasing=True) as database:
             _delete(database, self._id(database, name))
 
+    def _load(self, key: str, name: str, layout: str, synthetic: bool, fingerprint: str) -> StoredDataset:
+        of_dataset, folder = "WHERE dataset_id = $id ORDER BY position", self._store.datasets / key
+        with self._store.connect() as database:
+            columns = "position, writer, label, path, kind, digest, source"
+            rows = query(database, f"SELECT {columns} FROM samples {of_dataset}", id=key)
+            skipped = query(database, f"SELECT path, reason FROM skipped_files {of_dataset}", id=key)
+        samples = tuple(
+            Sample(writer, label, path, kind, digest, partial(_load, folder, position, path), source)
+            for position, writer, label, path, kind, digest, source in rows
+        )
+        dataset = Dataset(name, samples, synthetic)
+        vars(dataset)["fingerprint"] = fingerprint
+        return StoredDataset(dataset, layout, [Skipped(*row) for row in skipped])
+
     def _generated_from(self, signed: Sequence[Sample]) -> tuple[Sample, ...]:
         """Each takes the writer and the label of its source."""
-        sources = {sample.digest: sample for sample in signed}
         sql = """SELECT DISTINCT ON (digest) source, digest, dataset_id, position, path FROM samples
                  WHERE source IS NOT NULL ORDER BY digest"""
+        rows = self._store.query(sql)
+        sources = {sample.digest: sample for sample in signed} if rows else {}
         return tuple(
             replace(
                 sources[source],
@@ -157,7 +169,7 @@ class Datasets:
                 load=partial(_load, self._store.datasets / key, position, path),
                 source=source,
             )
-            for source, digest, key, position, path in self._store.query(sql)
+            for source, digest, key, position, path in rows
             if source in sources
         )
 
@@ -168,9 +180,8 @@ class Datasets:
         journal = Journal(self._store, entries)
         for done, result in enumerate(survey(entries, screen, journal.known), start=1):
             if isinstance(result, Found):
-                with self._store.explained():
-                    (self._store.datasets / key / str(len(samples))).write_bytes(result.data)
-                    journal.note(result)
+                (self._store.datasets / key / str(len(samples))).write_bytes(result.data)
+                journal.note(result)
                 samples.append(result.sample)
                 layouts.add(result.layout)
                 synthetic |= result.facts.synthetic
@@ -195,14 +206,18 @@ class Datasets:
             insert(database, "skipped_files", [(key, at, one.path, one.reason) for at, one in enumerate(skipped)])
         journal.path.unlink(missing_ok=True)
 
-    def _enrolled(self, *, opaque: bool = False) -> Dataset:
-        samples, synthetic = [], False
-        for person in self._people.all():
-            for one in person.references:
-                writer, file = (person.id, replace(one.file, name=one.id)) if opaque else (person.name, one.file)
-                samples.append(Sample(writer, "genuine", file.name, one.kind, one.digest, file.signature))
-                synthetic |= one.synthetic
-        return Dataset(ENROLLED, tuple(samples), synthetic)
+    def _enrolled(self, *, opaque: bool = False) -> StoredDataset:
+        def make() -> StoredDataset:
+            samples, synthetic = [], False
+            for person in self._people.all():
+                for one in person.references:
+                    file = StoredFile(self._store, one.file.key, one.id) if opaque else one.file
+                    writer = person.id if opaque else person.name
+                    samples.append(Sample(writer, "genuine", file.name, one.kind, one.digest, file.signature))
+                    synthetic |= one.synthetic
+            return StoredDataset(Dataset(ENROLLED, tuple(samples), synthetic), "the People page", [])
+
+        return _opened.get((self._people.state(), opaque), make)
 
     @staticmethod
     def _id(database: Connection, name: str) -> str:

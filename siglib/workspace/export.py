@@ -5,13 +5,9 @@ import io
 import json
 from collections.abc import Sequence
 
-from siglib.methods.base import Row
+from siglib.rows import Row, columns_of
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def columns_of(rows: Sequence[Row]) -> list[str]:
-    return list(dict.fromkeys(column for row in rows for column in row))
 
 
 def as_csv(rows: Sequence[Row]) -> bytes:

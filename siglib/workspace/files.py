@@ -2,24 +2,24 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import safetensors.numpy
 
 from siglib.errors import InputError
 from siglib.readers import read_bytes
 from siglib.reading import Origin, Upload
 from siglib.signature import Floats, Kind, Signature
-from siglib.verification.matchers import Arrays, built_in_matcher, template_of
+from siglib.verification.matchers import Arrays, built_in_matcher, packed, template_of
 from siglib.verification.trained import ChosenModel
 from siglib.workspace.nesting import flattened, nested
-from siglib.workspace.store import Store, write_whole
+from siglib.workspace.store import Store
+from siglib.writing import write_whole
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class StoredFile:
     store: Store = field(compare=False)
     key: str
@@ -50,18 +50,14 @@ class StoredFile:
             return safetensors.numpy.load((self.store.cache / f"{self.key}.{version}").read_bytes())
         except (OSError, safetensors.SafetensorError):
             arrays = compute()
-        with self.store.locked():
+        with self.store.locked(), suppress(OSError):  # a full disk stops no check
             if (self.store.files / self.key).exists():  # not erased in the meantime
                 self.cache(version, arrays)
         return arrays
 
     def cache(self, version: str, arrays: Arrays) -> None:
-        write_arrays(self.store.cache / f"{self.key}.{version}", arrays)
+        write_whole(self.store.cache / f"{self.key}.{version}", packed(arrays))
 
 
 def origin_cell(upload: Upload) -> str | None:
     return json.dumps(asdict(upload.origin)) if upload.origin else None
-
-
-def write_arrays(path: Path, arrays: Arrays) -> None:
-    write_whole(path, safetensors.numpy.save({name: np.array(array, order="C") for name, array in arrays.items()}))

@@ -11,12 +11,13 @@ from siglib.errors import InputError
 from siglib.ink.rendering import render
 from siglib.signature import Ink
 from siglib.wording import counted
+from siglib.workspace.database import GIVEN_IDS, Connection, query
 from siglib.workspace.datasets import ENROLLED, ONE_IMAGE, drop_samples
 from siglib.workspace.files import StoredFile
 from siglib.workspace.history import delete_checks
 from siglib.workspace.jobs import Jobs
 from siglib.workspace.people import Person
-from siglib.workspace.store import GIVEN_IDS, Connection, Store, query
+from siglib.workspace.store import Store
 
 REDACTED = "[forgotten]"
 SHORTEST_REDACTED = 3  # letters; a shorter name, or a number, turns up in text that is not about them

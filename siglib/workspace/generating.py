@@ -43,7 +43,7 @@ class Gan:
 
 class RunGans:
     def __init__(self, workspace: Workspace, run_id: str) -> None:
-        run = next((run for run in workspace.runs.all() if run.id == run_id), None)
+        run = workspace.runs.with_id(run_id)
         if run is None or (run.method, run.status) != ("singan", "done"):
             raise InputError(f"There is no finished OffSig-SinGAN run {run_id}.")
         self.rows, self.settings = workspace.runs.tables(run)["images"], SinGanSettings.build(run.settings)

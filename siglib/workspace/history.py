@@ -9,8 +9,9 @@ from typing import Literal
 from siglib.errors import InputError
 from siglib.reading import Upload
 from siglib.verification.verdict import Verdict
+from siglib.workspace.database import GIVEN_IDS, Connection, insert, query
 from siglib.workspace.files import StoredFile, origin_cell
-from siglib.workspace.store import GIVEN_IDS, Connection, Store, insert, new_id, now, query
+from siglib.workspace.store import Store, new_id, now
 
 Task = Literal["verify", "identify"]
 
@@ -65,6 +66,11 @@ def delete_checks(database: Connection, ids: Sequence[str]) -> None:
         query(database, f"DELETE FROM {table} WHERE {column} IN {GIVEN_IDS}", ids=json.dumps(ids))
 
 
+def _matching(search: str) -> str:
+    words = "lower(concat_ws(' ', name, file_name, origin->>'file', note, decision))"
+    return f"{LISTING} WHERE contains({words}, lower($search))" if search.strip() else "FROM checks WHERE $search = ''"
+
+
 class History:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -94,15 +100,17 @@ class History:
             insert(database, "check_candidates", candidates)
         return ids
 
-    def ids(self, search: str = "") -> list[str]:
+    def count(self, search: str = "") -> int:
+        return int(self._store.query(f"SELECT count(*) {_matching(search)}", search=search.strip())[0][0])
+
+    def ids(self, search: str = "", start: int = 0, most: int | None = None) -> list[str]:
         """Newest first, of the checks whose person, file name, note or decision holds `search`."""
-        words = "lower(concat_ws(' ', name, file_name, origin->>'file', note, decision))"
-        sql = f"SELECT checks.id {LISTING} WHERE contains({words}, lower($search)) ORDER BY checked_at DESC"
-        return [check for (check,) in self._store.query(sql, search=search.strip())]
+        sql = f"SELECT checks.id {_matching(search)} ORDER BY checked_at DESC, checks.id LIMIT $most OFFSET $start"
+        return [check for (check,) in self._store.query(sql, search=search.strip(), start=start, most=most)]
 
     def checks(self, ids: Sequence[str]) -> list[Check]:
         columns = "checks.id, checked_at, task, name, decision, score, model_version, synthetic, note, file, file_name"
-        sql = f"SELECT {columns}, origin {LISTING} WHERE checks.id IN {GIVEN_IDS} ORDER BY checked_at DESC"
+        sql = f"SELECT {columns}, origin {LISTING} WHERE checks.id IN {GIVEN_IDS} ORDER BY checked_at DESC, checks.id"
         rows = self._store.query(sql, ids=json.dumps(ids))
         checks = []
         for check, at, task, person, decision, score, version, synthetic, note, *stored in rows:
@@ -127,6 +135,11 @@ class History:
     def set_note(self, check_id: str, note: str) -> None:
         with self._store.connect(erasing=bool(self.note(check_id))) as database:
             query(database, "UPDATE checks SET note = $note WHERE id = $id", note=note, id=check_id)
+
+    def drop_superseded(self, check_id: str) -> None:
+        """A later check holds all of its files, so there is nothing to erase."""
+        with self._store.connect() as database:
+            delete_checks(database, [check_id])
 
     def delete(self, check_ids: Sequence[str]) -> None:
         """Erases the entries, and those of their files that nothing else uses."""

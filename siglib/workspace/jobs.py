@@ -1,20 +1,26 @@
 """Training jobs. Each is a process of its own that outlives whoever started it, and does one run or one sweep."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import psutil
 
 from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.limits import MAX_ACTIVE_JOBS
-from siglib.methods.base import Method, Settings
+from siglib.workspace.database import Connection, insert, query
 from siglib.workspace.live import Live, living_process, read_live
 from siglib.workspace.processes import keep_one_ready, start_job
 from siglib.workspace.runs import ACTIVE, Status
-from siglib.workspace.store import Connection, Store, insert, new_id, now, query
+from siglib.workspace.store import Store, new_id, now
+
+if TYPE_CHECKING:  # no check waits for pydantic
+    from siglib.methods.base import Method, Settings
 
 DIED = "The job's process ended unexpectedly: it was killed, ran out of memory, or the computer restarted."
 
@@ -35,8 +41,8 @@ class Jobs:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def submit(self, method: Method, dataset: Dataset, runs: Sequence[Settings]) -> Job:
-        """If the very same job is under way, that one is returned."""
+    def submit(self, method: Method, dataset: Dataset, runs: Sequence[Settings], scheduler: str | None = None) -> Job:
+        """`scheduler` is the address of a Dask cluster's. If the very same job is under way, that one is returned."""
         job_id, created = new_id()[:8], now()
         with self._store.connect() as database:
             active, wanted = self._active(database), [json.dumps(one.model_dump()) for one in runs]
@@ -47,7 +53,7 @@ class Jobs:
             if len(active) >= MAX_ACTIVE_JOBS:
                 raise InputError(f"{MAX_ACTIVE_JOBS} jobs are under way, which is the limit. Wait, or cancel one.")
             # It finds its rows, since it has to wait for this lock.
-            pid = start_job(self._store.home, job_id, method.slow_imports)
+            pid = start_job(self._store.home, job_id, scheduler, () if scheduler else method.slow_imports)
             job = Job(job_id, method.name, dataset.name, pid, psutil.Process(pid).create_time())
             insert(database, "jobs", [(job.id, job.pid, job.process_started)])
             data = (method.name, dataset.name, dataset.fingerprint, dataset.synthetic)

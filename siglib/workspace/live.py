@@ -2,12 +2,13 @@
 
 import json
 import math
-import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import psutil
+
+from siglib.writing import write_whole
 
 SHORT_JOB_SECONDS = 5
 
@@ -26,7 +27,7 @@ class Live:
     curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
     pictures: dict[str, str] = field(default_factory=dict)  # PNGs in base 64, by caption
     device: str = ""
-    threads: int = 1
+    threads: int = 1  # of this computer, so none on a cluster
 
     @property
     def overall(self) -> float:
@@ -43,10 +44,8 @@ class Live:
         return level, self.arrived, self.pid
 
     def save(self, path: Path) -> None:
-        partial = path.with_suffix(".new")
-        partial.write_text(json.dumps(asdict(self)), encoding="utf-8")
-        with suppress(PermissionError):  # Windows, while it is being read; the next save is a moment away
-            os.replace(partial, path)
+        with suppress(OSError):  # a full disk, or Windows while it is being read; the next save is a moment away
+            write_whole(path, json.dumps(asdict(self)).encode(), durable=False)
 
 
 def read_live(path: Path) -> Live | None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from siglib.errors import InputError
 from siglib.limits import MAX_NAME_LENGTH
-from siglib.workspace.store import Connection, query
+from siglib.workspace.database import Connection, query
 
 Table = Literal["people", "datasets"]
 

@@ -1,8 +1,7 @@
 """Enrolled people and their references."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from siglib.dataset import content_digest
 from siglib.errors import InputError
@@ -12,17 +11,19 @@ from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import built_in_matcher, stand_in, template_of
 from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted
+from siglib.workspace.database import Connection, insert, query
 from siglib.workspace.files import StoredFile, origin_cell
 from siglib.workspace.names import id_named, tidy
 from siglib.workspace.nesting import flattened
-from siglib.workspace.store import Connection, Store, insert, new_id, now, query
+from siglib.workspace.recent import Recent
+from siglib.workspace.store import Store, new_id, now
 
 STATE = "SELECT bit_xor(hash(id, name)), (SELECT bit_xor(hash(id, file_name, origin)) FROM enrolments) FROM people"
 
-_loaded: list[Any] = [None, []]  # a state, and everyone in it
+_everyone: "Recent[list[Person]]" = Recent()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reference:
     id: str
     file: StoredFile
@@ -74,12 +75,26 @@ class People:
 
     def all(self) -> list[Person]:
         """The very same list for as long as nothing changes, since thousands take a while to load."""
+
+        def load() -> list[Person]:
+            with self._store.connect() as database:
+                return self._select(database, None)
+
+        return _everyone.get(self.state(), load)
+
+    def state(self) -> Hashable:
+        """It changes with any person or reference."""
+        return self._store.home, *self._store.query(STATE)
+
+    def names(self) -> dict[str, str]:
+        """By id, in the order of `all`. It is far quicker, since it leaves the references out."""
+        return dict(self._store.query("SELECT id, name FROM people ORDER BY lower(name)"))
+
+    def with_id(self, person_id: str) -> Person:
         with self._store.connect() as database:
-            state = (self._store.home, query(database, STATE))
-            if _loaded[0] != state:
-                _loaded[:] = state, self._select(database, None)
-            people: list[Person] = _loaded[1]
-            return people
+            if found := self._select(database, person_id):
+                return found[0]
+        raise InputError("That person has just been forgotten.")
 
     def named(self, name: str) -> Person:
         if person := self._find(name):

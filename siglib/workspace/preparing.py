@@ -1,6 +1,7 @@
 """Enrolled references, as identification wants them, from the workspace's caches."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ from siglib.signature import Floats, Kind
 from siglib.verification import sketches
 from siglib.verification.matchers import CODE_VERSION
 from siglib.verification.trained import ChosenModel
+from siglib.workspace.database import query
 from siglib.workspace.index import PREFIX, index_bytes, read_index
 from siglib.workspace.people import Reference
-from siglib.workspace.store import Store, query, write_whole
+from siglib.workspace.store import Store
+from siglib.writing import write_whole
 
 WORTH_SAVING = 100  # new sketches; fewer are made again faster than the index is written
 
@@ -34,7 +37,7 @@ class FromCache:
         missing = {one.file.key: one for one in references if one.file.key not in rows}
         rows |= {key: self._sketch(one, kind) for key, one in missing.items()}
         if len(missing) >= WORTH_SAVING:
-            with self._store.connect() as database:  # not of anyone who has been forgotten meanwhile
+            with self._store.connect() as database, suppress(OSError):  # not of anyone who has been forgotten meanwhile
                 enrolled = (key for (key,) in query(database, "SELECT file FROM enrolments"))
                 write_whole(path, index_bytes({key: rows[key] for key in enrolled if key in rows}))
         return np.array([rows[one.file.key] for one in references], np.float32)

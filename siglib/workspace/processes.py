@@ -1,5 +1,6 @@
 """Start jobs' processes. Loading its libraries takes longer than a small run, so one can start ahead of need."""
 
+import json
 import os
 import subprocess
 import sys
@@ -39,14 +40,14 @@ def keep_one_ready(home: Path, libraries: Sequence[str]) -> None:
             timer.start()
 
 
-def start_job(home: Path, job_id: str, libraries: Sequence[str]) -> int:
+def start_job(home: Path, job_id: str, scheduler: str | None, libraries: Sequence[str]) -> int:
     """Returns the pid."""
     with _lock:
         spare = _spares.pop(home, None)
     process = spare if spare and spare.poll() is None else _launch(home, libraries)
     assert process.stdin
     with suppress(BrokenPipeError), process.stdin:  # if it has died, the job shows as failed
-        process.stdin.write(job_id.encode())
+        process.stdin.write(json.dumps([job_id, scheduler]).encode())
     return process.pid
 
 

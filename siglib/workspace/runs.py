@@ -1,29 +1,35 @@
 """What was trained, with everything needed to compare it, use it and do it again."""
 
+from __future__ import annotations
+
 import json
-import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import safetensors.numpy
 
 from siglib.errors import InputError
 from siglib.methods import method_named
-from siglib.methods.base import Prediction, Result, Row
+from siglib.rows import Row
+from siglib.verification.matchers import packed
 from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel, Task, TrainedModel
+from siglib.workspace.database import GIVEN_IDS, insert, query
 from siglib.workspace.datasets import ENROLLED, delete_unused_images
-from siglib.workspace.files import write_arrays
-from siglib.workspace.store import GIVEN_IDS, Store, insert, query, write_whole
+from siglib.workspace.recent import Recent
+from siglib.workspace.store import Store
+from siglib.writing import write_whole
+
+if TYPE_CHECKING:  # no check waits for pydantic
+    from siglib.methods.base import Prediction, Result
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
-LIBRARIES = ("siglib", "numpy", "scipy", "scikit-learn", "scikit-image", "opencv-python-headless", "numba", "torch")
+TASK = "(matcher->>'task')"
 RESULT_TABLES = ("metrics", "run_tables", "predictions")
 PREDICTION_COLUMNS = ("writer", "label", "signature", "digest", "fold", "predicted", "correct", "score")
 
@@ -64,8 +70,11 @@ class Run:
 
 def ranked(runs: Sequence[Run]) -> list[Run]:
     """Within each protocol, best first by validation score. Ranking by test metrics would flatter the winner."""
-    protocols = [run.protocol for run in runs]
-    return sorted(runs, key=lambda run: (protocols.index(run.protocol), -run.metrics.get("validation_score", -np.inf)))
+    protocols = {protocol: place for place, protocol in enumerate(dict.fromkeys(run.protocol for run in runs))}
+    return sorted(runs, key=lambda run: (protocols[run.protocol], -run.metrics.get("validation_score", -np.inf)))
+
+
+_every_run: Recent[list[Run]] = Recent()
 
 
 class Runs:
@@ -73,17 +82,28 @@ class Runs:
         self._store = store
 
     def all(self, job_id: str | None = None) -> list[Run]:
-        """Newest first."""
-        sql = """
-            SELECT id, job_id, method, dataset, fingerprint, synthetic, status, error, seconds, device, created_at,
-                   settings, versions, notes, matcher->>'task', coalesce(metrics, MAP {})
-            FROM runs LEFT JOIN (SELECT run_id, map(list(name), list(value)) AS metrics FROM metrics GROUP BY run_id)
-            ON run_id = id WHERE job_id = coalesce($job, job_id) ORDER BY created_at DESC, position"""
-        return [_run(row) for row in self._store.query(sql, job=job_id)]
+        """Newest first. Without `job_id`, the very same list for as long as nothing changes."""
+        if job_id:
+            return self._select("job_id = $job", job=job_id)
+        state = self._store.query("SELECT bit_xor(hash(id, status)) FROM runs")
+        return _every_run.get((self._store.home, *state), lambda: self._select("true"))
+
+    def with_id(self, run_id: str) -> Run | None:
+        return next(iter(self._select("id = $id", id=run_id)), None)
+
+    def latest_job(self, method: str) -> list[Run]:
+        latest = "SELECT job_id FROM runs WHERE method = $method ORDER BY created_at DESC LIMIT 1"
+        return self._select(f"job_id = ({latest})", method=method)
+
+    def finished(self, method: str, most: int) -> list[Run]:
+        """Those on real data first, then the newest."""
+        sql = """SELECT id FROM runs WHERE method = $method AND status = 'done'
+                 ORDER BY synthetic, created_at DESC LIMIT $most"""
+        return self._select(f"id IN ({sql})", method=method, most=most)
 
     def able_to(self, task: Task) -> list[tuple[str, str, str]]:
         """The id, method and dataset of each run whose model can stand in for the built-in one, newest first."""
-        sql = "SELECT id, method, dataset FROM runs WHERE (matcher->>'task') = $task ORDER BY created_at DESC, position"
+        sql = f"SELECT id, method, dataset FROM runs WHERE {TASK} = $task ORDER BY created_at DESC, position"
         return self._store.query(sql, task=task)
 
     def tables(self, run: Run) -> dict[str, list[Row]]:
@@ -113,11 +133,10 @@ class Runs:
         name, loaded = f"{method}+{run_id}", method_named(method).load(arrays)
         return replace(loaded, run=name) if isinstance(loaded, Model) else ChosenModel(name, loaded, trained)
 
-    def start(self, run: Run, fingerprint: str, device: str) -> None:
-        versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    def start(self, run: Run, fingerprint: str, device: str, versions: Mapping[str, str]) -> None:
         self._store.query(
             """UPDATE runs SET status = 'running', fingerprint = $fingerprint, device = $device, versions = $versions
-               WHERE id = $id""",
+               WHERE id = $id AND status IN ('queued', 'running')""",
             id=run.id,
             fingerprint=fingerprint,
             device=device,
@@ -128,7 +147,7 @@ class Runs:
         predictions = [(run.id, *_prediction_row(one)) for one in result.predictions]
         tables = [(run.id, name, json.dumps(rows)) for name, rows in result.tables.items()]
         with self._store.connect() as database:
-            write_arrays(self._model_path(run.id), result.model)
+            write_whole(self._model_path(run.id), packed(result.model))
             insert(database, "metrics", [(run.id, name, float(value)) for name, value in result.metrics.items()])
             insert(database, "run_tables", tables)
             insert(database, "predictions", predictions)
@@ -145,8 +164,10 @@ class Runs:
                 matcher=result.trained and json.dumps(asdict(result.trained)),
             )
 
-    def fail(self, run: Run, cause: str) -> None:
-        self._store.query("UPDATE runs SET status = 'failed', error = $cause WHERE id = $id", id=run.id, cause=cause)
+    def fail(self, runs: Sequence[Run], cause: str) -> None:
+        """Those of them that have not ended."""
+        sql = f"UPDATE runs SET status = 'failed', error = $cause WHERE id IN {GIVEN_IDS} AND status IN {ACTIVE}"
+        self._store.query(sql, ids=json.dumps([run.id for run in runs]), cause=cause)
 
     def delete(self, run_ids: Sequence[str]) -> None:
         ids = json.dumps(run_ids)
@@ -159,7 +180,7 @@ class Runs:
             query(database, "DELETE FROM jobs WHERE id NOT IN (SELECT job_id FROM runs)")
             delete_unused_images(database)
 
-    def copy_job(self, job_id: str, other: "Runs") -> None:
+    def copy_job(self, job_id: str, other: Runs) -> None:
         """Add a finished job's runs, with their models, to another workspace."""
         of_job = "run_id IN (SELECT id FROM runs WHERE job_id = $job)"
         chosen = {"jobs": "id = $job", "runs": "job_id = $job"} | dict.fromkeys(RESULT_TABLES, of_job)
@@ -173,6 +194,18 @@ class Runs:
                 write_whole(other._model_path(run), model)
             for table, own in rows.items():
                 insert(database, table, own)
+
+    def _select(self, condition: str, **values: object) -> list[Run]:
+        sql = f"""
+            WITH chosen AS (FROM runs WHERE {condition}),
+            measured AS (
+                SELECT run_id, map(list(name), list(value)) AS metrics FROM metrics
+                WHERE run_id IN (SELECT id FROM chosen) GROUP BY run_id
+            )
+            SELECT id, job_id, method, dataset, fingerprint, synthetic, status, error, seconds, device, created_at,
+                   settings, versions, notes, {TASK}, coalesce(metrics, MAP {{}})
+            FROM chosen LEFT JOIN measured ON run_id = id ORDER BY created_at DESC, position"""
+        return [_run(row) for row in self._store.query(sql, **values)]
 
     def _model_path(self, run_id: str) -> Path:
         return self._store.models / f"{run_id}.safetensors"

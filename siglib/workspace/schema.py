@@ -60,7 +60,8 @@ FORMAT_VERSION = len(MIGRATIONS)
 
 def migrate(database: DuckDBPyConnection) -> None:
     """Bring the database to the current format. Runs inside the caller's transaction."""
-    exists = database.execute("SELECT 1 FROM duckdb_tables() WHERE table_name = 'store_format'").fetchall()
+    ours = "SELECT 1 FROM duckdb_tables() WHERE table_name = 'store_format' AND database_name = current_database()"
+    exists = database.execute(ours).fetchall()
     version = database.execute("SELECT version FROM store_format").fetchall()[0][0] if exists else 0
     if version > FORMAT_VERSION:
         raise WorkspaceError(

@@ -1,10 +1,8 @@
 """Users' own SQL. It runs on a read-only snapshot, in a process that can be stopped whatever the query does."""
 
 import json
-import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +13,8 @@ import duckdb
 import psutil
 
 from siglib.errors import InputError
-from siglib.workspace.store import OFFLINE, Store
+from siglib.workspace.database import OFFLINE
+from siglib.workspace.store import Store
 
 SECONDS = 5
 MEGABYTES = 500
@@ -32,11 +31,8 @@ class Answer:
 
 
 def ask(store: Store, sql: str) -> Answer:
-    store.query("SELECT 1")  # creates or migrates it, and folds in the log of a process that died
-    with tempfile.TemporaryDirectory(dir=store.snapshots, ignore_cleanup_errors=True) as folder:
-        with store.locked():
-            snapshot = shutil.copy(store.database_path, folder)
-        command = [sys.executable, "-P", "-m", __name__, snapshot]
+    with store.snapshot() as snapshot:
+        command = [sys.executable, "-P", "-m", __name__, str(snapshot)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             reply = json.loads(_within_limits(process, json.dumps(sql).encode()) or '{"error": "The query failed."}')
     if "error" in reply:

@@ -1,11 +1,10 @@
-"""The workspace folder: short turns at its DuckDB file, the uploads beside it, and erasing for real."""
+"""The workspace folder: short turns at its DuckDB file, and the uploads beside it."""
 
-import json
 import os
-import re
 import shutil
+import tempfile
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,19 +16,15 @@ from filelock import FileLock, Timeout
 
 from siglib.errors import WorkspaceError
 from siglib.reading import Upload
-from siglib.workspace.index import thinned_indexes
+from siglib.workspace.database import Connection, attached, log_of, query, rewrite
 from siglib.workspace.schema import migrate
+from siglib.workspace.sweeping import sweep
+from siglib.writing import write_whole
 
-Connection = duckdb.DuckDBPyConnection
-
-LOCK_WAIT_SECONDS = 20
-OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+LOCK_WAIT_SECONDS = 60  # erasing from a large workspace takes a good part of that
 FOLDERS = ("files", "templates", "datasets", "features", "models", "jobs", "snapshots", "checkpoints")
-FRESH = "fresh.duckdb"
-THINNED = "thinned"  # marks the folder of a dataset that has lost some of its rows
-GIVEN_IDS = """(SELECT unnest(from_json($ids, '["VARCHAR"]')))"""
-FILES_IN_USE = "SELECT file FROM enrolments UNION SELECT file FROM check_inputs"
-DIGESTS_IN_USE = "SELECT digest FROM enrolments UNION SELECT digest FROM samples"
+UNUSABLE = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException, duckdb.SerializationException)
+FULL = "The disk that holds the workspace is full. Free some space and try again: what was stored is safe."
 
 
 def new_id() -> str:
@@ -38,32 +33,6 @@ def new_id() -> str:
 
 def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
-
-
-def query(database: Connection, sql: str, **values: object) -> list[tuple[Any, ...]]:
-    """Run `sql` with its $names bound to `values`."""
-    return database.execute(sql, values).fetchall()
-
-
-def insert(database: Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
-    """Add rows in one statement. DuckDB parses JSON far faster than it binds Python values one by one."""
-    if rows:
-        cells = ", ".join(f"row[{column + 1}]" for column in range(len(rows[0])))
-        sql = f"""INSERT INTO {table} SELECT {cells} FROM (SELECT unnest(from_json($rows, '[["VARCHAR"]]')) AS row)"""
-        query(database, sql, rows=json.dumps(rows, default=str))
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """The file appears complete or not at all."""
-    partial = path.with_name(f"{path.name}.{new_id()}")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 class Store:
@@ -82,25 +51,28 @@ class Store:
         With `erasing`, whatever it deletes is gone from the disk afterwards, rows and files.
         """
         with self.locked(), self.explained():
-            unfinished = self.home / "erasing"  # so that the next turn finishes it, if this process dies
-            with duckdb.connect(self.database_path, config=OFFLINE) as database:
+            unfinished = self.home / "erasing"  # so that a later turn finishes it, after a kill or a full disk
+            if not self.database_path.exists():
+                rewrite(self.database_path)
+            with attached(self.database_path) as database:
                 database.begin()
                 migrate(database)
                 yield database
-                if asked := erasing:
+                if erasing:
                     unfinished.touch()
                 database.commit()
-                if erasing := unfinished.exists():
-                    self._sweep(database)
-            if erasing:
+                if unfinished.exists():
+                    sweep(self, database)
+            if unfinished.exists():
                 try:
-                    self._rewrite()
-                except duckdb.Error:  # a full disk: the erasing waits, and the workspace still opens
-                    self.database_path.with_name(FRESH).unlink(missing_ok=True)
-                    if asked:
-                        raise
-                else:
+                    rewrite(self.database_path)
                     unfinished.unlink()
+                except duckdb.Error as error:
+                    if erasing:
+                        raise WorkspaceError(
+                            "It was deleted, but the disk is too full to erase its last traces from the database. "
+                            "That happens as soon as there is room for a copy of that file."
+                        ) from error
 
     def query(self, sql: str, **values: object) -> list[tuple[Any, ...]]:
         with self.connect() as database:
@@ -111,6 +83,25 @@ class Store:
         if not (self.files / upload.sha256).exists():
             write_whole(self.files / upload.sha256, upload.data)
         return upload.sha256
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder that goes afterwards, or with the next erasing if this process dies."""
+        with self.explained(), tempfile.TemporaryDirectory(dir=self.snapshots, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Path]:
+        """A copy of the database, for work that is too slow for a turn."""
+        self.query("SELECT 1")  # creates or migrates it
+        with self.scratch() as folder:
+            with self.locked():
+                copy = Path(shutil.copy(self.database_path, folder))
+                with suppress(FileNotFoundError):
+                    shutil.copy(log_of(self.database_path), folder)
+            with attached(copy) as database:
+                database.execute("CHECKPOINT")
+            yield copy
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -136,56 +127,11 @@ class Store:
             yield
         except Timeout as error:
             raise WorkspaceError("Another Siglib process has kept the workspace busy. Try again.") from error
-        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        except (*UNUSABLE, OSError) as error:
+            if any(words in str(error) for words in ("No space left", "not enough space", "quota exceeded")):
+                raise WorkspaceError(FULL) from error
+            if isinstance(error, OSError):
+                raise WorkspaceError(f"The workspace in {self.home} cannot be used ({error.strerror}).") from error
             raise WorkspaceError(
                 f"The database cannot be used. If another program has it open, close that first. ({error})"
             ) from error
-        except OSError as error:
-            raise WorkspaceError(f"The workspace in {self.home} cannot be used ({error.strerror}).") from error
-
-    def _sweep(self, database: Connection) -> None:
-        """Delete every file of ours that no row names. Our names start with a hexadecimal key."""
-        for folder, key_length, in_use_sql in (
-            (self.files, 64, FILES_IN_USE),
-            (self.cache, 64, FILES_IN_USE),
-            (self.features, 32, DIGESTS_IN_USE),
-            (self.models, 8, "SELECT id FROM runs"),
-            (self.jobs, 8, "SELECT job_id FROM runs WHERE status IN ('queued', 'running')"),
-        ):
-            in_use = {key for (key,) in query(database, in_use_sql)}
-            for name in os.listdir(folder):  # noqa: PTH208  (a Path for each of 100,000 files takes a second)
-                if name[:key_length] not in in_use and re.match(f"[0-9a-f]{{{key_length}}}", name):
-                    (folder / name).unlink(missing_ok=True)
-        for path, rest in thinned_indexes(
-            self.cache, {key for (key,) in query(database, "SELECT file FROM enrolments")}
-        ):
-            path.unlink()
-            if rest:
-                with suppress(OSError):  # it is a cache
-                    write_whole(path, rest)
-        owners = {key for (key,) in query(database, f"{DIGESTS_IN_USE} UNION SELECT fingerprint FROM runs")}
-        for path in self.checkpoints.glob("[0-9a-f]" * 16 + "*"):
-            if path.name.partition(".")[0] not in owners:
-                path.unlink(missing_ok=True)
-        for snapshot in self.snapshots.glob("tmp*"):
-            shutil.rmtree(snapshot, ignore_errors=True)
-        imported = {key for (key,) in query(database, "SELECT id FROM datasets")}
-        for folder in self.datasets.glob("[0-9a-f]" * 32):
-            if folder.name not in imported:
-                with suppress(Timeout), self.import_lock(folder.name):
-                    shutil.rmtree(folder)
-            elif (folder / THINNED).exists():
-                sql = "SELECT position::TEXT FROM samples WHERE dataset_id = $id"
-                named = {position for (position,) in query(database, sql, id=folder.name)}
-                for name in sorted(set(os.listdir(folder)) - named):  # noqa: PTH208  (the mark goes last)
-                    (folder / name).unlink()
-
-    def _rewrite(self) -> None:
-        """DELETE, CHECKPOINT and VACUUM all leave the bytes in the file. A copy holds only the living rows."""
-        fresh = self.database_path.with_name(FRESH)
-        for leftover in (fresh, fresh.with_suffix(".duckdb.wal")):
-            leftover.unlink(missing_ok=True)
-        with duckdb.connect(self.database_path, config=OFFLINE) as database:
-            quoted = str(fresh).replace("'", "''")
-            database.execute(f"ATTACH '{quoted}' AS fresh; COPY FROM DATABASE siglib TO fresh; DETACH fresh")
-        os.replace(fresh, self.database_path)

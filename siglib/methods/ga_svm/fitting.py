@@ -80,8 +80,6 @@ class CrossValidation:
             splits = [(fold == index, _bounds(problem, fold != index, settings.C)) for index in np.unique(fold)]
             self._parts.append((problem.inputs.astype(np.float32), _signs(problem), splits))
         self._genuine = np.concatenate([problem.genuine for problem in problems])
-        # Reused, since a fresh matrix takes longer to allocate than to fill.
-        self._space = np.empty(max(len(problem.genuine) for problem in problems) ** 2, np.float32)
 
     def accuracy(self, chosen: Mask) -> float:
         return balanced_accuracy(self._held_out_scores(chosen), self._genuine)
@@ -92,6 +90,11 @@ class CrossValidation:
         else:
             merit = 1 - balanced_mean(np.square(self._beliefs(chosen) - self._target), self._genuine)
         return merit - self._settings.penalty * int(chosen.sum())
+
+    @cached_property
+    def _space(self) -> Floats:
+        """Reused, since a fresh matrix takes longer to allocate than to fill."""
+        return np.empty(max(len(inputs) for inputs, _, _ in self._parts) ** 2, np.float32)
 
     @cached_property
     def _target(self) -> Floats:

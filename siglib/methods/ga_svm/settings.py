@@ -1,12 +1,11 @@
 """What a GA-SVM run can be told, and which signatures it can use."""
 
-from collections import Counter
 from math import ceil
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from siglib.dataset import Dataset
+from siglib.dataset import LABELS, Dataset
 from siglib.errors import InputError
 from siglib.methods.base import Settings
 from siglib.methods.ga_svm.feature_names import NAMES
@@ -69,9 +68,9 @@ class GaSvmSettings(Settings):
     def check(self, dataset: Dataset) -> None:
         self.check_search()
         usable = self.usable(dataset)
-        writers = len(usable.writers)
+        writers = len({sample.writer for sample in usable.samples})
         if self.protocol == "pooled":
-            label, fewest = Counter(sample.label for sample in usable.samples).most_common()[-1]
+            label, fewest = usable.labels.most_common()[-1]
             if fewest < (needed := max(self.folds, FEWEST_PER_CLASS)):
                 raise InputError(f"{self.folds} folds need {needed} {label} signatures, and there are {fewest}.")
         elif self.protocol != "per-writer":
@@ -88,11 +87,11 @@ class GaSvmSettings(Settings):
 
     def usable(self, dataset: Dataset) -> Dataset:
         """The distinct genuine and forged signatures of the writers who have enough of both."""
-        if any(sample.kind != "ink" for sample in dataset.samples):
+        if "scan" in dataset.kinds:
             raise InputError("GA-SVM needs ink (timed strokes), and this dataset holds scans.")
-        samples = [sample for sample in dataset.without_duplicates().samples if sample.label != "disguised"]
-        genuine, forged = (Counter(s.writer for s in samples if s.label == label) for label in ("genuine", "forged"))
-        writers = genuine.keys() & forged.keys()
+        own = dataset.distinct.by_writer
+        genuine, forged = ({writer: len(own[writer][label]) for writer in own} for label in LABELS[:2])
+        writers = {writer for writer in own if genuine[writer] and forged[writer]}
         if not writers:
             raise InputError("GA-SVM learns from forgeries, and no writer here has both genuine and forged signatures.")
         if self.protocol == "references":
@@ -111,4 +110,5 @@ class GaSvmSettings(Settings):
                     f"of a writer. The most here is {most}."
                 )
             writers = {writer for writer in writers if fewer[writer] >= needed}
-        return Dataset(dataset.name, tuple(s for s in samples if s.writer in writers), dataset.synthetic)
+        samples = (one for one in dataset.distinct.samples if one.label != "disguised" and one.writer in writers)
+        return Dataset(dataset.name, tuple(samples), dataset.synthetic)

@@ -1,100 +1,26 @@
 """A whole run: a search inside each training fold, the tests, and the model that is kept."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from siglib.dataset import Dataset
 from siglib.evaluation.metrics import equal_error_rate
-from siglib.methods.base import Prediction, Result, Row
+from siglib.methods.base import Prediction, Result
 from siglib.methods.calibrating import FEWEST_WRITERS, calibrate
 from siglib.methods.context import RunContext
 from siglib.methods.ga_svm import tables
 from siglib.methods.ga_svm.feature_names import PRESSURE, TILT
 from siglib.methods.ga_svm.features import DYNAMIC_FEATURES
-from siglib.methods.ga_svm.fitting import CrossValidation, balanced_accuracy
-from siglib.methods.ga_svm.matcher import DifferenceMatcher
-from siglib.methods.ga_svm.protocols import MOST_ROWS, Fold, Labelled, outer_folds, split
-from siglib.methods.ga_svm.search import Generation, evolve
+from siglib.methods.ga_svm.fitting import balanced_accuracy
+from siglib.methods.ga_svm.folds import FoldSearch, Outcome
+from siglib.methods.ga_svm.protocols import MOST_ROWS, Labelled, outer_folds, split
 from siglib.methods.ga_svm.settings import PROTOCOLS, GaSvmSettings
-from siglib.methods.ga_svm.svm import Svm
-from siglib.signature import Floats, Integers, Mask
+from siglib.rows import Row
+from siglib.signature import Floats, Mask
 from siglib.verification.matchers import Arrays
 from siglib.verification.trained import TrainedModel
 from siglib.wording import counted
 
 FEATURES_SHARE = 0.08  # of the progress bar
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    """Of one fold. Scores are of its test rows."""
-
-    rows: Integers
-    matcher: DifferenceMatcher | None
-    history: list[Generation]
-    svms: list[Svm]
-    validation: float
-    scores: Floats
-    by_groups: dict[tuple[str, ...], Floats]
-    by_count: dict[int, Floats]
-
-
-class _Trainer:
-    def __init__(self, settings: GaSvmSettings, available: Mask, context: RunContext) -> None:
-        self.settings, self.available, self.context = settings, available, context
-        self.random = np.random.default_rng(settings.seed)
-        self._groups = tables.group_combinations(available)
-        self._generations_done = 0
-        self._subsets_done = 0
-        searches = settings.folds + (settings.protocol == "references")
-        comparisons = settings.folds * (len(self._groups) + len(tables.FEATURE_COUNTS) + 1)
-        self._subsets = searches * (settings.generations + 1) * settings.population + comparisons
-
-    def search(self, fold: Fold, doing: str) -> tuple[list[Generation], Mask]:
-        validation = CrossValidation(fold.problems, self.available, self.settings, self.random)
-
-        def fitness(bits: Mask) -> float:
-            self._advance(doing)
-            return validation.fitness(self._widened(bits))
-
-        history: list[Generation] = []
-        before = self._subsets_done
-        for generation in evolve(fitness, int(self.available.sum()), self.settings, int(self.random.integers(2**32))):
-            history.append(generation)
-            self.context.curve("Fitness", self._generations_done, best=generation.best, mean=generation.mean)
-            self._generations_done += 1
-            self._subsets_done = before + len(history) * self.settings.population  # remembered ones count too
-        return history, self._widened(history[-1].fittest)
-
-    def test(self, fold: Fold, name: str) -> _Outcome:
-        def scores_with(subset: Mask) -> Floats:
-            self._advance(f"{name}: comparing groups of features")
-            return fold.test_scores(fold.fit(subset, self.settings))
-
-        history, chosen = self.search(fold, f"{name}: choosing features")
-        svms = fold.fit(chosen, self.settings)
-        return _Outcome(
-            rows=fold.test_rows,
-            matcher=fold.matcher(svms[0]),
-            history=history,
-            svms=svms,
-            # Fresh splits, since the winner is partly the subset that was luckiest on the search's own.
-            validation=CrossValidation(fold.problems, self.available, self.settings, self.random).accuracy(chosen),
-            scores=fold.test_scores(svms),
-            by_groups={groups: scores_with(subset) for groups, subset in self._groups.items()},
-            by_count={n: scores_with(subset) for n, subset in tables.favourites(history, self.available).items()},
-        )
-
-    def _widened(self, bits: Mask) -> Mask:
-        chosen = np.zeros_like(self.available)
-        chosen[self.available] = bits
-        return chosen
-
-    def _advance(self, doing: str) -> None:
-        if self._subsets_done % 4 == 0:
-            self.context.progress(FEATURES_SHARE + (0.99 - FEATURES_SHARE) * self._subsets_done / self._subsets, doing)
-        self._subsets_done += 1
 
 
 def train(dataset: Dataset, settings: GaSvmSettings, context: RunContext) -> Result:
@@ -108,9 +34,11 @@ def train(dataset: Dataset, settings: GaSvmSettings, context: RunContext) -> Res
     )
     recorded = np.asarray(np.isfinite(data.features).all(axis=0))
     available = recorded & ~(TILT & (settings.sensors != "all")) & ~(PRESSURE & (settings.sensors == "none"))
-    trainer = _Trainer(settings, available, context)
-    folds = enumerate(outer_folds(data, settings, np.random.default_rng([settings.seed, 1])), start=1)
-    outcomes = [trainer.test(fold, f"Fold {number} of {settings.folds}") for number, fold in folds]
+    random = np.random.default_rng(settings.seed)
+    folds = outer_folds(data, settings, np.random.default_rng([settings.seed, 1]))
+    searches = [FoldSearch(fold, number, available, settings, random) for number, fold in enumerate(folds)]
+    each = (0.99 - FEATURES_SHARE) / (settings.folds + (settings.protocol == "references"))
+    outcomes = list(context.map(FoldSearch.test, searches, context.part(FEATURES_SHARE, each * settings.folds)))
 
     notes = [
         f"Protocol {settings.protocol}: {PROTOCOLS[settings.protocol]}",
@@ -121,8 +49,9 @@ def train(dataset: Dataset, settings: GaSvmSettings, context: RunContext) -> Res
     size = float(np.mean([sum(svm.size for svm in outcome.svms) for outcome in outcomes]))
     trained, final = None, None
     if settings.protocol == "references":
-        everything = split(data, np.zeros(len(data.genuine), bool), settings, trainer.random)
-        _, final = trainer.search(everything, "Choosing features on all writers")
+        everything = split(data, np.zeros(len(data.genuine), bool), settings, random)
+        search = FoldSearch(everything, settings.folds, available, settings, random)
+        _, final = search.choose(context, context.part(0.99 - each, each, "All writers"))
         matcher = everything.matcher(*everything.fit(final, settings))
         assert matcher
         model, size = matcher.arrays(), matcher.svm.size
@@ -167,12 +96,12 @@ def train(dataset: Dataset, settings: GaSvmSettings, context: RunContext) -> Res
     )
 
 
-def _calibrated(outcomes: list[_Outcome], usable: Dataset, data: Labelled) -> TrainedModel | None:
+def _calibrated(outcomes: list[Outcome], usable: Dataset, data: Labelled) -> TrainedModel | None:
     folds = [(one.matcher, {usable.samples[row].writer for row in one.rows}) for one in outcomes if one.matcher]
     return calibrate(folds, usable, data.features)
 
 
-def _comparisons(outcomes: list[_Outcome], genuine: Mask, available: Mask) -> dict[str, list[Row]]:
+def _comparisons(outcomes: list[Outcome], genuine: Mask, available: Mask) -> dict[str, list[Row]]:
     def accuracy(scores: list[Floats]) -> float:
         return balanced_accuracy(np.concatenate(scores), genuine)
 

@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from siglib.methods.hierarchy.leaf import Leaf, Spread, discriminant_axes
 from siglib.methods.hierarchy.routing import grow
 from siglib.signature import Floats, Mask
+
+MOST_CELLS = 2_000_000  # of signatures x writers at a time, which bounds memory
 
 
 class HierarchicalNB(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -100,9 +102,18 @@ class HierarchicalNB(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             joint[cells] = np.maximum(joint[cells], leaf.log_joint(values[visiting]))
         return np.asarray(softmax(joint, axis=1))
 
+    def confidence(self, features: Floats) -> Floats:
+        """The probability of the writer that `predict` names, without holding everyone's for every signature."""
+        batches = gen_batches(len(features), self._rows_at_once)
+        return np.concatenate([self.predict_proba(features[batch]).max(axis=1) for batch in batches])
+
     def routing_points(self, features: ArrayLike) -> Floats:
         """The signatures in the space where they are clustered."""
         return np.asarray(self._standardised(features) @ self.routing_axes_)
+
+    @property
+    def _rows_at_once(self) -> int:
+        return 1 + MOST_CELLS // len(self.classes_)
 
     def _standardised(self, features: ArrayLike) -> Floats:
         check_is_fitted(self)
@@ -117,9 +128,10 @@ class HierarchicalNB(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Never touches the writers of a leaf that is not visited, which is the time that a hierarchy saves."""
         best, named = np.full(len(values), -np.inf), np.zeros(len(values), int)
         for leaf, visiting in zip(self.leaves_, visits.T, strict=True):
-            rows = np.flatnonzero(visiting)
-            joint = leaf.log_joint(values[rows])
-            top = joint.max(axis=1)
-            named[rows] = np.where(top > best[rows], leaf.writers[joint.argmax(axis=1)], named[rows])
-            best[rows] = np.maximum(best[rows], top)
+            visitors = np.flatnonzero(visiting)
+            for rows in np.array_split(visitors, 1 + len(visitors) // self._rows_at_once):
+                joint = leaf.log_joint(values[rows])
+                top = joint.max(axis=1)
+                named[rows] = np.where(top > best[rows], leaf.writers[joint.argmax(axis=1)], named[rows])
+                best[rows] = np.maximum(best[rows], top)
         return np.asarray(self.classes_[named])

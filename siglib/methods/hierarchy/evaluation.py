@@ -59,7 +59,7 @@ def run_fold(features: Floats, labels: Integers, split: Split, settings: Hierarc
         test,
         fitted,
         trials,
-        confidence=fitted.model.predict_proba(chosen[test]).max(axis=1),
+        confidence=fitted.model.confidence(chosen[test]),
         within_cluster=fitted.model.predict_within_cluster(chosen[test], labels[test]),
         validation=_validate(values[train], labels[train], settings, tick),
     )

@@ -63,7 +63,7 @@ class HierarchySettings(Settings):
 
     def chosen(self, dataset: Dataset) -> dict[str, list[Sample]]:
         """Each chosen writer's genuine signatures. One who has fewer than `instances_per_class` gives what there is."""
-        if any(sample.kind != "scan" for sample in dataset.samples):
+        if "ink" in dataset.kinds:
             raise InputError("The hierarchy learns from scans, and this dataset holds ink.")
         usable = [(writer, own) for writer, own in genuine_by_writer(dataset).items() if len(own) >= FEWEST_INSTANCES]
         supply = f"the dataset has {len(usable)} with {FEWEST_INSTANCES} or more genuine signatures"
@@ -88,8 +88,4 @@ class HierarchySettings(Settings):
 
 
 def genuine_by_writer(dataset: Dataset) -> dict[str, list[Sample]]:
-    genuine: dict[str, list[Sample]] = {writer: [] for writer in dataset.writers}
-    for sample in dataset.without_duplicates().samples:
-        if sample.label == "genuine":
-            genuine[sample.writer].append(sample)
-    return genuine
+    return {writer: dataset.distinct.of(writer, "genuine") for writer in dataset.writers}

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from siglib.methods.base import Row
 from siglib.methods.hierarchy.evaluation import trial
 from siglib.methods.hierarchy.fitting import flat_naive_bayes, hierarchy, splits_for, transformed
 from siglib.methods.hierarchy.settings import FEWEST_INSTANCES, HierarchySettings
+from siglib.rows import Row
 from siglib.signature import Floats, Integers
 
 PAPER_INSTANCES = 20

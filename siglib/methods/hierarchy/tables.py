@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from siglib.methods.base import Row
 from siglib.methods.hierarchy.evaluation import Fold
 from siglib.methods.hierarchy.fitting import Fitted
+from siglib.methods.hierarchy.leaf import Spread
 from siglib.methods.hierarchy.static_features import FEATURES
+from siglib.rows import Row
 from siglib.signature import Floats, Integers
 
 CONFUSED_PAIRS = 10
@@ -61,7 +62,7 @@ def cluster_rows(final: Fitted) -> list[Row]:
 def map_rows(final: Fitted, values: Floats, labels: Integers, writers: Sequence[str]) -> list[Row]:
     """Each writer's mean, on the two main axes of the space where they were clustered."""
     points = final.model.routing_points(values[:, final.columns])
-    means = np.array([points[labels == label].mean(axis=0) for label in range(len(writers))])
+    means = Spread.of(points, labels).means
     left, lengths, _ = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
     places = np.pad(left * lengths, [(0, 0), (0, 1)])[:, :2].round(4).tolist()  # one feature gives only one axis
     return [

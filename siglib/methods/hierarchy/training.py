@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from siglib.dataset import Dataset, Sample
-from siglib.methods.base import Prediction, Result, Row
+from siglib.methods.base import Prediction, Result
 from siglib.methods.calibrating import FEWEST_WRITERS, MOST_STRANGERS_NAMED
 from siglib.methods.context import RunContext
 from siglib.methods.hierarchy import studies, tables
@@ -16,7 +16,9 @@ from siglib.methods.hierarchy.fitting import fit, splits_for, transformed
 from siglib.methods.hierarchy.identifying import calibrate_matcher, fit_matcher
 from siglib.methods.hierarchy.selection import information_gains
 from siglib.methods.hierarchy.settings import FEWEST_INSTANCES, HierarchySettings, genuine_by_writer
-from siglib.signature import Integers
+from siglib.methods.hierarchy.splits import Split
+from siglib.rows import Row
+from siglib.signature import Floats, Integers
 
 FEATURES_DONE = 0.3  # shares of the progress bar
 STUDIES_DONE = 0.95
@@ -37,10 +39,10 @@ def train(dataset: Dataset, settings: HierarchySettings, context: RunContext) ->
 
     folds = []
     splits = splits_for(labels, settings)
-    for index, split in enumerate(splits):
-        tick = partial(report, 0, f"Fold {index + 1} of {len(splits)}", index / len(splits))
-        folds.append(run_fold(features, labels, split, settings, tick))
-        context.curve("Accuracy by fold", index + 1, **_accuracies(folds[-1], labels))
+    parts = [(f"Fold {number} of {len(splits)}", split) for number, split in enumerate(splits, start=1)]
+    for fold in context.map(partial(_fold, features, labels, settings), parts, context.part(FEATURES_DONE, stage)):
+        folds.append(fold)
+        context.curve("Accuracy by fold", len(folds), **_accuracies(fold, labels))
     studied: dict[str, list[Row]] = {}
     if settings.learning_curves:
         studied |= studies.learning_curves(features, labels, settings, partial(report, 1, "Learning curves"))
@@ -75,6 +77,13 @@ def train(dataset: Dataset, settings: HierarchySettings, context: RunContext) ->
         trained=trained,
         notes=notes,
     )
+
+
+def _fold(
+    features: Floats, labels: Integers, settings: HierarchySettings, part: tuple[str, Split], context: RunContext
+) -> Fold:
+    title, split = part
+    return run_fold(features, labels, split, settings, partial(context.progress, 0, title))
 
 
 def _accuracies(fold: Fold, labels: Integers) -> dict[str, float]:

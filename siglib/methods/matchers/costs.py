@@ -54,7 +54,7 @@ def distinct(matcher: Matcher[Any], templates: dict[str, Any]) -> dict[str, Any]
 
 def writers_costs(matcher: Matcher[Any], dataset: Dataset) -> Iterator[WriterCosts]:
     """Writer by writer. Random forgeries come from within `dataset`, so that no other writer has any part."""
-    writers = list(dataset.by_writer().values())
+    writers = list(dataset.by_writer.values())
     genuine = [own["genuine"] for own in writers]
     stand_ins = [templates_of(matcher, own[index % len(own) :][:1] if own else []) for index, own in enumerate(genuine)]
     for index, own in enumerate(writers):

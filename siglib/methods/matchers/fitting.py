@@ -29,7 +29,7 @@ class Recipe:
 def trimmed(dataset: Dataset, writers: Collection[str], most: int | None = None) -> Dataset:
     """Of each of these writers, the first genuine signatures and a spread of the forgeries, which come by forger."""
     samples = []
-    for writer, own in dataset.by_writer().items():
+    for writer, own in dataset.by_writer.items():
         if writer in writers:
             forged = own["forged"]
             spread = np.linspace(0, len(forged) - 1, min(len(forged), most or len(forged))).round().astype(int)
@@ -64,7 +64,7 @@ def train_network(
     samples: list[Sample] = []
     pupils = []
     for dataset in sets:
-        writers = dataset.by_writer()
+        writers = dataset.by_writer
         for own in writers.values():
             genuine, forged = own["genuine"], own["forged"]
             rows = len(samples) + np.arange(len(genuine) + len(forged))

@@ -11,18 +11,17 @@ from siglib.errors import InputError
 from siglib.evaluation.metrics import equal_error_rate, interval_over_writers
 from siglib.ink.rendering import render
 from siglib.methods import method_named
-from siglib.methods.base import Row
-from siglib.methods.context import RunContext
+from siglib.methods.context import Progress, RunContext
 from siglib.methods.matchers.settings import MatcherSettings
 from siglib.methods.matchers.tables import skilled_figures
 from siglib.methods.matchers.trials import TEST_DRAWS, TEST_PROTOCOLS, Study, can_be_tried, draws
+from siglib.rows import Row
 from siglib.signature import Floats, Ink, Signature
 from siglib.verification.matchers import template_of
 from siglib.verification.model import Model, outline_model
 from siglib.verification.references import References
 
 Scorer = Callable[[Sequence[str], Sequence[str]], Floats]  # of questioned signatures against references, by digest
-Progress = Callable[[float, str], None]
 
 AS_PICTURES = ", as pictures"
 

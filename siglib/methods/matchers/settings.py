@@ -91,8 +91,8 @@ class MatcherSettings(NetworkSettings):
 
     def split(self, dataset: Dataset) -> Split:
         """The seed shuffles the writers. One whom the starting weights learnt from can only be trained on."""
-        dataset = dataset.without_duplicates()
-        own = dataset.by_writer()
+        dataset = dataset.distinct
+        own = dataset.by_writer
         writers: list[str] = np.random.default_rng(self.seed).permutation(np.array(list(own), object)).tolist()
         able = [one for one in writers if len(own[one]["genuine"]) > self.references and own[one]["forged"]]
         seen = seen_writers(built_in_model(self.kind), dataset)

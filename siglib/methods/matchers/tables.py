@@ -7,8 +7,9 @@ import numpy as np
 from siglib.dataset import Dataset, Sample
 from siglib.evaluation.calibration import MOST_REFERENCES
 from siglib.evaluation.metrics import cllr, equal_error_rate, interval_over_writers
-from siglib.methods.base import Prediction, Row
+from siglib.methods.base import Prediction
 from siglib.methods.matchers.trials import ROLES, TEST_PROTOCOLS, Role, Study, can_be_tried, draws, evidence
+from siglib.rows import Row
 from siglib.signature import Floats
 
 WORST = 4  # mistakes of each sort

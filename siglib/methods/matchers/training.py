@@ -1,6 +1,5 @@
 """A whole run: split the writers, train and calibrate as far as asked, and test on writers who had no part in it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.base import Result
-from siglib.methods.context import FeatureSet, RunContext
+from siglib.methods.context import FeatureSet, Progress, RunContext
 from siglib.methods.matchers import tables
 from siglib.methods.matchers.costs import WriterCosts, writers_costs
 from siglib.methods.matchers.fitting import Recipe, calibrated_model, train_network
@@ -120,9 +119,7 @@ def _lines(signature: Signature) -> Integers:
     return training_lines(clean(signature.pixels).ink).ravel()
 
 
-def _costs(
-    weights: Arrays, settings: MatcherSettings, dataset: Dataset, progress: Callable[[float, str], None]
-) -> list[WriterCosts]:
+def _costs(weights: Arrays, settings: MatcherSettings, dataset: Dataset, progress: Progress) -> list[WriterCosts]:
     costs: list[WriterCosts] = []
     progress(0, "Comparing signatures")
     for writer in writers_costs(matcher_with(settings.kind, weights), dataset):

@@ -1,6 +1,6 @@
 """More pictures of the training writers. Each counts as its source does: genuine or forged."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 
 from siglib.dataset import Dataset
 from siglib.methods.canvas import HEIGHT, WIDTH, on_canvas
-from siglib.methods.context import RunContext
+from siglib.methods.context import Progress, RunContext
 from siglib.methods.elastic import warped
 from siglib.methods.signet.pictures import Pictures
 from siglib.methods.signet.settings import SigNetSettings
@@ -32,7 +32,7 @@ def augmented(
     settings: SigNetSettings,
     device: torch.device,
     context: RunContext,
-    progress: Callable[[float, str], None],
+    progress: Progress,
 ) -> Pictures:
     if settings.augmentation == "none":
         return training
@@ -40,7 +40,7 @@ def augmented(
     def by_gans() -> Iterator[tuple[int, Pixels]]:
         gan, digests = settings.gan(), [sample.digest for sample in training.samples]
         own = own_distances(Dataset(dataset.name, tuple(training.samples)))
-        for row, saved in fitting.fit(training.canvases, digests, gan, device, context, progress):
+        for row, saved in fitting.fit(training.canvases, digests, gan, context, progress):
             pyramid = fitting.restored(training.canvases[row], saved, gan, device)
             start = default_start(pyramid, training.canvases[row], own(training.samples[row].writer))
             yield row, pyramid.sample(start, settings.copies, seed=settings.seed * 10**6 + row)

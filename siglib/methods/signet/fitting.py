@@ -1,7 +1,6 @@
 """Train one network. Each picture of a batch is embedded once, and the pairs are formed among the embeddings."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor
 
 from siglib.errors import InputError
-from siglib.methods.context import RunContext
+from siglib.methods.context import Progress, RunContext
 from siglib.methods.devices import fast_dtype, replayed, to_arrays, to_tensors
 from siglib.methods.signet.network import SigNet, contrastive, embed, mixed_precision
 from siglib.methods.signet.pairs import Pairs
@@ -19,6 +18,7 @@ from siglib.signature import Floats, Integers
 from siglib.verification.matchers import Arrays
 
 VERSION = "signet-1"
+TO_SAVE_MEMORY = "Lower batch_writers, batch_genuine or width."
 HISTORY = ("step", "training_loss", "validation_loss", "validation_accuracy")
 FEWEST_STEPS_A_CHECK = 15
 WRITER_JITTER = np.array([[0.06, 0.15, 0.02], [0.05, 0.15, 0.05]])  # deviations of an affine map's entries
@@ -132,7 +132,7 @@ def fit(
     device: torch.device,
     context: RunContext,
     owner: str,
-    progress: Callable[[float, str], None],
+    progress: Progress,
 ) -> Fitted:
     """It saves a checkpoint under `owner` at each check, resumes from one, and erases it when done."""
     trainer, name = Trainer(training, settings, device), f"{VERSION}-{settings.key()}-{len(training.samples)}"

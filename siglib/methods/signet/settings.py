@@ -1,11 +1,10 @@
 """What a SigNet run can be told, and which writers it trains, validates and tests on."""
 
-from collections import defaultdict
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from siglib.dataset import Dataset, Sample
+from siglib.dataset import Dataset, Label, Sample
 from siglib.errors import InputError
 from siglib.methods.base import DEMO_PRESET, NetworkSettings
 from siglib.methods.singan.settings import SinGanSettings
@@ -88,10 +87,7 @@ class SigNetSettings(NetworkSettings):
 
     def split(self, dataset: Dataset) -> tuple[list[Writer], list[Writer], list[Writer]]:
         """Training, validation and test writers, in the dataset's order, so no seed changes who is tested."""
-        found: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
-        for sample in dataset.without_duplicates().samples:
-            found[sample.writer][sample.label].append(sample)
-        usable = [own for own in found.values() if len(own["genuine"]) >= 2 and own["forged"]]
+        usable = [own for own in dataset.distinct.by_writer.values() if len(own["genuine"]) >= 2 and own["forged"]]
         test = self.test_writers or max(1, round(len(usable) * TEST_SHARE))
         validation = self.validation_writers or max(1, round(len(usable) * VALIDATION_SHARE))
         if (needed := test + validation + max(self.training_writers, 1)) > len(usable):
@@ -100,7 +96,7 @@ class SigNetSettings(NetworkSettings):
                 f"and there are {len(usable)}."
             )
 
-        def taken(writers: list[dict[str, list[Sample]]], most: int) -> list[Writer]:
+        def taken(writers: list[dict[Label, list[Sample]]], most: int) -> list[Writer]:
             genuine, forged = (most - most // 2, most // 2) if most else (None, None)
             return [own["genuine"][:genuine] + own["forged"][:forged] for own in writers]
 

@@ -1,22 +1,25 @@
 """Does augmentation help? The same writers, batches and steps with each kind, over several seeds."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-import torch
 from scipy import stats
 
 from siglib.dataset import Dataset
-from siglib.methods.base import Result, Row
+from siglib.methods.base import Result
 from siglib.methods.context import RunContext
+from siglib.methods.devices import running_on
 from siglib.methods.signet.augmenting import augmented
-from siglib.methods.signet.fitting import VERSION, fit, new_network
+from siglib.methods.signet.fitting import TO_SAVE_MEMORY, VERSION, fit, new_network
 from siglib.methods.signet.network import embed
 from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures
 from siglib.methods.signet.settings import ARMS, SigNetSettings
 from siglib.methods.singan import fitting as gans
+from siglib.rows import Row
 from siglib.signature import Floats
+from siglib.verification.matchers import Arrays
 from siglib.wording import with_interval
 
 
@@ -24,15 +27,14 @@ def study(
     parts: Sequence[Pictures],
     dataset: Dataset,
     settings: SigNetSettings,
-    device: torch.device,
     context: RunContext,
     done: float,
 ) -> Result:
     """`done` is the share of the progress bar that is already used."""
-    training, validation, test = parts
+    training = parts[0]
     gan, digests = settings.gan(), [sample.digest for sample in training.samples]
     for_gans = (1 - done) * gan.training_seconds(len(digests)) / settings.estimate(dataset)
-    trained = gans.fit(training.canvases, digests, gan, device, context, context.part(done, for_gans))
+    trained = gans.fit(training.canvases, digests, gan, context, context.part(done, for_gans))
     for _ in trained:  # into the cache, from which each seed draws its own samples
         pass
 
@@ -41,26 +43,10 @@ def study(
         for arm in ARMS
         for seed in range(settings.seeds)
     ]
-    owner, names = dataset.fingerprint, [f"{VERSION}-{run.key()}-outcome" for run in runs]
-    each, outcomes = (1 - done - for_gans) / len(runs), []
-    for number, (run, name) in enumerate(zip(runs, names, strict=True)):
-        if not (outcome := context.checkpoint(owner, name)):
-            title = f"{ARMS[run.augmentation]}, seed {run.seed}"
-            start = done + for_gans + number * each
-            progress = context.part(start, each, title)
-            pictures = augmented(training, dataset, run, device, context, context.part(start, 0, title))
-            network = fit(pictures, validation, run, device, context, owner, progress).network
-            chosen_on, tested = (Pairs.of(part, embed(network, part.canvases)) for part in (validation, test))
-            threshold = chosen_on.best_threshold()
-            outcome = {
-                "accuracy": tested.accuracy_by_writer(threshold),
-                "eer": np.array(tested.eer()),
-                "validation": np.array(chosen_on.accuracy(threshold)),
-            }
-            context.save_checkpoint(owner, name, outcome)
-        outcomes.append(outcome)
-    for name in names:
-        context.save_checkpoint(owner, name, None)
+    progress = context.part(done + for_gans, 1 - done - for_gans)
+    outcomes = list(context.map(partial(_outcome, parts, dataset), runs, progress))
+    for run in runs:
+        context.save_checkpoint(dataset.fingerprint, _checkpoint_name(run), None)
 
     accuracy, eer, validated = (
         np.reshape([outcome[key] for outcome in outcomes], (len(ARMS), settings.seeds, -1))
@@ -96,6 +82,30 @@ def study(
             "A study keeps no network.",
         ],
     )
+
+
+def _checkpoint_name(run: SigNetSettings) -> str:
+    return f"{VERSION}-{run.key()}-outcome"
+
+
+def _outcome(parts: Sequence[Pictures], dataset: Dataset, run: SigNetSettings, context: RunContext) -> Arrays:
+    """Of one kind of augmentation with one seed."""
+    owner, title = dataset.fingerprint, f"{ARMS[run.augmentation]}, seed {run.seed}"
+    if outcome := context.checkpoint(owner, _checkpoint_name(run)):
+        return outcome
+    training, validation, test = parts
+    with running_on(run.hardware(), to_save_memory=TO_SAVE_MEMORY) as device:
+        pictures = augmented(training, dataset, run, device, context, context.part(0, 0, title))
+        network = fit(pictures, validation, run, device, context, owner, context.part(0, 1, title)).network
+        chosen_on, tested = (Pairs.of(part, embed(network, part.canvases)) for part in (validation, test))
+    threshold = chosen_on.best_threshold()
+    outcome = {
+        "accuracy": tested.accuracy_by_writer(threshold),
+        "eer": np.array(tested.eer()),
+        "validation": np.array(chosen_on.accuracy(threshold)),
+    }
+    context.save_checkpoint(owner, _checkpoint_name(run), outcome)
+    return outcome
 
 
 def interval(name: str, values: Floats) -> Row:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from siglib.methods.base import Prediction, Row
+from siglib.methods.base import Prediction
 from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures
+from siglib.rows import Row
 from siglib.signature import Floats
 
 MAPPED_WRITERS = 7

@@ -15,7 +15,7 @@ from siglib.methods.curves import error_rows
 from siglib.methods.devices import running_on
 from siglib.methods.signet import tables
 from siglib.methods.signet.augmenting import augmented
-from siglib.methods.signet.fitting import HISTORY, fit
+from siglib.methods.signet.fitting import HISTORY, TO_SAVE_MEMORY, fit
 from siglib.methods.signet.matcher import EmbeddingMatcher, arrays_of
 from siglib.methods.signet.network import embed
 from siglib.methods.signet.pairs import Pairs
@@ -29,12 +29,12 @@ LOADING_SHARE = 0.1  # of the progress bar
 
 def train(dataset: Dataset, settings: SigNetSettings, context: RunContext) -> Result:
     settings.check(dataset)
-    with running_on(settings.hardware(), to_save_memory="Lower batch_writers, batch_genuine or width.") as device:
+    with running_on(settings.hardware(), to_save_memory=TO_SAVE_MEMORY) as device:
         parts, copies = load_pictures(settings.split(dataset), context, LOADING_SHARE)
         if not all(part.writers for part in parts):
             raise InputError("Too few signatures are left to make pairs: the others are copies of them.")
         if settings.study:
-            result = study(parts, dataset, settings, device, context, LOADING_SHARE)
+            result = study(parts, dataset, settings, context, LOADING_SHARE)
         else:
             result = _one_network(parts, dataset, settings, device, context)
     training, validation, test = (len(part.writers) for part in parts)

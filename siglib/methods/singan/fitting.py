@@ -1,15 +1,16 @@
 """Train a GAN for each of many signatures, some at a time, with a checkpoint after each scale."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from siglib.methods.context import RunContext
-from siglib.methods.devices import to_arrays
+from siglib.methods.context import Progress, RunContext, stretch
+from siglib.methods.devices import running_on, to_arrays
 from siglib.methods.singan.pyramid import Pyramid, to_pixels
 from siglib.methods.singan.settings import NOT_OF_TRAINING, SinGanSettings
 from siglib.methods.singan.stage import Stage
@@ -21,7 +22,14 @@ VERSION = "singan-1"  # changes with the canvas, the networks, their training or
 WARM_START = DATA / "singan-warm-start.safetensors"
 LOOK_SECONDS = 0.5
 
-Progress = Callable[[float, str], None]
+TO_SAVE_MEMORY = "Lower together, and it resumes."
+
+
+@dataclass(frozen=True)
+class _Batch:
+    canvases: Pixels
+    owners: list[str]
+    title: str
 
 
 def checkpoint_name(settings: SinGanSettings) -> str:
@@ -33,39 +41,31 @@ def restored(canvas: Pixels, saved: Arrays, settings: SinGanSettings, device: to
 
 
 def fit(
-    canvases: Pixels,
-    digests: Sequence[str],
-    settings: SinGanSettings,
-    device: torch.device,
-    context: RunContext,
-    progress: Progress,
+    canvases: Pixels, digests: Sequence[str], settings: SinGanSettings, context: RunContext, progress: Progress
 ) -> Iterator[tuple[int, Arrays]]:
     """Yields each signature's position with its trained GAN, as `restored` takes it. Cached ones come first."""
     name, waiting = checkpoint_name(settings), dict[int, list[int]]()
     size, total, done = settings.batch(), len(digests), 0
+    for position, digest in enumerate(digests):
+        saved = context.checkpoint(digest, name) or {}
+        if _scales_in(saved) == settings.scales:
+            done += 1
+            progress(done / total, "Drawing samples")
+            yield position, saved
+        else:
+            waiting.setdefault(_scales_in(saved), []).append(position)
 
-    def within(count: int, share: float, doing: str) -> None:
-        which = f"GAN {done + 1}" if count == 1 else f"GANs {done + 1}-{done + count}"
-        progress((done + count * share) / total, f"{which} of {total}, {doing}" if total > 1 else doing.capitalize())
-
-    def trained() -> Iterator[tuple[int, Arrays]]:
-        for position, digest in enumerate(digests):
-            saved = context.checkpoint(digest, name) or {}
-            if _scales_in(saved) == settings.scales:
-                yield position, saved
-            else:
-                waiting.setdefault(_scales_in(saved), []).append(position)
-        for _, positions in sorted(waiting.items(), reverse=True):
-            for batch in (positions[at : at + size] for at in range(0, len(positions), size)):
-                owners, report = [digests[position] for position in batch], partial(within, len(batch))
-                yield from zip(
-                    batch, _fit_together(canvases[batch], owners, settings, device, context, report), strict=True
-                )
-
-    for one in trained():
-        within(1, 1.0, "drawing samples")
-        yield one
-        done += 1
+    if not waiting:
+        return
+    groups = (positions for _, positions in sorted(waiting.items(), reverse=True))
+    batches = [positions[at : at + size] for positions in groups for at in range(0, len(positions), size)]
+    rest, parts = stretch(progress, done / total, 1 - done / total), []
+    for batch in batches:
+        which = f"GAN {done + 1}" if len(batch) == 1 else f"GANs {done + 1}-{done + len(batch)}"
+        parts.append(_Batch(canvases[batch], [digests[at] for at in batch], f"{which} of {total}" * (total > 1)))
+        done += len(batch)
+    for batch, gans in zip(batches, context.map(partial(_fit_batch, settings), parts, rest), strict=True):
+        yield from zip(batch, gans, strict=True)
 
 
 def starting_weights(
@@ -85,17 +85,16 @@ def random_for(settings: SinGanSettings, scale: int) -> torch.Generator:
     return torch.Generator().manual_seed(settings.seed * 100 + scale + 1)
 
 
-def _fit_together(
-    canvases: Pixels,
-    owners: Sequence[str],
-    settings: SinGanSettings,
-    device: torch.device,
-    context: RunContext,
-    progress: Progress,
-) -> list[Arrays]:
+def _fit_batch(settings: SinGanSettings, batch: _Batch, context: RunContext) -> list[Arrays]:
+    with running_on(settings.hardware(), to_save_memory=TO_SAVE_MEMORY) as device:
+        return _fit_together(batch, settings, device, context)
+
+
+def _fit_together(batch: _Batch, settings: SinGanSettings, device: torch.device, context: RunContext) -> list[Arrays]:
+    owners, progress = batch.owners, context.part(0, 1, batch.title)
     name, costs = checkpoint_name(settings), settings.costs()
     saved = [context.checkpoint(owner, name) or {} for owner in owners]
-    pyramid = _resumed(canvases, saved, settings, device)
+    pyramid = _resumed(batch.canvases, saved, settings, device)
     first = len(pyramid.generators)
     critic = _stacked(saved, "critic", device) if first and all("critic" in one for one in saved) else None
     for scale in range(first, settings.scales):
@@ -109,7 +108,7 @@ def _fit_together(
                 looked = time.monotonic()
                 _show(stage, iteration, context)
                 share = (sum(costs[first:scale]) + costs[scale] * (iteration + 1) / iterations) / sum(costs[first:])
-                progress(share, f"scale {scale} of 0-{settings.scales - 1}")
+                progress(share, f"Scale {scale} of 0-{settings.scales - 1}")
         generator, critic = stage.generator.detach(), stage.critic.detach()
         pyramid.generators.append(generator)
         pyramid.amplitudes.append(stage.amplitude)

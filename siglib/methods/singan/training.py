@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from siglib.dataset import Dataset
-from siglib.methods.base import Result, Row
+from siglib.methods.base import Result
 from siglib.methods.canvas import CANVAS, HEIGHT, WIDTH
 from siglib.methods.context import RunContext
 from siglib.methods.devices import running_on
 from siglib.methods.elastic import warped
 from siglib.methods.singan import quality
 from siglib.methods.singan.fid import InceptionStem
-from siglib.methods.singan.fitting import checkpoint_name, fit, restored
+from siglib.methods.singan.fitting import TO_SAVE_MEMORY, checkpoint_name, fit, restored
 from siglib.methods.singan.pyramid import Pyramid
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.methods.singan.starts import default_start
 from siglib.methods.singan.weights import INCEPTION
+from siglib.rows import Row
 from siglib.signature import Pixels
 from siglib.wording import counted
 
@@ -54,11 +55,11 @@ def train(dataset: Dataset, settings: SinGanSettings, context: RunContext) -> Re
     charted: dict[tuple[str, int], list[Row]] = defaultdict(list)
     rival = settings.model_copy(update={"model": "plain" if settings.model == "offsig" else "offsig"})
     share = 0.98 * len(sources) / (len(sources) + compared)
-    with running_on(settings.hardware(), to_save_memory="Lower together, and it resumes.") as device:
+    with running_on(settings.hardware(), to_save_memory=TO_SAVE_MEMORY) as device:
 
         def trained(count: int, gan: SinGanSettings, start: float, length: float) -> Iterator[tuple[int, Pyramid]]:
             progress = context.part(start, length, "For comparison" * (gan is rival))
-            for at, saved in fit(canvases[:count], digests[:count], gan, device, context, progress):
+            for at, saved in fit(canvases[:count], digests[:count], gan, context, progress):
                 yield at, restored(canvases[at], saved, gan, device)
 
         for at, pyramid in trained(len(sources), settings, 0.01, share):

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from siglib.dataset import Sample
-from siglib.methods.base import Row
+from siglib.rows import Row
 from siglib.signature import Signature
 from siglib.workspace import Workspace
 

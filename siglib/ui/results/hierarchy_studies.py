@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import plotly.graph_objects as go
 import streamlit as st
 
-from siglib.methods.base import Row
+from siglib.rows import Row
 from siglib.ui.charts import chart, line, title
 from siglib.ui.results import RunView
 from siglib.ui.text import notice

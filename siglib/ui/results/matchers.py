@@ -4,8 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from siglib.methods.base import Row
 from siglib.methods.matchers.tables import SCORE_STEP
+from siglib.rows import Row
 from siglib.signature import Floats
 from siglib.ui.charts import COLOURS, WHISKER, chart, det_chart, line, title
 from siglib.ui.gallery import show_signature

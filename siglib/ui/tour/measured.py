@@ -16,6 +16,7 @@ from siglib.workspace import Workspace
 from siglib.workspace.runs import Run
 
 Claim = tuple[str, str, str]  # in plain words; the paper's figure; the name of the run's metric
+MOST_OFFERED = 200
 SYNTHETIC = "Synthetic signatures: this shows the method at work, and neither backs nor refutes the paper."
 
 
@@ -61,7 +62,7 @@ def claims_table(claims: Sequence[Claim], run: Run | None) -> None:
 
 def finished(workspace: Workspace, method_name: str, like: dict[str, object]) -> list[Run]:
     """Real data first, then those with the settings `like`, then the newest. Never by how well they did."""
-    runs = [run for run in workspace.runs.all() if (run.method, run.status) == (method_name, "done")]
+    runs = workspace.runs.finished(method_name, MOST_OFFERED)
     return sorted(runs, key=lambda run: (run.synthetic, not like.items() <= run.settings.items()))
 
 

@@ -1,0 +1,84 @@
+"""DuckDB itself: opening a file for a moment, asking it, and writing it anew."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+GIVEN_IDS = """(SELECT unnest(from_json($ids, '["VARCHAR"]')))"""
+
+
+def query(database: Connection, sql: str, **values: object) -> list[tuple[Any, ...]]:
+    """Run `sql` with its $names bound to `values`."""
+    return database.execute(sql, values).fetchall()
+
+
+def insert(database: Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
+    """Add rows in one statement. DuckDB parses JSON far faster than it binds Python values one by one."""
+    if rows:
+        cells = ", ".join(f"row[{column + 1}]" for column in range(len(rows[0])))
+        sql = f"""INSERT INTO {table} SELECT {cells} FROM (SELECT unnest(from_json($rows, '[["VARCHAR"]]')) AS row)"""
+        query(database, sql, rows=json.dumps(rows, default=str))
+
+
+def log_of(path: Path) -> Path:
+    """It holds what was committed but is not yet in the file, as after a kill or on a full disk."""
+    return path.with_name(f"{path.name}.wal")
+
+
+@contextmanager
+def attached(path: Path) -> Iterator[Connection]:
+    """A transaction that is left open is rolled back."""
+    engine, name = _engine(), f"store_{uuid.uuid4().hex}"
+    try:
+        with engine.cursor() as database:
+            database.execute(f"ATTACH {_quoted(path)} AS {name}; USE {name}")
+            yield database
+    finally:
+        try:
+            with engine.cursor() as database:
+                database.execute(f"DETACH DATABASE IF EXISTS {name}")
+        except duckdb.Error:  # a full disk: what was committed stays in the log
+            _engine.cache_clear()
+            engine.close()
+
+
+def rewrite(path: Path) -> None:
+    """Replace the file by a copy of its living rows, since DELETE, CHECKPOINT and VACUUM all leave the bytes in it.
+
+    A file that is missing is created. Either way it appears complete or not at all.
+    """
+    fresh = path.with_name("fresh.duckdb")
+
+    def clear() -> None:
+        fresh.unlink(missing_ok=True)
+        log_of(fresh).unlink(missing_ok=True)
+
+    clear()
+    try:
+        with duckdb.connect(config=OFFLINE) as database:
+            database.execute(f"ATTACH {_quoted(fresh)} AS fresh")
+            if path.exists():  # its log is folded in first, or it would be replayed into the copy
+                database.execute(f"ATTACH {_quoted(path)} AS old; CHECKPOINT old; COPY FROM DATABASE old TO fresh")
+            database.execute("CHECKPOINT fresh")  # closing would do it too, but hide a failure
+        os.replace(fresh, path)
+    finally:
+        clear()
+
+
+@cache
+def _engine() -> Connection:
+    """Starting one takes 25 ms, and attaching a file to it 3."""
+    return duckdb.connect(config=OFFLINE | {"temp_directory": ""})
+
+
+def _quoted(path: Path) -> str:
+    return "'{}'".format(str(path).replace("'", "''"))
