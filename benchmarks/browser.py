@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,3 +83,59 @@ def upload(page: Page, intake: str, files: Sequence[Upload]) -> None:
 def _listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def answered(page: Page, action: Callable[[], object]) -> None:
+    """Do `action`, and wait until the script that it sets off has ended."""
+    page.evaluate(
+        """() => {
+            const app = document.querySelector('.stApp')
+            window.answered = false
+            const observer = new MutationObserver(() => {
+                if (app.dataset.testScriptState != 'notRunning') return
+                window.answered = true
+                observer.disconnect()
+            })
+            observer.observe(app, {attributeFilter: ['data-test-script-state']})
+        }"""
+    )
+    action()
+    page.wait_for_function("window.answered")
+    assert not page.get_by_test_id("stException").count()
+
+
+def open_page(page: Page, url: str) -> None:
+    page.goto(url)
+    page.wait_for_function(
+        "document.querySelector('h1') && document.querySelector('.stApp').dataset.testScriptState == 'notRunning'"
+    )
+
+
+def give_references(page: Page, files: Sequence[Upload]) -> None:
+    upload(page, "references", files)
+    page.locator(".st-key-references img").nth(len(files) - 1).wait_for()
+
+
+def check_on_page(page: Page, file: Upload, intake: str = "questioned") -> None:
+    upload(page, intake, [file])
+    # The new file's name, and an answer that is no longer marked as left over from the last run.
+    page.wait_for_function(
+        """([intake, name]) => document.querySelector(`.st-key-${intake} .plain-caption`)?.innerText.endsWith(name)
+            && document.querySelector('.answer')?.closest('[data-stale]').dataset.stale == 'false'
+            && document.querySelector('.stApp').dataset.testScriptState == 'notRunning'""",
+        arg=[intake, file.name],
+    )
+
+
+def fill_in(page: Page, label: str, text: str) -> None:
+    field = page.get_by_label(label, exact=True).first
+    field.fill(text)
+    answered(page, lambda: field.press("Enter"))
+
+
+def choose(page: Page, label: str, option: str) -> None:
+    box = page.get_by_role("combobox", name=label).first
+    if box.input_value() != option:
+        box.click()
+        box.fill(option)
+        answered(page, page.get_by_role("option", name=option, exact=True).click)

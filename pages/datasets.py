@@ -13,7 +13,7 @@ from siglib.wording import KIND_WORDS, counted
 from siglib.workspace import Workspace
 from siglib.workspace.datasets import BUILT_IN, StoredDataset
 
-GALLERY_PAGE = 30
+GALLERY_PAGE = 14
 
 workspace = Workspace()
 imports: list[StoredDataset | None] = st.session_state.setdefault("imports", [])  # None once it has been announced
@@ -45,7 +45,8 @@ def show_gallery(dataset: Dataset) -> None:
         if samples := dataset.of(writer, label):
             st.markdown(f"**{label.capitalize()}** ({len(samples)})")
             start = page_start(len(samples), GALLERY_PAGE, f"gallery-{label}")
-            gallery([(sample.load(), sample.name.split("/")[-1]) for sample in samples[start : start + GALLERY_PAGE]])
+            shown = samples[start : start + GALLERY_PAGE]
+            gallery([(sample.load(), sample.name.split("/")[-1]) for sample in shown], uncropped=True)
 
 
 def show(stored: StoredDataset) -> None:

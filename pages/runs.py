@@ -4,8 +4,10 @@ from collections import Counter
 
 import streamlit as st
 
+from siglib.limits import MAX_SWEEP_RUNS
 from siglib.ui.comparing import differing_settings, parallel_coordinates, side_by_side, trade_off
 from siglib.ui.frame import announce, errors_shown
+from siglib.ui.gallery import page_start
 from siglib.ui.job_panel import job_panel
 from siglib.ui.run_view import download_buttons, show_run
 from siglib.ui.settings_form import label_of
@@ -25,6 +27,7 @@ FILTER_HELP = {
     "status": "Open a failed run to see the cause.",
     "job_id": "The runs of one press of Train, best first.",
 }
+PAGE = MAX_SWEEP_RUNS  # so that a sweep is on one
 SHARES = {"Validation": "validation_score", "Accuracy": "accuracy", "EER": "eer"}
 
 workspace = Workspace()
@@ -38,8 +41,13 @@ def filtered(runs: list[Run]) -> list[Run]:
             wanted[field] = st.selectbox(
                 label, options, index=None, placeholder="All", help=FILTER_HELP[field], key=field, bind="query-params"
             )
-    shown = [run for run in runs if all(value in (None, getattr(run, field)) for field, value in wanted.items())]
-    return ranked(shown) if wanted["job_id"] else shown
+    for field, value in wanted.items():
+        runs = runs if value is None else [run for run in runs if getattr(run, field) == value]
+    return ranked(runs) if wanted["job_id"] else runs
+
+
+def opened_ids() -> list[str]:
+    return list(st.session_state.get("run", st.query_params.get_all("run")))
 
 
 def table(runs: list[Run]) -> None:
@@ -56,7 +64,7 @@ def table(runs: list[Run]) -> None:
         | {label_of(name): run.settings.get(name) for name in varied}
         for run in runs
     ]
-    opened = st.session_state.get("run", st.query_params.get_all("run"))
+    opened = set(opened_ids())
     ticked = [row for row, run in enumerate(runs) if run.id in opened]
     formats = dict.fromkeys(SHARES, "%.1f%%") | {"Seconds": "%.1f"}
     columns = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
@@ -83,13 +91,14 @@ def delete_button(runs: list[Run], label: str) -> None:
 
 
 def browse(runs: list[Run], everything: dict[str, Run]) -> None:
-    table(runs)
+    start = page_start(len(runs), PAGE, "runs")
+    table(listed := runs[start : start + PAGE])
     with st.container(horizontal=True):
-        download_buttons([run.as_row() for run in runs], "runs")
-        delete_button(runs, "Delete all shown")
+        download_buttons(lambda: [run.as_row() for run in runs], "runs")
+        delete_button(runs, "Delete all shown" if len(runs) <= PAGE else f"Delete all {len(runs):,}")
     chosen = st.multiselect(
         "Open one run, or compare several",
-        everything,
+        dict.fromkeys([*(run.id for run in listed), *filter(everything.__contains__, opened_ids())]),
         placeholder="Tick rows above, or pick here",
         help="The page's address then links to them.",
         key="run",
@@ -149,7 +158,7 @@ def sql_box() -> None:
             st.dataframe(rows, hide_index=True)
             st.caption(f"Only the first {len(rows):,} rows." if answer.cut_short else f"{counted(len(rows), 'row')}.")
             with st.container(horizontal=True):
-                download_buttons(rows, "query")
+                download_buttons(lambda: rows, "query")
 
 
 job_panel(workspace)

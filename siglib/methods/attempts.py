@@ -3,6 +3,7 @@
 import platform
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -46,5 +47,6 @@ def attempt(order: Order, dataset: Dataset, context: RunContext, began: Began) -
 
 
 def cause_of(error: BaseException) -> str:
-    traceback.print_exception(error)
+    with suppress(OSError):  # the log's disk may be what is full
+        traceback.print_exception(error)
     return str(error) if isinstance(error, InputError | WorkspaceError) else f"{type(error).__name__}: {error}"

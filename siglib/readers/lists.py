@@ -124,5 +124,5 @@ def _sheets(data: bytes) -> Iterator[Rows]:
 
 def _rows(rows: Iterator[Sequence[object]]) -> Rows:
     """Cut short, but with a last row if anything follows."""
-    cells = (["" if cell is None else str(cell).strip() for cell in row] for row in rows)
+    cells = (["" if cell is None else str(cell).strip() for cell in row[:MOST_COLUMNS]] for row in rows)
     return [*islice(cells, MOST_ROWS), *islice(filter(any, cells), 1)]

@@ -1,5 +1,6 @@
 """A folder or a zip, as a list of files that can be read. Nothing is unpacked, so no path in it is ever written to."""
 
+import lzma
 import os
 import zipfile
 import zlib
@@ -14,6 +15,8 @@ from typing import IO
 from siglib.errors import InputError
 from siglib.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES
 from siglib.readers import check_size, read_bytes
+
+DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, NotImplementedError, EOFError, ValueError)  # of a zip
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,12 @@ def open_source(source: Source) -> Iterator[list[Entry]]:
         return
     try:
         archive = zipfile.ZipFile(source)
-    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+    except DAMAGED as error:
         raise InputError("this is not a folder or a zip, or the zip is damaged or cut off.") from error
     except OSError as error:
         raise InputError(f"the folder or zip cannot be opened ({error.strerror}).") from error
     with archive:
-        members = [member for member in archive.infolist() if not member.is_dir()]
+        members = [member for member in archive.infolist() if not member.filename.endswith("/")]
         yield within_limits(Entry(_zip_path(m), m.file_size, partial(_read_member, archive, m)) for m in members)
 
 
@@ -89,5 +92,5 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     try:
         with archive.open(member) as file:
             return file.read(member.file_size)
-    except (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, OSError, ValueError) as error:
+    except (*DAMAGED, OSError) as error:
         raise InputError("the file is damaged in the zip, or packed in a way that is not supported.") from error

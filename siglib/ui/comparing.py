@@ -1,5 +1,6 @@
 """Runs set against each other."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 from math import inf
@@ -14,6 +15,7 @@ from siglib.wording import metric_text
 from siglib.workspace.runs import Run, ranked
 
 COSTS = {"training_seconds": "Training time (s)", "model_size": "Model size (parameters)"}
+MOST_DRAWN = 500  # runs; more would hide each other, and take the browser seconds
 MARKERS = ["circle", "square", "diamond", "triangle-up", "cross", "x"]
 
 
@@ -46,6 +48,10 @@ def sweep_table(runs: Sequence[Run]) -> None:
         st.caption("Each protocol is ranked on its own: some let the model see more than others.")
 
 
+def _cut_short(runs: Sequence[Run], and_more: str = "") -> str:
+    return f" Drawn: the newest {MOST_DRAWN} of {len(runs):,} runs{and_more}." * (len(runs) > MOST_DRAWN)
+
+
 def _scope(run: Run) -> str:
     return ", ".join(filter(None, (run.method, run.dataset, run.protocol)))
 
@@ -76,6 +82,7 @@ def parallel_coordinates(runs: Sequence[Run]) -> None:
         ticks = {"tickvals": list(range(len(levels))), "ticktext": list(map(chart_text, levels))}
         return {"label": label, "values": [levels.index(str(value)) for value in values], **ticks}
 
+    cut_short, runs = _cut_short(runs), runs[:MOST_DRAWN]
     axes = [axis("Dataset", [run.dataset for run in runs])] * (len({run.dataset for run in runs}) > 1)
     axes += [axis(label_of(name), [run.settings.get(name, "") for run in runs]) for name in differing_settings(runs)]
     wanted = dict.fromkeys(("validation_score", runs[0].headline))
@@ -87,7 +94,9 @@ def parallel_coordinates(runs: Sequence[Run]) -> None:
     )
     figure.update_layout(font_size=14, height=400, margin={"l": 100, "r": 50, "t": 80, "b": 20})
     st.container(key="wide").plotly_chart(figure, key="parallel", config={"displayModeBar": False})
-    st.caption("One line a run; bluer is higher on the first score. Drag along an axis to pick out a range.")
+    st.caption(
+        "One line a run; bluer is higher on the first score. Drag along an axis to pick out a range." + cut_short
+    )
 
 
 def trade_off(runs: Sequence[Run]) -> None:
@@ -101,12 +110,14 @@ def trade_off(runs: Sequence[Run]) -> None:
         format_func=COSTS.__getitem__,
         help="The cost along the bottom.",
     )
-    figure = go.Figure()
-    for index, scope in enumerate(dict.fromkeys(map(_scope, runs))):
-        group = [run for run in runs if _scope(run) == scope]
+    figure, groups, newest = go.Figure(), defaultdict(list), {run.id for run in runs[:MOST_DRAWN]}
+    for run in runs:
+        groups[_scope(run)].append(run)
+    for index, (scope, group) in enumerate(groups.items()):
         points = sorted((run.metrics[cost], -100 * run.metrics["accuracy"], run.id) for run in group)
         least = [inf, *accumulate((error for _, error, _ in points), min)]
         front = [point for point, before in zip(points, least, strict=False) if point[1] < before]
+        points = sorted({*front, *(point for point in points if point[2] in newest)})
         colour = COLOURS[index % len(COLOURS)]
         for shown, style in (
             (
@@ -121,4 +132,5 @@ def trade_off(runs: Sequence[Run]) -> None:
     st.caption(
         "The dotted line joins the runs that nothing cheaper beats. Time leaves out computing the features. "
         "Accuracies compare only within one entry of the legend: the methods answer different questions."
+        + _cut_short(runs, ", and those on a line")
     )

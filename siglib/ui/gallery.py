@@ -7,19 +7,24 @@ from pathlib import PurePath
 import streamlit as st
 
 from siglib.reading import Upload
-from siglib.signature import Signature, source_of
-from siglib.ui.pictures import thumbnail
+from siglib.signature import Scan, Signature, source_of
+from siglib.ui.pictures import as_given, thumbnail
 from siglib.ui.text import caption
 
 
-def show_signature(signature: Signature, label: str) -> None:
-    st.image(thumbnail(signature), width="stretch", output_format="PNG", alt=label)
+def show_signature(signature: Signature, label: str, *, uncropped: bool = False) -> None:
+    picture = as_given(signature.pixels) if uncropped and isinstance(signature, Scan) else thumbnail(signature)
+    st.image(picture, width="stretch", output_format="PNG", alt=label)
     mark = "Generated" if source_of(signature) else "Synthetic"
     caption(f"{mark} · {label}" if signature.synthetic and mark.lower() not in label.lower() else label)
 
 
 def gallery(
-    items: Sequence[tuple[Signature, str]], *, width: int = 140, actions: Callable[[int], None] | None = None
+    items: Sequence[tuple[Signature, str]],
+    *,
+    width: int = 140,
+    actions: Callable[[int], None] | None = None,
+    uncropped: bool = False,
 ) -> None:
     """`actions` adds buttons under the signature at each position."""
     if not items:
@@ -27,7 +32,7 @@ def gallery(
     grid = st.grid(min_column_width=width, gap="small")
     for position, (signature, label) in enumerate(items):
         with grid.cell(), st.container(gap="xxsmall"):
-            show_signature(signature, label)
+            show_signature(signature, label, uncropped=uncropped)
             if actions:
                 with st.container(horizontal=True, gap="small"):
                     actions(position)

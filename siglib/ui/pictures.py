@@ -31,12 +31,25 @@ def thumbnail(signature: Signature, size: tuple[int, int] = THUMBNAIL) -> Pixels
     return made[size]
 
 
+def as_given(pixels: Pixels) -> Pixels:
+    """With its own paper and margins."""
+    return _centred(_fitted(pixels, THUMBNAIL, 1), THUMBNAIL)
+
+
 def framed(writing: Pixels, size: tuple[int, int]) -> Pixels:
-    writing = resize(writing, 0.9 * float(np.min(np.divide(size, writing.shape[::-1]))))
-    writing = np.interp(writing, [writing.min(), np.percentile(writing, 60) + 1], [30, 255]).astype(np.uint8)
+    writing = _fitted(writing, size, 0.9)
+    shades = np.interp(range(256), [writing.min(), np.percentile(writing, 60) + 1], [30, 255])
+    return _centred(shades.astype(np.uint8)[writing], size)
+
+
+def _fitted(pixels: Pixels, size: tuple[int, int], share: float) -> Pixels:
+    return resize(pixels, share * float(np.min(np.divide(size, pixels.shape[::-1]))))
+
+
+def _centred(pixels: Pixels, size: tuple[int, int]) -> Pixels:
     frame = np.full(size[::-1], 255, np.uint8)
-    top, left = np.subtract(frame.shape, writing.shape) // 2
-    frame[top : top + writing.shape[0], left : left + writing.shape[1]] = writing
+    top, left = np.subtract(frame.shape, pixels.shape) // 2
+    frame[top : top + pixels.shape[0], left : left + pixels.shape[1]] = pixels
     return frame
 
 

@@ -1,5 +1,6 @@
 """One run on screen."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
@@ -58,11 +59,11 @@ def show_run(workspace: Workspace, run: Run) -> None:
         _record(workspace, run, view)
 
 
-def download_buttons(rows: list[Row], stem: str) -> None:
+def download_buttons(rows: Callable[[], list[Row]], stem: str) -> None:
     for label, encode in (("CSV", as_csv), ("Parquet", as_parquet)):
         st.download_button(
             label,
-            lambda encode=encode: encode(rows),  # type: ignore[misc]
+            lambda encode=encode: encode(rows()),  # type: ignore[misc]
             f"{stem}.{label.lower()}",
             icon=":material/download:",
             key=f"{stem}-{label}",
@@ -102,7 +103,7 @@ def _record(workspace: Workspace, run: Run, view: RunView) -> None:
             row["writer"] = view.writer_name(row["writer"])
         st.dataframe(predictions, hide_index=True)
         with st.container(horizontal=True):
-            download_buttons(predictions, f"predictions-{run.id}")
+            download_buttons(lambda: predictions, f"predictions-{run.id}")
 
 
 def view_of(workspace: Workspace, run: Run) -> RunView:

@@ -4,13 +4,13 @@ import os
 import re
 import shutil
 import zipfile
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
 
 from siglib.errors import InputError, WorkspaceError
+from siglib.readers.sources import DAMAGED
 from siglib.workspace.database import attached, log_of, query
 from siglib.workspace.jobs import Jobs
 from siglib.workspace.schema import migrate
@@ -108,7 +108,9 @@ def _unpack(source: Path, folder: Path, progress: Progress) -> list[str]:
                 progress(done / len(members))
                 archive.extract(member, folder)
             return list(members)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (*DAMAGED, RuntimeError) as error:
         raise InputError(f"{source.name}: the backup is damaged or cut off.") from error
     except OSError as error:
         raise InputError(f"{source.name} cannot be unpacked ({error.strerror}).") from error

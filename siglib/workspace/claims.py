@@ -115,11 +115,11 @@ def _finder(entries: Sequence[Entry], listing: Entry) -> Callable[[str], Reader]
     """A list that was handed in with its files reaches those alone. An upload loses folders, so the name may do."""
     by_name = defaultdict(list)
     for entry in entries:
-        by_name[_parts(entry.path)[-1]].append(entry)
+        by_name[_parts(entry.path)[-1:]].append(entry)
 
     def find(file: str) -> Reader:
         wanted = _parts(file)
-        named = by_name.get(wanted[-1], []) if wanted else []
+        named = by_name.get(wanted[-1:], []) if wanted else []
         beside = [one for one in named if _parts(one.path) == _parts(listing.path)[:-1] + wanted]
         ending = [
             one for one in named if all(a == b for a, b in zip(_parts(one.path)[::-1], wanted[::-1], strict=False))

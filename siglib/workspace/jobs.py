@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,11 +18,12 @@ from siglib.workspace.database import Connection, insert, query
 from siglib.workspace.live import Live, living_process, read_live
 from siglib.workspace.processes import keep_one_ready, start_job
 from siglib.workspace.runs import ACTIVE, Status
-from siglib.workspace.store import Store, new_id, now
+from siglib.workspace.store import FULL, Store, new_id, now
 
 if TYPE_CHECKING:  # no check waits for pydantic
     from siglib.methods.base import Method, Settings
 
+NEARLY_FULL = 1_000_000  # bytes free
 DIED = "The job's process ended unexpectedly: it was killed, ran out of memory, or the computer restarted."
 
 
@@ -100,6 +102,8 @@ class Jobs:
         return living
 
     def _cause_of_death(self, job: Job) -> str:
+        if shutil.disk_usage(self._store.home).free < NEARLY_FULL:
+            return FULL
         log = self._store.jobs / f"{job.id}.log"
         lines = log.read_text(encoding="utf-8", errors="replace").splitlines() if log.exists() else []
         errors = [line for line in lines if "error" in line.lower() and not line.startswith(" ")]

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import psutil
 
 from siglib.errors import InputError
@@ -19,7 +18,6 @@ from siglib.workspace.store import Store
 SECONDS = 5
 MEGABYTES = 500
 MOST_ROWS = 1000
-LONGEST_CELL = 2000
 CONFINED: dict[str, Any] = OFFLINE | {"threads": 1, "memory_limit": f"{MEGABYTES // 2}MB", "temp_directory": ""}
 
 
@@ -32,9 +30,10 @@ class Answer:
 
 def ask(store: Store, sql: str) -> Answer:
     with store.snapshot() as snapshot:
-        command = [sys.executable, "-P", "-m", __name__, str(snapshot)]
+        command = [sys.executable, "-P", str(Path(__file__).with_name("sql_process.py"))]
+        request = json.dumps([str(snapshot), sql, CONFINED, MOST_ROWS + 1]).encode()
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-            reply = json.loads(_within_limits(process, json.dumps(sql).encode()) or '{"error": "The query failed."}')
+            reply = json.loads(_within_limits(process, request) or '{"error": "The query failed."}')
     if "error" in reply:
         raise InputError(reply["error"])
     return Answer(reply["columns"], reply["rows"][:MOST_ROWS], len(reply["rows"]) > MOST_ROWS)
@@ -55,29 +54,3 @@ def _within_limits(process: subprocess.Popen[bytes], request: bytes | None) -> b
                 raise InputError(
                     f"The query was stopped at the limit of {f'{SECONDS} s' if late else f'{MEGABYTES} MB'}."
                 )
-
-
-def _answer(snapshot: Path, sql: str) -> dict[str, object]:
-    def plain(column: tuple[Any, ...]) -> list[Any]:
-        """Numbers if all are ordinary ones, else text."""
-        numbers = all(
-            cell is None or isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 2**63) for cell in column
-        )
-        return [cell if numbers or cell is None else str(cell)[:LONGEST_CELL] for cell in column]
-
-    try:
-        with duckdb.connect(snapshot, read_only=True, config=CONFINED) as database:
-            database.execute("SET enable_external_access = false; SET lock_configuration = true")
-            if not database.extract_statements(sql):
-                return {"error": "Type a query first."}
-            rows = database.execute(sql).fetchmany(MOST_ROWS + 1)
-            return {
-                "columns": [column[0] for column in database.description],
-                "rows": list(zip(*map(plain, zip(*rows, strict=True)), strict=True)),
-            }
-    except duckdb.Error as error:
-        return {"error": str(error)[:LONGEST_CELL]}
-
-
-if __name__ == "__main__":
-    print(json.dumps(_answer(Path(sys.argv[1]), json.load(sys.stdin))))

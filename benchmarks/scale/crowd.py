@@ -42,6 +42,7 @@ def crowd(kind: Kind, people: int) -> Workspace:
         range(people)[first : first + BLOCK] for first in range(0, people, BLOCK) if name_of(first) not in enrolled
     )
     Parallel(-1)(delayed(_enrol)(workspace.store.home, kind, block) for block in blocks)
+    workspace.identify(invented(kind, 0, REFERENCES + 1), workspace.people.all())  # which writes the index
     return workspace
 
 

@@ -1,0 +1,1 @@
+"""The product when it is killed, out of space, or given rubbish."""

@@ -1,0 +1,1 @@
+"""The product at sizes far past the usual."""

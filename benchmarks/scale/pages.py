@@ -1,0 +1,107 @@
+"""Time every page of a very large workspace: python -m benchmarks.scale.pages"""
+
+import statistics
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Page
+
+from benchmarks.browser import answered, check_on_page, choose, chromium, dashboard, fill_in, open_page, upload
+from benchmarks.public_sets import CACHE, REFERENCES
+from benchmarks.report import print_table
+from benchmarks.scale.crowd import invented, name_of
+from benchmarks.scale.large_store import PEOPLE, large_store, linked_copy
+from benchmarks.timing import Row, each_timed, print_figures, seconds, spoken, timed
+
+PAGES = {
+    "": ("Identify", "Batch", "People", "Datasets", "History", "Runs", "Verify"),
+    "Lab": ("Scan matcher", "Ink matcher", "Hierarchy", "GA-SVM", "SinGAN", "SigNet"),
+    "Demo": ("Forgery challenge", "How it works"),
+}
+LOOK = 1200  # ms between clicks, as a person takes
+
+
+def visit(page: Page, title: str, section: str = "") -> float:
+    """From the click in the menu."""
+    page.wait_for_timeout(LOOK)
+    if section:
+        page.get_by_role("button", name=section).first.click()
+    link = page.get_by_role("menuitem" if section else "link", name=title).first
+    link.hover()
+    return seconds(lambda: answered(page, lambda: link.dispatch_event("click")))
+
+
+def visits(page: Page) -> list[dict[str, object]]:
+    order = [(title, section) for section, titles in PAGES.items() for title in titles]
+    rounds = [[visit(page, *one) for one in order] for _ in range(3)]
+    return [
+        {"Page": title, "First visit": spoken(first), "Later": spoken(statistics.mean(later))}
+        for (title, _), first, *later in zip(order, *rounds, strict=True)
+    ]
+
+
+def actions(page: Page) -> Iterator[Row]:
+    def click(role: str, name: str) -> str:
+        target = page.get_by_role(role, name=name, exact=True).first  # type: ignore[arg-type]
+        return waited(lambda: answered(page, target.click))
+
+    def waited(action: Callable[[], object]) -> str:
+        page.wait_for_timeout(LOOK)
+        return spoken(seconds(action))
+
+    visit(page, "Verify")
+    answered(page, page.get_by_text("An enrolled person").click)
+    choose(page, "Person", name_of(7))
+    questioned = [invented("ink", 7, attempt) for attempt in range(6, 11)]
+    yield "Verify: upload to verdict", timed(lambda file: check_on_page(page, file), questioned), "1 s"
+    visit(page, "Identify")
+    yield "Identify: upload to answer", timed(lambda file: check_on_page(page, file, "unknown"), questioned), "1 s"
+
+    visit(page, "People")
+    fill_in(page, "Name", "One more")
+    upload(page, "new-person", [invented("ink", PEOPLE, attempt) for attempt in range(REFERENCES)])
+    page.locator(".st-key-new-person img").nth(REFERENCES - 1).wait_for()
+    enrolled = page.get_by_text("One more now has").wait_for
+    yield (
+        "People: enrol",
+        waited(lambda: (page.get_by_role("button", name="Enrol", exact=True).click(), enrolled())),
+        "1 s",
+    )
+    page.locator("summary", has_text="Forget").click()
+    forgotten = page.get_by_text("was forgotten").wait_for
+    yield (
+        "People: forget",
+        waited(lambda: (page.get_by_role("button", name="Forget for good").click(), forgotten())),
+        "",
+    )
+
+    visit(page, "History")
+    searches = each_timed(lambda text: fill_in(page, "Search", text), ("Writer 004", "Case 12", "no match"))
+    yield "History: search", spoken(statistics.median(searches)), "1 s"
+    visit(page, "Datasets")
+    yield "Datasets: list the writers", click("tab", "Writers"), "1 s"
+    visit(page, "Runs")
+    yield "Runs: filter by method", waited(lambda: choose(page, "Method", "hierarchy")), "1 s"
+    yield "Runs: charts", click("tab", "Charts"), "1 s"
+    click("tab", "SQL")
+    yield "Runs: the example query", click("button", "Run the query"), "1 s"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder, chromium() as browser:
+        home = linked_copy(large_store().store.home, Path(folder, "home")).store.home
+        with dashboard(home) as server:
+            page = browser.new_page(viewport={"width": 1500, "height": 1000})
+            page.set_default_timeout(120_000)
+            open_page(page, server.url)
+            page.wait_for_timeout(2 * LOOK)
+            print_table("From the click to the whole page", visits(page))
+            rows = list(actions(page))
+            memory = f"{psutil.Process(server.pid).memory_info().rss / 1e6:,.0f} MB"
+            print_figures("On those pages", [*rows, ("The server's memory afterwards", memory, "2 GB")])
+
+
+if __name__ == "__main__":
+    main()
