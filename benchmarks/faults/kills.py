@@ -26,8 +26,8 @@ from siglib.methods import method_named
 from siglib.workspace import Workspace
 
 POLL_SECONDS = 0.003
-IN_A_TURN = 0.04  # the chance a poll while it has the database open, where a kill can do most harm
-OTHERWISE = 0.002
+IN_A_TURN = 0.025  # the chance a poll while it has the database open, where a kill can do most harm
+OTHERWISE = 0.0012
 Kill = tuple[Task, bool]  # during what, and whether it had the database open
 
 
