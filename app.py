@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from siglib.methods import METHODS, module_of
 from siglib.ui.frame import page_frame
 from siglib.ui.phone import phone_reminder
 from siglib.ui.server import MIDDLEWARE, warm_up
@@ -23,14 +24,7 @@ def main() -> None:
             st.Page("pages/challenge.py", title="Forgery challenge"),
             st.Page("pages/how_it_works.py", title="How it works", url_path="how-it-works"),
         ],
-        "Lab": [
-            st.Page("pages/scan_matcher.py", title="Scan matcher", url_path="scan-matcher"),
-            st.Page("pages/ink_matcher.py", title="Ink matcher", url_path="ink-matcher"),
-            st.Page("pages/hierarchy.py", title="Hierarchy"),
-            st.Page("pages/ga_svm.py", title="GA-SVM", url_path="ga-svm"),
-            st.Page("pages/singan.py", title="SinGAN"),
-            st.Page("pages/signet.py", title="SigNet"),
-        ],
+        "Lab": [st.Page(f"pages/{module_of(name)}.py", title=title, url_path=name) for name, title in METHODS.items()],
     }
     page = st.navigation(pages, position="top")
     with page_frame(page.title, phone_reminder):

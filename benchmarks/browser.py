@@ -139,3 +139,9 @@ def choose(page: Page, label: str, option: str) -> None:
         box.click()
         box.fill(option)
         answered(page, page.get_by_role("option", name=option, exact=True).click)
+
+
+def press(page: Page, button: str, until: str) -> None:
+    """Wait until that text shows."""
+    page.get_by_role("button", name=button, exact=True).click()
+    page.get_by_text(until).wait_for()

@@ -18,6 +18,7 @@ from torch import Tensor
 
 from benchmarks.report import print_table
 from benchmarks.warm_start import invented_canvases
+from siglib.arrays import Arrays
 from siglib.dataset import Dataset, Label, Sample
 from siglib.methods.context import RunContext
 from siglib.methods.devices import EAGER_CALLS, running_on
@@ -33,7 +34,6 @@ from siglib.methods.singan.quality import likeness
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.methods.singan.stage import Stage
 from siglib.signature import Pixels, Scan
-from siglib.verification.matchers import Arrays
 
 CPU = torch.device("cpu")
 PAPERS_SOURCES = 540

@@ -2,8 +2,8 @@
 
 import io
 import json
+import os
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ from itertools import cycle, islice
 from random import Random
 
 import numpy as np
-import psutil
 from PIL import Image
 
 import siglib
 from benchmarks.composing import cheque, compose, contract, form, letter, sheet, unsigned
 from benchmarks.public_sets import DATA_FOLDER, REFERENCES, SCAN_SETS, PublicSet, open_set
 from benchmarks.report import percent, print_table
+from benchmarks.timing import peak_memory, spoken
 from siglib.dataset import Dataset, Sample
 from siglib.documents.view import shared, turned_box
 from siglib.evaluation.metrics import equal_error_rate
@@ -173,26 +173,15 @@ def _demo_pixels() -> Iterator[Pixels]:
 
 
 def _timed(name: str, data: bytes) -> dict[str, object]:
-    done, memory = threading.Event(), [0]
-
-    def watch() -> None:
-        while not done.wait(0.01):
-            memory.append(psutil.Process().memory_info().rss)
-
-    threading.Thread(target=watch).start()
-    start, cpu = time.perf_counter(), time.process_time()
-    count = sum(len(siglib.find_signatures(page)) for page in siglib.read_pages(data))
-    seconds = {"Seconds": f"{time.perf_counter() - start:.2f}", "CPU seconds": f"{time.process_time() - cpu:.2f}"}
-    done.set()
-    return {"File": name, "Found": count, **seconds, "Peak MB": round(max(memory) / 1e6)}
+    with peak_memory(os.getpid()) as memory:
+        start = time.perf_counter()
+        count = sum(len(siglib.find_signatures(page)) for page in siglib.read_pages(data))
+    return {"File": name, "Found": count, "Time": spoken(time.perf_counter() - start), "Peak memory": memory}
 
 
 def speed() -> None:
-    def saved(images: list[Image.Image], format: str) -> bytes:
-        file = io.BytesIO()
-        images[0].save(
-            file, format, **({"save_all": True, "append_images": images[1:], "resolution": 200} if images[1:] else {})
-        )
+    def saved(image: Image.Image) -> bytes:
+        image.save(file := io.BytesIO(), "JPEG")
         return file.getvalue()
 
     def upright(layout: Callable[..., None], size: tuple[int, int]) -> Image.Image:
@@ -201,11 +190,8 @@ def speed() -> None:
 
     supply, random, photo = _demo_pixels(), Random(0), (3000, 4000)
     files = {
-        "12 megapixels, a contract": saved([upright(contract, photo)], "JPEG"),
-        "12 megapixels, ten names": saved([Image.open(PAGES / "photo-96.jpg").resize((2580, 4656))], "JPEG"),
-        "PDF, 20 scanned pages": saved(
-            [upright(layout, (1654, 2339)) for layout in [unsigned] * 18 + [contract] * 2], "PDF"
-        ),
+        "12 megapixels, a contract": saved(upright(contract, photo)),
+        "12 megapixels, ten names": saved(Image.open(PAGES / "photo-96.jpg").resize((2580, 4656))),
     }
     _timed("", files["12 megapixels, a contract"])  # loads the libraries
     print_table("From a file's bytes to its signatures", [_timed(name, data) for name, data in files.items()])

@@ -12,13 +12,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.finder_tiles import Stock, Tile, example, gather
+from siglib.arrays import Arrays
 from siglib.documents.lighting import on_white
 from siglib.documents.network import CELL, WEIGHTS, coarse, features, fine, upright
 from siglib.documents.orientation import snippets
 from siglib.documents.view import grey, inked
 from siglib.methods.matchers.layers import TorchLayers
 from siglib.signature import Floats, Pixels
-from siglib.verification.matchers import Arrays
 
 STAGES = ((2750, 0.015), (3000, 0.004), (3500, 0.002), (2500, 0.001))  # steps, and the rate at which they begin
 BATCH = 5

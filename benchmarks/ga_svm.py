@@ -3,7 +3,7 @@
 import random
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from sklearn_genetic import GAFeatureSelectionCV
 from threadpoolctl import threadpool_limits
 
 from benchmarks.public_sets import MOBISIG, SVC, open_set
-from benchmarks.report import print_table
+from benchmarks.report import percent, print_table
 from siglib.dataset import Dataset
 from siglib.methods.base import Result
 from siglib.methods.context import RunContext
@@ -23,8 +23,9 @@ from siglib.methods.ga_svm import METHOD
 from siglib.methods.ga_svm.estimator import GeneticSVC
 from siglib.methods.ga_svm.features import DYNAMIC_FEATURES, dynamic_features
 from siglib.methods.ga_svm.paper import table_two
-from siglib.methods.ga_svm.protocols import Labelled, outer_folds
+from siglib.methods.ga_svm.protocols import Fold, Labelled, outer_folds
 from siglib.methods.ga_svm.settings import GaSvmSettings
+from siglib.signature import Mask
 
 RUNS: dict[str, tuple[str, dict[str, object]]] = {
     "references (default)": ("default", {}),
@@ -50,17 +51,13 @@ def _timed(work: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
     return work(*arguments), time.process_time() - start
 
 
-def _percent(share: float) -> str:
-    return f"{100 * share:.1f}"
-
-
 def _target(what: str, target: str, measured: str, met: bool) -> dict[str, str]:
     return {"What": what, "Target": target, "Measured": measured, "Met": "yes" if met else "NO"}
 
 
 def _summary(name: str, runs: list[tuple[Result, float]]) -> dict[str, str]:
     def cell(metric: str) -> str:
-        return " / ".join(_percent(result.metrics[metric]) for result, _ in runs)
+        return " / ".join(percent(result.metrics[metric]) for result, _ in runs)
 
     return {
         "Protocol": name,
@@ -72,14 +69,13 @@ def _summary(name: str, runs: list[tuple[Result, float]]) -> dict[str, str]:
     }
 
 
-def race(dataset: Dataset, context: RunContext) -> list[dict[str, str]]:
-    """Both searches on the same training folds, with the same population, generations, inner folds, SVM and core."""
+def raced_folds(dataset: Dataset, context: RunContext) -> Iterator[tuple[Fold, Mask, tuple[Any, Any]]]:
+    """Each with its test labels, and both searches with the same population, generations, inner folds and SVM."""
     data = Labelled(
         context.features(DYNAMIC_FEATURES, dataset.samples),
         np.array([sample.label == "genuine" for sample in dataset.samples]),
         np.array([int(sample.writer) for sample in dataset.samples]),
     )
-    seconds, accuracy, features = np.zeros((3, 2))
     for seed, fold in zip(range(RACED_FOLDS), outer_folds(data, RACE, np.random.default_rng(0)), strict=False):
         random.seed(seed)  # the rival draws from the global generators
         np.random.seed(seed)
@@ -93,15 +89,21 @@ def race(dataset: Dataset, context: RunContext) -> list[dict[str, str]]:
             verbose=False,
         )
         ours = GeneticSVC(population=RACE.population, generations=RACE.generations, random_state=seed)
-        for index, search in enumerate((ours, rival)):
+        yield fold, data.genuine[fold.test_rows], (ours, rival)
+
+
+def race(dataset: Dataset, context: RunContext) -> list[dict[str, str]]:
+    seconds, accuracy, features = np.zeros((3, 2))
+    for fold, genuine, searches in raced_folds(dataset, context):
+        for index, search in enumerate(searches):
             seconds[index] += _timed(search.fit, fold.problems[0].inputs, fold.problems[0].genuine)[1]
             predicted = search.predict(fold.test_inputs[0])
-            accuracy[index] += balanced_accuracy_score(data.genuine[fold.test_rows], predicted) / RACED_FOLDS
+            accuracy[index] += balanced_accuracy_score(genuine, predicted) / RACED_FOLDS
             features[index] += search.transform(fold.test_inputs[0]).shape[1] / RACED_FOLDS
     print_table(
         f"Population {RACE.population}, {RACE.generations} generations, {RACED_FOLDS} of the pooled test folds",
         [
-            {"Search": name, "Seconds": f"{spent:.1f}", "Test accuracy %": _percent(right), "Features": f"{count:.1f}"}
+            {"Search": name, "Seconds": f"{spent:.1f}", "Test accuracy %": percent(right), "Features": f"{count:.1f}"}
             for name, spent, right, count in zip(
                 ("Siglib", "sklearn-genetic-opt"), seconds, accuracy, features, strict=True
             )
@@ -134,10 +136,10 @@ def print_verifying(result: Result) -> None:
     rows = [
         {
             "References": str(rates.references),
-            "Skilled accepted %": _percent(rates.skilled_accepted),
+            "Skilled accepted %": percent(rates.skilled_accepted),
             "Random accepted %": f"{100 * rates.random_accepted:.2f}",
-            "Genuine rejected %": _percent(rates.genuine_rejected),
-            "Inconclusive %": _percent(rates.inconclusive),
+            "Genuine rejected %": percent(rates.genuine_rejected),
+            "Inconclusive %": percent(rates.inconclusive),
         }
         for rates in result.trained.error_rates
     ]

@@ -4,18 +4,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import Browser, Page
 
-from benchmarks.browser import chromium, dashboard, upload
+from benchmarks.browser import check_on_page, chromium, dashboard, give_references
 from benchmarks.public_sets import DATA_FOLDER, HINDI, SVC
-from benchmarks.report import print_table
-from benchmarks.speed import Row, check_on_page, timed
+from benchmarks.timing import Row, peak_memory, print_figures, timed
 from siglib.demo.contents import JOBS
-from siglib.methods import MODULES, method_named
+from siglib.methods import METHODS, method_named
 from siglib.methods.sweeps import plan
 from siglib.readers.sources import open_source
 from siglib.ui.examples import demo_upload
@@ -33,13 +31,11 @@ def start(workspace: Workspace, name: str, dataset: str, **changes: object) -> J
 
 
 def time_and_memory(workspace: Workspace, job: Job) -> str:
-    peak = 0
-    while process := job.process():
-        with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.02)
+    with peak_memory(job.pid) as memory:
+        while job.process():
+            time.sleep(0.02)
     assert all(run.status == "done" for run in workspace.runs.all(job.id))
-    return f"{time.time() - began(workspace, job):.1f} s, {peak / 1e6:.0f} MB"
+    return f"{time.time() - began(workspace, job):.1f} s, {memory}"
 
 
 def began(workspace: Workspace, job: Job) -> float:
@@ -74,8 +70,7 @@ def through_page(page: Page, url: str, workspace: Workspace) -> Iterator[Row]:
     try:
         page.goto(url)
         files = [demo_upload("scan", 5, "genuine", attempt) for attempt in range(1, 11)]
-        upload(page, "references", files[:5])
-        page.locator(".st-key-references img").nth(4).wait_for()
+        give_references(page, files[:5])
         yield (
             "Page: upload to verdict, during a long job",
             timed(lambda file: check_on_page(page, file), files[5:]),
@@ -139,8 +134,8 @@ def is_filled(cache: Path) -> bool:
 
 def demo() -> None:
     with chromium() as browser:
-        rows = [*(first_result(browser, name) for name in MODULES), *demo_start(browser)]
-    print_table("The demo", [dict(zip(("", "Measured", "Target"), row, strict=True)) for row in rows])
+        rows = [*(first_result(browser, name) for name in METHODS), *demo_start(browser)]
+    print_figures("The demo", rows)
 
 
 def jobs() -> None:
@@ -158,7 +153,7 @@ def jobs() -> None:
         ]
         with dashboard(Path(folder)) as server, chromium() as browser:
             rows += through_page(browser.new_page(viewport={"width": 1280, "height": 1000}), server.url, workspace)
-    print_table("Jobs", [dict(zip(("", "Median (slowest)", "Target"), row, strict=True)) for row in rows])
+    print_figures("Jobs; median (slowest)", rows)
 
 
 if __name__ == "__main__":

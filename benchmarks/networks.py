@@ -16,11 +16,11 @@ from joblib import Parallel, delayed
 
 from benchmarks.pack import material, read_pack, write_pack
 from benchmarks.public_sets import CACHE, SCAN_SETS, SVC, PublicSet
+from siglib.arrays import Arrays
 from siglib.dataset import Dataset, Sample
 from siglib.methods.hardware import DeviceChoice, Hardware, find_hardware
 from siglib.methods.matchers.fitting import Recipe, train_network, trimmed
 from siglib.signature import Kind
-from siglib.verification.matchers import Arrays
 
 PACK = CACHE / "training.zip"
 FOLDS = 5  # of each set's training writers, by their numbers

@@ -3,20 +3,12 @@
 import argparse
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
-import torch
-
-from benchmarks.devices import CPU, as_writers, seconds
-from benchmarks.plain_loops import TwoPasses
 from benchmarks.public_sets import CEDAR, DATA_FOLDER, HINDI, UTSIG, PublicSet, open_set
 from benchmarks.report import print_table
-from benchmarks.warm_start import invented_canvases
 from siglib.methods.context import RunContext
-from siglib.methods.devices import running_on
 from siglib.methods.signet import METHOD
-from siglib.methods.signet.fitting import Trainer
 from siglib.methods.signet.settings import ARMS, SigNetSettings
 from siglib.paths import BUNDLE
 from siglib.wording import duration, with_interval
@@ -48,36 +40,6 @@ def measure_accuracy(public: PublicSet) -> None:
     print(*run.notes)
 
 
-def measure_speed(_: PublicSet) -> None:
-    """Only as many forged pairs count as there are genuine ones, and no pair of different writers."""
-    rows, pictures = [], as_writers(invented_canvases(64))
-    for preset in ("default", "paper"):
-        settings = SigNetSettings.build({"device": "cpu"}, preset)
-        with running_on(settings.hardware(), to_save_memory=""):
-            trainer = Trainer(pictures, settings, CPU)
-            first, second = torch.from_numpy(pictures.canvases).chunk(2)
-            rates = []
-            for step, pairs in (
-                (
-                    partial(trainer.step, 0),
-                    settings.batch_writers * settings.batch_genuine * (settings.batch_genuine - 1),
-                ),
-                (partial(TwoPasses(settings).step, first, second), len(first)),
-            ):
-                step()
-                rates.append(pairs / seconds(step, CPU, 5))
-        ours, theirs = rates
-        rows.append(
-            {
-                "Preset": preset,
-                "In the batch": f"{ours:.0f}",
-                "Two passes": f"{theirs:.0f}",
-                "Times": f"{ours / theirs:.0f}",
-            }
-        )
-    print_table(f"Pairs a second on {settings.hardware().threads} threads; the target is 10 times", rows)
-
-
 def measure_study(public: PublicSet) -> None:
     settings = SigNetSettings.build(split_of(public), "study")
     CACHE.mkdir(parents=True, exist_ok=True)
@@ -97,7 +59,7 @@ def measure_study(public: PublicSet) -> None:
     print(*result.notes)
 
 
-PARTS = {"accuracy": measure_accuracy, "speed": measure_speed, "study": measure_study}
+PARTS = {"accuracy": measure_accuracy, "study": measure_study}
 
 
 def main() -> None:

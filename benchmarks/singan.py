@@ -7,23 +7,19 @@ import argparse
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 import siglib
-from benchmarks.devices import CPU, seconds, stages
+from benchmarks.devices import CPU
 from benchmarks.hierarchy import genuine_of
 from benchmarks.lab import start, time_and_memory
-from benchmarks.plain_loops import PlainStage
 from benchmarks.public_sets import CEDAR, HINDI, REFERENCES, UTSIG
 from benchmarks.report import print_table
-from benchmarks.warm_start import invented_canvases
 from siglib.dataset import Dataset, Sample
 from siglib.methods.canvas import on_canvas
 from siglib.methods.context import RunContext
-from siglib.methods.devices import running_on
 from siglib.methods.singan import METHOD, quality
 from siglib.methods.singan.fitting import fit, restored
 from siglib.methods.singan.settings import SinGanSettings
@@ -141,27 +137,7 @@ def measure_speed(chosen: list[tuple[Dataset, Sample]], _: RunContext, __: argpa
             image = workspace.datasets.keep_image(Upload.from_signature(chosen[0][1].load(), "source"))
             measured = time_and_memory(workspace, start(workspace, "singan", image.name, **changes))
             rows.append({"What": f"A whole job of {what}", "Measured": measured, "Target": "120 s, 2 GB"})
-    paper = SinGanSettings.build({"device": "cpu", "threads": 2}, "paper")
-    ours, plain = list[float](), list[float]()
-    with running_on(paper.hardware(), to_save_memory=""):
-        for stage in stages(invented_canvases(1), paper, CPU):
-            for times, work in (
-                (ours, partial(stage.iterate, 0)),
-                (plain, partial(PlainStage(stage).iterate, stage.noises, stage.blends)),
-            ):
-                work()
-                times.append(seconds(work, CPU, 2))
-    for what, at in (("the finest scale", slice(-1, None)), ("all scales", slice(None))):
-        fast, slow = sum(ours[at]), sum(plain[at])
-        measured = f"{fast:.2f} s against {slow:.2f} s: {slow / fast:.1f} times"
-        rows.append(
-            {
-                "What": f"An iteration of `paper` at {what}, against the plain loop",
-                "Measured": measured,
-                "Target": "1.5 times",
-            }
-        )
-    print_table("Speed; `paper` on 2 threads", rows)
+    print_table("Speed", rows)
 
 
 PARTS = {"quality": measure_quality, "rivals": measure_rivals, "rate": measure_rate, "speed": measure_speed}

@@ -11,11 +11,12 @@ from benchmarks.networks import CROSS_VALIDATION, LEFT_OUT, PACK, Fit, chosen, f
 from benchmarks.pack import read_pack
 from benchmarks.public_sets import CACHE, DATA_FOLDER, SCAN_SETS, SVC, PublicSet, open_set
 from benchmarks.variations import changed
+from siglib.arrays import Arrays
 from siglib.methods.matchers.costs import WriterCosts, writers_costs
 from siglib.methods.matchers.fitting import calibrated_model
 from siglib.methods.matchers.trials import Study
 from siglib.paths import BUNDLE
-from siglib.verification.matchers import Arrays, matcher_with
+from siglib.verification.matchers import matcher_with
 from siglib.verification.model import Model, built_in_model
 
 cached = Memory(CACHE, verbose=0).cache

@@ -19,6 +19,7 @@ import psutil
 from benchmarks.report import print_table
 
 Item = TypeVar("Item")
+MACHINE = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
 Row = tuple[str, str, str]  # what, figure, target
 
 
@@ -43,8 +44,7 @@ def timed(action: Callable[[Item], object], items: Iterable[Item]) -> str:
 
 
 def print_figures(title: str, rows: Iterable[Row]) -> None:
-    machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
-    print_table(f"{title} ({machine})", [dict(zip(("", "Measured", "Target"), row, strict=True)) for row in rows])
+    print_table(f"{title} ({MACHINE})", [dict(zip(("", "Measured", "Target"), row, strict=True)) for row in rows])
 
 
 def start_command(home: Path, *arguments: object) -> subprocess.Popen[str]:

@@ -13,7 +13,7 @@ from siglib.wording import KIND_WORDS, counted
 from siglib.workspace import Workspace
 from siglib.workspace.datasets import BUILT_IN, StoredDataset
 
-GALLERY_PAGE = 14
+GALLERY_PAGE = 30
 
 workspace = Workspace()
 imports: list[StoredDataset | None] = st.session_state.setdefault("imports", [])  # None once it has been announced

@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from siglib.ink.rendering import render
+from siglib.ink.rendering import as_scan
 from siglib.methods import method_named
-from siglib.signature import Ink
 from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown
 from siglib.ui.intake import intake
@@ -23,5 +22,5 @@ if steps.open:
         if not given:
             st.caption("Until you give a signature, this is a synthetic one.")
         signature = (given or [EXAMPLES["Genuine scan"].questioned])[0].decoded()
-        show_steps(render(signature) if isinstance(signature, Ink) else signature)
+        show_steps(as_scan(signature))
 lab_page(method_named("hierarchy"))

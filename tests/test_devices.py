@@ -49,7 +49,7 @@ def test_a_checkpoint_is_found_again_and_erased_with_its_owner(workspace):
 
 def test_commands_and_forms_do_not_import_torch():
     code = """import sys, siglib.cli, siglib.ui.lab
-from siglib.methods import MODULES, method_named
-for name in MODULES: method_named(name).settings().model_dump()
+from siglib.methods import METHODS, method_named
+for name in METHODS: method_named(name).settings().model_dump()
 print("torch" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

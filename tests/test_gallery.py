@@ -45,3 +45,11 @@ def test_the_index_is_only_a_cache_and_forgets_too(workspace, home):
     index.write_bytes(b"damaged")
     workspace.people.enrol("6", references("ink", 6, 2))
     assert workspace.identify(genuine("ink", writer=6), workspace.people.all()).person == "6"
+
+
+def test_a_trained_model_is_asked_only_about_the_likely_people_of_a_crowd():
+    people = {str(writer): signatures(references("ink", writer, 1)) for writer in range(1, 9)}
+    likely = Gallery(people, Afresh()).likely(genuine("ink", writer=4).signature)
+    assert ("4" in likely, len(likely)) == (True, 3)
+    few = dict(list(people.items())[:5])
+    assert Gallery(few, Afresh()).likely(genuine("ink", writer=4).signature) == few

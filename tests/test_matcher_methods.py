@@ -11,7 +11,7 @@ from siglib.ink import network as ink_network
 from siglib.ink.features import movement_channels
 from siglib.ink.synthetic.demo import demo_dataset
 from siglib.layers import NumpyLayers
-from siglib.methods import MODULES, method_named
+from siglib.methods import METHODS, method_named
 from siglib.methods.context import RunContext
 from siglib.methods.matchers import settings as settings_module
 from siglib.methods.matchers.episodes import EPISODE, FORGED, Pupil, draw_episodes
@@ -110,7 +110,7 @@ def test_the_shipped_models_know_their_training_writers(public):
 def test_a_setting_has_one_type_in_every_method():
     """Runs of all methods share the columns of one exported table."""
     texts = {}
-    for name in MODULES:
+    for name in METHODS:
         for key, value in method_named(name).settings().model_dump().items():
             assert texts.setdefault(key, isinstance(value, str)) == isinstance(value, str), key
 

@@ -11,6 +11,7 @@ import siglib
 from siglib.errors import InputError, WorkspaceError
 from siglib.reading import Upload
 from siglib.workspace import Workspace, store
+from siglib.workspace.history import NewCheck
 from siglib.workspace.schema import FORMAT_VERSION
 from tests.samples import AWKWARD_NAME, files_holding, forged, genuine, references, signatures
 
@@ -195,3 +196,26 @@ def test_a_workspace_of_every_format_opens_whole(home, version):
             assert siglib.Verifier(signatures(references("ink")), model).verify(forged("ink").signature).score < 0
         else:
             assert workspace.identify(verified.questioned.open(), people, model).person == "Synthetic 5"
+
+
+def test_the_history_is_counted_and_read_a_page_at_a_time(workspace):
+    checks = [NewCheck("identify", genuine("ink"), None, "nobody", None, "m", f"case {n % 2}") for n in range(7)]
+    ids, history = workspace.history.add(*checks), workspace.history
+    pages = [history.ids("", start, 3) for start in (0, 3, 6)]
+    assert ([len(page) for page in pages], {check for page in pages for check in page}) == ([3, 3, 1], set(ids))
+    assert [check.id for check in history.checks(pages[0])] == pages[0]
+    assert (history.count(), history.count(" CASE 1"), history.ids("case 1", 2, 9)) == (7, 3, history.ids("case 1")[2:])
+
+
+def test_what_is_held_in_memory_follows_every_change(workspace):
+    def enrolled():
+        return workspace.datasets.open("Enrolled people").dataset.writers
+
+    assert enrolled() == []
+    ada = workspace.people.enrol("Ada", references("ink", count=1)).person
+    assert (enrolled(), workspace.datasets.for_training("Enrolled people", "ink").writers) == (["Ada"], [ada.id])
+    assert workspace.people.all() is workspace.people.all()
+    workspace.people.rename(ada, "Bo")
+    assert (enrolled(), workspace.people.names()) == (["Bo"], {ada.id: "Bo"})
+    workspace.forget(ada)
+    assert (enrolled(), workspace.people.all()) == ([], [])

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.browser import answered, check_on_page, choose, chromium, dashboard, fill_in, open_page, upload
+from benchmarks.browser import answered, check_on_page, choose, chromium, dashboard, fill_in, open_page, press, upload
 from benchmarks.public_sets import CACHE, REFERENCES
 from benchmarks.report import print_table
 from benchmarks.scale.crowd import invented, name_of
@@ -63,17 +63,15 @@ def actions(page: Page) -> Iterator[Row]:
     fill_in(page, "Name", "One more")
     upload(page, "new-person", [invented("ink", PEOPLE, attempt) for attempt in range(REFERENCES)])
     page.locator(".st-key-new-person img").nth(REFERENCES - 1).wait_for()
-    enrolled = page.get_by_text("One more now has").wait_for
     yield (
         "People: enrol",
-        waited(lambda: (page.get_by_role("button", name="Enrol", exact=True).click(), enrolled())),
+        waited(lambda: press(page, "Enrol", "One more now has")),
         "1 s",
     )
     page.locator("summary", has_text="Forget").click()
-    forgotten = page.get_by_text("was forgotten").wait_for
     yield (
         "People: forget",
-        waited(lambda: (page.get_by_role("button", name="Forget for good").click(), forgotten())),
+        waited(lambda: press(page, "Forget for good", "was forgotten")),
         "",
     )
 

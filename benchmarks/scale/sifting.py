@@ -43,7 +43,7 @@ def stacked(scans: list[Scan], device: torch.device) -> tuple[torch.Tensor, Desc
 def distances(asked: Description, known: Description, device: torch.device) -> Iterator[Floats]:
     """From each question to every reference."""
     on = TorchLayers(device, built_in_weights("scan"))
-    batches = [known.rows(on, rows) for rows in torch.arange(len(known.looks), device=device).split(AT_ONCE)]
+    batches = [known.rows(on, rows) for rows in torch.split(torch.arange(len(known.looks), device=device), AT_ONCE)]
     for row in range(len(asked.looks)):
         same = asked.rows(on, torch.full((AT_ONCE,), row, device=device))
         costs = (learnt_costs(on, same.rows(on, torch.arange(len(one.looks), device=device)), one) for one in batches)

@@ -12,7 +12,7 @@ from siglib.cli.options import Scheduler
 from siglib.cli.output import AsJson, exit_on_bad_input, progress_bar, say
 from siglib.cluster import check_reachable
 from siglib.errors import InputError
-from siglib.methods import MODULES, method_named
+from siglib.methods import METHODS, method_named
 from siglib.methods.downloads import Download
 from siglib.reading import Upload
 from siglib.wording import counted, metric_text
@@ -27,7 +27,7 @@ Pairs = list[str] | None
 
 @exit_on_bad_input()
 def train(
-    method: Annotated[str, typer.Argument(help=f"One of: {', '.join(MODULES)}.")],
+    method: Annotated[str, typer.Argument(help=f"One of: {', '.join(METHODS)}.")],
     dataset: Annotated[str | None, typer.Option(metavar="NAME", help="An imported or a built-in dataset.")] = None,
     image: Annotated[Path | None, typer.Option(metavar="FILE", help="For singan: one signature instead.")] = None,
     preset: Annotated[str, typer.Option(metavar="NAME", help="Such as paper.")] = "default",

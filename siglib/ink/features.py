@@ -6,7 +6,6 @@ import numpy as np
 from siglib.ink.resampling import RATE, Track
 from siglib.signature import Floats
 
-CHANNELS = 17
 PLAIN = 13  # the first channels, which are compared as they are as well as through the network
 
 
@@ -15,7 +14,7 @@ def speed(points: Floats) -> Floats:
 
 
 def movement_channels(track: Track, *, with_pressure: bool) -> Floats:
-    """(samples, CHANNELS): twelve with mean 0 and deviation 1, pen-down, and four that keep the tempo."""
+    """(samples, 17): twelve with mean 0 and deviation 1, pen-down, and four that keep the tempo."""
     velocity = _change(track.points.T)
     pace = np.hypot(*velocity)
     usual = pace.mean()

@@ -3,11 +3,15 @@
 import cv2
 import numpy as np
 
-from siglib.signature import Ink, Scan
+from siglib.signature import Ink, Scan, Signature
 
 SIZE = 600  # longest side of the drawing, in pixels
 MARGIN = 24
 SUBPIXEL_BITS = 4
+
+
+def as_scan(signature: Signature) -> Scan:
+    return render(signature) if isinstance(signature, Ink) else signature
 
 
 def render(ink: Ink) -> Scan:

@@ -10,18 +10,23 @@ from siglib.errors import InputError
 if TYPE_CHECKING:  # no check waits for pydantic
     from siglib.methods.base import Method
 
-MODULES = {  # each has a METHOD
-    "hierarchy": "siglib.methods.hierarchy",
-    "ga-svm": "siglib.methods.ga_svm",
-    "singan": "siglib.methods.singan",
-    "signet": "siglib.methods.signet",
-    "scan-matcher": "siglib.methods.scan_matcher",
-    "ink-matcher": "siglib.methods.ink_matcher",
+METHODS = {  # each with its entry in the menu
+    "scan-matcher": "Scan matcher",
+    "ink-matcher": "Ink matcher",
+    "hierarchy": "Hierarchy",
+    "ga-svm": "GA-SVM",
+    "singan": "SinGAN",
+    "signet": "SigNet",
 }
 
 
+def module_of(method: str) -> str:
+    """The name of its module here, which has a METHOD, of its page, and of any charts in ui/results."""
+    return method.replace("-", "_")
+
+
 def method_named(name: str) -> Method:
-    if name not in MODULES:
-        raise InputError(f"There is no method {name!r}. The methods are: {', '.join(MODULES)}.")
-    method: Method = import_module(MODULES[name]).METHOD
+    if name not in METHODS:
+        raise InputError(f"There is no method {name!r}. The methods are: {', '.join(METHODS)}.")
+    method: Method = import_module(f"{__name__}.{module_of(name)}").METHOD
     return method

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from siglib.arrays import Arrays
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.context import RunContext
@@ -14,7 +15,6 @@ from siglib.methods.downloads import Download
 from siglib.methods.hardware import DeviceChoice, Hardware, find_hardware
 from siglib.rows import Row
 from siglib.signature import Kind
-from siglib.verification.matchers import Arrays
 from siglib.verification.model import Model
 from siglib.verification.trained import TrainedMatcher, TrainedModel
 

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import DTypeLike, NDArray
 
+from siglib.arrays import Arrays, bytes_if_any, packed, unpacked
 from siglib.dataset import Sample
 from siglib.errors import blaming
 from siglib.signature import Pixels, Signature
-from siglib.verification.matchers import Arrays, packed
 from siglib.writing import write_whole
 
 BATCH = 64
@@ -76,10 +75,7 @@ class RunContext:
 
     def checkpoint(self, owner: str, name: str) -> Arrays | None:
         """What this or an earlier run saved, unless it is damaged."""
-        try:
-            return safetensors.numpy.load(self.recall("checkpoints", [f"{owner}.{name}"])[0])
-        except safetensors.SafetensorError:
-            return None
+        return unpacked(*self.recall("checkpoints", [f"{owner}.{name}"])) or None
 
     def save_checkpoint(self, owner: str, name: str, arrays: Arrays | None) -> None:
         """`owner` is the digest of the signature, or the fingerprint of the dataset, that it was learnt from.
@@ -113,7 +109,7 @@ class RunContext:
     def recall(self, kept: Kept, names: Sequence[str]) -> list[bytes]:
         """Empty for what is not there."""
         folder = self._folders[kept]
-        return [_read(folder / name) if folder else b"" for name in names]
+        return [bytes_if_any(folder / name) if folder else b"" for name in names]
 
     def keep(self, kept: Kept, files: Mapping[str, bytes]) -> None:
         """An empty one is erased."""
@@ -127,10 +123,3 @@ class RunContext:
 
 def stretch(progress: Progress, start: float, length: float, title: str = "") -> Progress:
     return lambda share, doing: progress(start + length * share, f"{title}: {doing}" if title else doing)
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError:
-        return b""

@@ -1,4 +1,4 @@
-"""Error curves, thinned for storing with a run."""
+"""What the methods' charts share, made small for storing with a run."""
 
 import numpy as np
 
@@ -7,6 +7,13 @@ from siglib.rows import Row
 from siglib.signature import Floats
 
 MOST_POINTS = 400
+
+
+def on_main_axes(points: Floats) -> list[list[float]]:
+    """Each point's x and y along the first two principal axes."""
+    left, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    places: list[list[float]] = np.pad(left * lengths, [(0, 0), (0, 1)])[:, :2].round(4).tolist()  # one axis may be all
+    return places
 
 
 def error_rows(genuine: Floats, forged: Floats) -> list[Row]:

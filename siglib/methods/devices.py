@@ -8,9 +8,9 @@ from typing import Any
 
 import torch
 
+from siglib.arrays import Arrays
 from siglib.errors import InputError
 from siglib.methods.hardware import Hardware
-from siglib.verification.matchers import Arrays
 
 EAGER_CALLS = 2  # in which libraries choose their kernels and optimisers make their state
 SHORTAGES = ("out of memory", "can't allocate memory", "not enough memory", "alloc_failed")

@@ -11,6 +11,7 @@ import streamlit as st
 # Okabe and Ito's colours, which stay apart under colour blindness. Dashes and markers differ too.
 COLOURS = ["#3565d0", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8a8f9c"]
 DASHES = ["solid", "dash", "dot", "dashdot", "longdash"]
+MARKERS = ["circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down"]
 WHISKER = "#b86a00"  # an error bar that shows on a bar, and on either theme
 DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 
@@ -27,6 +28,10 @@ def chart_text(text: str) -> str:
 
 def line(index: int) -> dict[str, str]:
     return {"color": COLOURS[index % len(COLOURS)], "dash": DASHES[index % len(DASHES)]}
+
+
+def marker(index: int) -> dict[str, object]:
+    return {"color": COLOURS[index % len(COLOURS)], "symbol": MARKERS[index % len(MARKERS)], "size": 10}
 
 
 def chart(figure: Any, *, key: str, x: str, y: str, height: int = 340) -> None:

@@ -9,14 +9,13 @@ from typing import Any
 import streamlit as st
 
 from siglib.rows import columns_of
-from siglib.ui.charts import COLOURS, chart, chart_text
+from siglib.ui.charts import COLOURS, chart, chart_text, line, marker
 from siglib.ui.settings_form import label_of
 from siglib.wording import metric_text
 from siglib.workspace.runs import Run, ranked
 
 COSTS = {"training_seconds": "Training time (s)", "model_size": "Model size (parameters)"}
 MOST_DRAWN = 500  # runs; more would hide each other, and take the browser seconds
-MARKERS = ["circle", "square", "diamond", "triangle-up", "cross", "x"]
 
 
 def differing_settings(runs: Sequence[Run]) -> list[str]:
@@ -118,13 +117,10 @@ def trade_off(runs: Sequence[Run]) -> None:
         least = [inf, *accumulate((error for _, error, _ in points), min)]
         front = [point for point, before in zip(points, least, strict=False) if point[1] < before]
         points = sorted({*front, *(point for point in points if point[2] in newest)})
-        colour = COLOURS[index % len(COLOURS)]
+        dotted = line(index) | {"dash": "dot", "shape": "hv"}
         for shown, style in (
-            (
-                points,
-                {"mode": "markers", "marker": {"color": colour, "size": 10, "symbol": MARKERS[index % len(MARKERS)]}},
-            ),
-            (front, {"mode": "lines", "line": {"color": colour, "dash": "dot", "shape": "hv"}, "showlegend": False}),
+            (points, {"mode": "markers", "marker": marker(index)}),
+            (front, {"mode": "lines", "line": dotted, "showlegend": False}),
         ):
             x, errors, ids = zip(*shown, strict=True)
             figure.add_scatter(x=x, y=[-error for error in errors], text=ids, name=chart_text(scope), **style)

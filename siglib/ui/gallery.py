@@ -13,8 +13,10 @@ from siglib.ui.text import caption
 
 
 def show_signature(signature: Signature, label: str, *, uncropped: bool = False) -> None:
-    picture = as_given(signature.pixels) if uncropped and isinstance(signature, Scan) else thumbnail(signature)
-    st.image(picture, width="stretch", output_format="PNG", alt=label)
+    if uncropped and isinstance(signature, Scan):  # the paper's grain would make a slow, large PNG
+        st.image(as_given(signature.pixels), width="stretch", output_format="JPEG", alt=label)
+    else:
+        st.image(thumbnail(signature), width="stretch", output_format="PNG", alt=label)
     mark = "Generated" if source_of(signature) else "Synthetic"
     caption(f"{mark} · {label}" if signature.synthetic and mark.lower() not in label.lower() else label)
 

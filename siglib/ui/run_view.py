@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 
 import streamlit as st
 
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
-from siglib.methods import MODULES, method_named
+from siglib.methods import method_named, module_of
 from siglib.methods.base import DEMO_PRESET
 from siglib.rows import Row
 from siglib.signature import Signature
@@ -24,13 +25,9 @@ from siglib.workspace.runs import Run
 CUT_SHORT = "This is the short run of the preset 'demo'. For a full one, start from 'default'."
 
 
-def module_of(method: str) -> str:
-    """A method's page and its charts are named like its own module."""
-    return MODULES[method].rpartition(".")[2]
-
-
 def results_module(method: str) -> str:
-    return f"siglib.ui.results.{module_of(method)}"
+    own = f"siglib.ui.results.{module_of(method)}"
+    return own if find_spec(own) else "siglib.ui.results.plain"
 
 
 def show_run(workspace: Workspace, run: Run) -> None:

@@ -12,9 +12,10 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from siglib.arrays import Arrays
 from siglib.errors import blaming
 from siglib.ink.matcher import InkDifference, InkMatcher
-from siglib.ink.rendering import render
+from siglib.ink.rendering import as_scan
 from siglib.layers import NumpyLayers
 from siglib.paths import DATA
 from siglib.scan.matcher import OutlineMatcher, ScanDifference, ScanMatcher, ScanTrace
@@ -24,7 +25,6 @@ from siglib.signature import Floats, Ink, Kind, Scan, Signature
 Template = TypeVar("Template")
 Made = TypeVar("Made")
 Difference = ScanDifference | InkDifference
-Arrays = dict[str, NDArray[Any]]  # numbers only, so that a model is saved as safetensors and never unpickled
 
 MATCHER_TYPES: dict[Kind, type[ScanMatcher] | type[InkMatcher]] = {"scan": ScanMatcher, "ink": InkMatcher}
 CODE_VERSION = 2  # raise it when the same weights would give other templates or costs
@@ -72,11 +72,6 @@ def matcher_with(kind: Kind, weights: Mapping[str, NDArray[Any]]) -> Matcher[Any
     return MATCHER_TYPES[kind](NumpyLayers(weights), f"{kind}-{CODE_VERSION}-{digest[:6]}")
 
 
-def packed(arrays: Arrays) -> bytes:
-    """safetensors would misread a view."""
-    return safetensors.numpy.save({name: np.array(array, order="C") for name, array in arrays.items()})
-
-
 def weights_path(kind: Kind) -> Path:
     return DATA / f"{kind}-matcher.safetensors"
 
@@ -108,8 +103,7 @@ def trace_of(signature: Signature, kind: Kind | None = None) -> Any:
 
     def make() -> Any:
         with blaming(signature.name):
-            drawn = render(signature) if isinstance(signature, Ink) and kind == "scan" else signature
-            return MATCHER_TYPES[kind].trace(drawn)
+            return MATCHER_TYPES[kind].trace(as_scan(signature) if kind == "scan" else signature)
 
     return made_once(signature, kind, make)
 

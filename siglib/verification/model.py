@@ -10,11 +10,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from siglib.arrays import Arrays
 from siglib.evaluation.calibration import MOST_REFERENCES, Calibration
 from siglib.paths import DATA
 from siglib.signature import Floats, Kind
 from siglib.verification.decisions import ErrorRates
-from siglib.verification.matchers import Arrays, Matcher, built_in_weights, matcher_with
+from siglib.verification.matchers import Matcher, built_in_weights, matcher_with
 from siglib.wording import counted
 
 DESCRIPTION = "description"  # among a stored model's arrays: all but its weights, as JSON

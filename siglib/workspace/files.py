@@ -6,13 +6,12 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import safetensors.numpy
-
+from siglib.arrays import Arrays, bytes_if_any, packed, unpacked
 from siglib.errors import InputError
 from siglib.readers import read_bytes
 from siglib.reading import Origin, Upload
 from siglib.signature import Floats, Kind, Signature
-from siglib.verification.matchers import Arrays, built_in_matcher, packed, template_of
+from siglib.verification.matchers import built_in_matcher, template_of
 from siglib.verification.trained import ChosenModel
 from siglib.workspace.nesting import flattened, nested
 from siglib.workspace.store import Store
@@ -46,10 +45,9 @@ class StoredFile:
         return self.cached(model.version, lambda: {"features": model.prepare(self.signature())})["features"]
 
     def cached(self, version: str, compute: Callable[[], Arrays]) -> Arrays:
-        try:
-            return safetensors.numpy.load((self.store.cache / f"{self.key}.{version}").read_bytes())
-        except (OSError, safetensors.SafetensorError):
-            arrays = compute()
+        if arrays := unpacked(bytes_if_any(self.store.cache / f"{self.key}.{version}")):
+            return arrays
+        arrays = compute()
         with self.store.locked(), suppress(OSError):  # a full disk stops no check
             if (self.store.files / self.key).exists():  # not erased in the meantime
                 self.cache(version, arrays)

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from siglib.dataset import content_digest
 from siglib.errors import InputError
-from siglib.ink.rendering import render
-from siglib.signature import Ink
+from siglib.ink.rendering import as_scan
 from siglib.wording import counted
 from siglib.workspace.database import GIVEN_IDS, Connection, query
 from siglib.workspace.datasets import ENROLLED, ONE_IMAGE, drop_samples
@@ -94,9 +93,7 @@ def _digests(store: Store, person: Person) -> Collection[str]:
     for (key,) in store.query(THEIR_FILES, person=person.id):
         with suppress(InputError):
             signature = StoredFile(store, key, "").signature()
-            digests |= set(
-                map(content_digest, [signature, *([render(signature)] if isinstance(signature, Ink) else [])])
-            )
+            digests |= {content_digest(signature), content_digest(as_scan(signature))}
     return digests
 
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 
+from siglib.arrays import bytes_if_any, packed, unpacked
 from siglib.signature import Floats
 
 PREFIX = "sketches."
@@ -14,16 +14,14 @@ PREFIX = "sketches."
 
 def read_index(path: Path) -> dict[str, Floats]:
     """By the key of each reference's file. It is a cache: empty if it is missing or damaged."""
-    try:
-        saved = safetensors.numpy.load(path.read_bytes())
-    except (OSError, safetensors.SafetensorError):
+    if not (saved := unpacked(bytes_if_any(path))):
         return {}
     return dict(zip(saved["keys"].tobytes().decode().split(), saved["rows"], strict=True))
 
 
 def index_bytes(rows: Mapping[str, Floats]) -> bytes:
     keys = np.frombuffer(" ".join(rows).encode(), np.uint8)
-    return safetensors.numpy.save({"keys": keys, "rows": np.array(list(rows.values()), np.float16)})
+    return packed({"keys": keys, "rows": np.array(list(rows.values()), np.float16)})
 
 
 def thinned_indexes(folder: Path, in_use: Collection[str]) -> Iterator[tuple[Path, bytes | None]]:

@@ -6,7 +6,7 @@ from typing import Any, get_args, get_origin
 
 import numpy as np
 
-from siglib.verification.matchers import Arrays
+from siglib.arrays import Arrays
 
 
 def flattened(value: Any, path: str = "") -> Arrays:

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import safetensors.numpy
 
+from siglib.arrays import bytes_if_any, packed, unpacked
 from siglib.errors import InputError
 from siglib.methods import method_named
 from siglib.rows import Row
-from siglib.verification.matchers import packed
 from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel, Task, TrainedModel
 from siglib.workspace.database import GIVEN_IDS, insert, query
@@ -126,10 +125,8 @@ class Runs:
         trained = TrainedModel.from_json(json.loads(matcher))
         if trained.task != task:
             raise InputError(f"Run {run_id} can {trained.task}, but not {task}.")
-        try:
-            arrays = safetensors.numpy.load(self._model_path(run_id).read_bytes())
-        except (OSError, safetensors.SafetensorError) as error:
-            raise InputError(f"The model file of run {run_id} is missing or damaged. Train it again.") from error
+        if not (arrays := unpacked(bytes_if_any(self._model_path(run_id)))):
+            raise InputError(f"The model file of run {run_id} is missing or damaged. Train it again.")
         name, loaded = f"{method}+{run_id}", method_named(method).load(arrays)
         return replace(loaded, run=name) if isinstance(loaded, Model) else ChosenModel(name, loaded, trained)
 

@@ -5,6 +5,7 @@ from typing import get_args
 
 import numpy as np
 
+from siglib.arrays import Arrays
 from siglib.errors import InputError
 from siglib.methods.ga_svm.differences import differences
 from siglib.methods.ga_svm.feature_names import MOVEMENT, PRESSURE, TILT
@@ -12,7 +13,6 @@ from siglib.methods.ga_svm.features import dynamic_features
 from siglib.methods.ga_svm.kernels import Kernel
 from siglib.methods.ga_svm.svm import Svm, ceiling
 from siglib.signature import Floats, Kind, Signature
-from siglib.verification.matchers import Arrays
 from siglib.verification.trained import Task
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from siglib.arrays import Arrays
 from siglib.dataset import Dataset
 from siglib.evaluation.metrics import equal_error_rate
 from siglib.methods.base import Prediction, Result
@@ -16,7 +17,6 @@ from siglib.methods.ga_svm.protocols import MOST_ROWS, Labelled, outer_folds, sp
 from siglib.methods.ga_svm.settings import PROTOCOLS, GaSvmSettings
 from siglib.rows import Row
 from siglib.signature import Floats, Mask
-from siglib.verification.matchers import Arrays
 from siglib.verification.trained import TrainedModel
 from siglib.wording import counted
 

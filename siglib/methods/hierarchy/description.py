@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from siglib.ink.rendering import render
+from siglib.ink.rendering import as_scan
 from siglib.methods.context import FeatureSet
 from siglib.methods.hierarchy.directions import direction_map
 from siglib.methods.hierarchy.preprocessing import preprocess
 from siglib.methods.hierarchy.static_features import FEATURES, measure
-from siglib.signature import Floats, Ink, Signature
+from siglib.signature import Floats, Signature
 
 POWERS = np.array([feature.power for feature in FEATURES])
 KINDS = np.array([feature.kind for feature in FEATURES])
@@ -15,7 +15,7 @@ KINDS = np.array([feature.kind for feature in FEATURES])
 
 def describe(signature: Signature) -> Floats:
     """The 25 features and the directions at the working size, and last the scale back to the scan's own pixels."""
-    steps = preprocess((render(signature) if isinstance(signature, Ink) else signature).pixels)
+    steps = preprocess(as_scan(signature).pixels)
     return np.concatenate([measure(steps.skeleton), direction_map(steps.skeleton), [steps.scale]])
 
 

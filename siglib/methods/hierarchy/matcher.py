@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from siglib.arrays import Arrays
 from siglib.methods.hierarchy.description import describe, logarithms, size_free
 from siglib.signature import Floats, Integers, Kind, Signature
-from siglib.verification.matchers import Arrays
 from siglib.verification.trained import Task
 
 SPREAD_PRIOR = 0.5  # a person's spread starts from the leaf's, weighted as this many references

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from siglib.methods.curves import on_main_axes
 from siglib.methods.hierarchy.evaluation import Fold
 from siglib.methods.hierarchy.fitting import Fitted
 from siglib.methods.hierarchy.leaf import Spread
@@ -62,9 +63,7 @@ def cluster_rows(final: Fitted) -> list[Row]:
 def map_rows(final: Fitted, values: Floats, labels: Integers, writers: Sequence[str]) -> list[Row]:
     """Each writer's mean, on the two main axes of the space where they were clustered."""
     points = final.model.routing_points(values[:, final.columns])
-    means = Spread.of(points, labels).means
-    left, lengths, _ = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
-    places = np.pad(left * lengths, [(0, 0), (0, 1)])[:, :2].round(4).tolist()  # one feature gives only one axis
+    places = on_main_axes(Spread.of(points, labels).means)
     return [
         {"writer": writer, "cluster": int(home) + 1, "x": x, "y": y}
         for writer, home, (x, y) in zip(writers, final.model.homes_, places, strict=True)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from siglib.arrays import Arrays
 from siglib.dataset import Dataset, Sample
 from siglib.methods.matchers.costs import WriterCosts
 from siglib.methods.matchers.trials import calibrations
 from siglib.signature import Kind
-from siglib.verification.matchers import Arrays
 from siglib.verification.model import Model
 
 if TYPE_CHECKING:

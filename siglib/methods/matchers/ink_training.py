@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from siglib.arrays import Arrays
 from siglib.ink.features import movement_channels
 from siglib.ink.network import best_path, describe, path_costs, strung_together
 from siglib.ink.resampling import RATE, Track
@@ -22,7 +23,6 @@ from siglib.methods.matchers.episodes import (
 )
 from siglib.methods.matchers.layers import TorchLayers
 from siglib.signature import Floats, Integers
-from siglib.verification.matchers import Arrays
 
 SAMPLES = (30, 900)  # fewest and most in a distorted signature
 BACKWARDS, WITH_PRESSURE = 0.3, 0.5  # shares of episodes

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from siglib.arrays import Arrays
 from siglib.methods.devices import fast_dtype
-from siglib.verification.matchers import Arrays
 
 
 class TorchLayers(nn.Module):

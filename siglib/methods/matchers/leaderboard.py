@@ -9,14 +9,14 @@ import numpy as np
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.evaluation.metrics import equal_error_rate, interval_over_writers
-from siglib.ink.rendering import render
+from siglib.ink.rendering import as_scan
 from siglib.methods import method_named
 from siglib.methods.context import Progress, RunContext
 from siglib.methods.matchers.settings import MatcherSettings
 from siglib.methods.matchers.tables import skilled_figures
 from siglib.methods.matchers.trials import TEST_DRAWS, TEST_PROTOCOLS, Study, can_be_tried, draws
 from siglib.rows import Row
-from siglib.signature import Floats, Ink, Signature
+from siglib.signature import Floats
 from siglib.verification.matchers import template_of
 from siglib.verification.model import Model, outline_model
 from siglib.verification.references import References
@@ -94,12 +94,7 @@ def _by_matcher(model: Model, test: Dataset) -> Scorer:
 
 
 def _drawn(sample: Sample) -> Sample:
-    def load() -> Signature:
-        ink = sample.load()
-        assert isinstance(ink, Ink)
-        return render(ink)
-
-    return replace(sample, kind="scan", load=load)
+    return replace(sample, kind="scan", load=lambda: as_scan(sample.load()))
 
 
 def _same_trials(scorer: Scorer, study: Study, settings: MatcherSettings, progress: Progress) -> list[list[Floats]]:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from siglib.arrays import Arrays
 from siglib.methods.matchers.episodes import (
     EPISODE,
     KNOWN,
@@ -23,7 +24,6 @@ from siglib.methods.matchers.scan_lines import UNITS
 from siglib.scan.network import Description, describe, learnt_costs
 from siglib.shape.line import LANDMARKS
 from siglib.signature import Integers
-from siglib.verification.matchers import Arrays
 
 # Of the distortions that an episode shares, which make a new writer, and of each signature's own.
 SHARED_SHEAR, OWN_SHEAR = 0.25, 0.04

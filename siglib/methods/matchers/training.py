@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from siglib.arrays import Arrays
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.base import Result
@@ -19,7 +20,7 @@ from siglib.methods.matchers.trials import Study, can_be_tried
 from siglib.scan.cleaning import clean
 from siglib.signature import Integers, Scan, Signature
 from siglib.verification.caveats import device_of
-from siglib.verification.matchers import Arrays, matcher_with, trace_of
+from siglib.verification.matchers import matcher_with, trace_of
 from siglib.verification.model import ENOUGH_WRITERS, Model, built_in_model
 from siglib.verification.trained import TrainedModel
 from siglib.wording import counted

@@ -1,10 +1,10 @@
 """SigNet, a Siamese network for scans (Dey et al., 2017), and the augmentation study of OffSig-SinGAN's paper."""
 
+from siglib.arrays import Arrays
 from siglib.dataset import Dataset
 from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
 from siglib.methods.signet.settings import ARMS, SigNetSettings
-from siglib.verification.matchers import Arrays
 from siglib.verification.trained import TrainedMatcher
 
 

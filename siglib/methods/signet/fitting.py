@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from siglib.arrays import Arrays
 from siglib.errors import InputError
 from siglib.methods.context import Progress, RunContext
 from siglib.methods.devices import fast_dtype, replayed, to_arrays, to_tensors
@@ -15,7 +16,6 @@ from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures
 from siglib.methods.signet.settings import CHECKS, SigNetSettings
 from siglib.signature import Floats, Integers
-from siglib.verification.matchers import Arrays
 
 VERSION = "signet-1"
 TO_SAVE_MEMORY = "Lower batch_writers, batch_genuine or width."

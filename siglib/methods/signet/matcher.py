@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from siglib.arrays import Arrays
 from siglib.errors import InputError
 from siglib.methods.canvas import on_canvas
 from siglib.methods.devices import running_on, to_arrays, to_tensors
@@ -12,7 +13,6 @@ from siglib.methods.hardware import Hardware
 from siglib.methods.signet.network import SigNet, embed
 from siglib.methods.signet.settings import SigNetSettings
 from siglib.signature import Floats, Kind, Signature
-from siglib.verification.matchers import Arrays
 from siglib.verification.trained import Task
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import stats
 
+from siglib.arrays import Arrays
 from siglib.dataset import Dataset
 from siglib.methods.base import Result
 from siglib.methods.context import RunContext
@@ -19,7 +20,6 @@ from siglib.methods.signet.settings import ARMS, SigNetSettings
 from siglib.methods.singan import fitting as gans
 from siglib.rows import Row
 from siglib.signature import Floats
-from siglib.verification.matchers import Arrays
 from siglib.wording import with_interval
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from siglib.methods.base import Prediction
+from siglib.methods.curves import on_main_axes
 from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures
 from siglib.rows import Row
@@ -17,11 +18,9 @@ WORST_PAIRS = 4
 def map_rows(test: Pictures, embeddings: Floats) -> list[Row]:
     """The first test writers' signatures along the two main axes of their embeddings."""
     rows = np.concatenate([np.concatenate(own) for own in test.writers[:MAPPED_WRITERS]])
-    centred = embeddings[rows] - embeddings[rows].mean(axis=0)
-    places = centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
     return [
         {"writer": test.samples[row].writer, "label": test.samples[row].label, "x": x, "y": y}
-        for row, (x, y) in zip(rows, places.tolist(), strict=True)
+        for row, (x, y) in zip(rows, on_main_axes(embeddings[rows]), strict=True)
     ]
 
 

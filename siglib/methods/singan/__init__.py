@@ -1,12 +1,12 @@
 """OffSig-SinGAN, which learns to vary one signature from that signature alone."""
 
+from siglib.arrays import Arrays
 from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.methods.singan.weights import INCEPTION
-from siglib.verification.matchers import Arrays
 from siglib.verification.trained import TrainedMatcher
 
 

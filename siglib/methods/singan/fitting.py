@@ -9,6 +9,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from siglib.arrays import Arrays
 from siglib.methods.context import Progress, RunContext, stretch
 from siglib.methods.devices import running_on, to_arrays
 from siglib.methods.singan.pyramid import Pyramid, to_pixels
@@ -16,7 +17,6 @@ from siglib.methods.singan.settings import NOT_OF_TRAINING, SinGanSettings
 from siglib.methods.singan.stage import Stage
 from siglib.paths import DATA
 from siglib.signature import Pixels
-from siglib.verification.matchers import Arrays
 
 VERSION = "singan-1"  # changes with the canvas, the networks, their training or the warm start
 WARM_START = DATA / "singan-warm-start.safetensors"

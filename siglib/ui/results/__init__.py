@@ -1,4 +1,4 @@
-"""A finished run's charts. Each method has a module here, named like its own, with `show(run: RunView)`."""
+"""A finished run's charts. A method may have a module here, named like its own, with `show(run: RunView)`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

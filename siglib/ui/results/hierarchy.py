@@ -3,14 +3,13 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from siglib.ui.charts import COLOURS, WHISKER, chart, chart_text
+from siglib.ui.charts import COLOURS, WHISKER, chart, chart_text, marker
 from siglib.ui.gallery import gallery
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.results.hierarchy_studies import MODEL_NAMES, show_grid, show_learning_curves
 from siglib.ui.text import caption
 from siglib.wording import counted
 
-MARKERS = ["circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down"]
 LEGEND_CLUSTERS = 12  # more would crowd out the map
 PAIRS_SHOWN = 4
 SIGNATURES_SHOWN = 2  # of each writer in a pair
@@ -74,7 +73,7 @@ def cluster_map(run: RunView) -> None:
             text=[chart_text(run.writer_name(row["writer"])) for row in rows],
             name=str(cluster["cluster"]),
             mode="markers",
-            marker={"size": 10, "color": _colour(index), "symbol": MARKERS[index % len(MARKERS)]},
+            marker=marker(index),
             hovertemplate="%{text}<extra>Cluster %{fullData.name}</extra>",
         )
     chart(figure, key=f"{run.key}-map", x="First principal axis", y="Second principal axis", height=420)
@@ -94,7 +93,7 @@ def _clusters(run: RunView) -> None:
         y=[row["writers"] for row in clusters],
         text=[f"{row['writers']}<br>{row['shared']} shared" if row["shared"] else row["writers"] for row in clusters],
         textangle=0,
-        marker_color=[_colour(index) for index in range(len(clusters))],
+        marker_color=[marker(index)["color"] for index in range(len(clusters))],
     )
     chart(go.Figure(bars).update_xaxes(type="category"), key=f"{run.key}-sizes", x="Cluster", y="Writers", height=280)
     if run.settings["automatic_structure"]:
@@ -104,10 +103,6 @@ def _clusters(run: RunView) -> None:
             for row in run.tables["structures"]
         )
         st.caption(f"The automatic choice was {'; '.join(choices)}.")
-
-
-def _colour(cluster: int) -> str:
-    return COLOURS[cluster % len(COLOURS)]
 
 
 def _confusions(run: RunView) -> None:

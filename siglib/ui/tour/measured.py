@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from siglib.ink.synthetic.demo import DEMO_NAMES
-from siglib.methods import method_named
+from siglib.methods import method_named, module_of
 from siglib.methods.sweeps import plan
 from siglib.ui.frame import errors_shown
 from siglib.ui.job_panel import job_panel
-from siglib.ui.run_view import module_of
 from siglib.ui.text import notice, table
 from siglib.wording import metric_text
 from siglib.workspace import Workspace
