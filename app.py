@@ -5,7 +5,8 @@ import streamlit as st
 from siglib.methods import METHODS, module_of
 from siglib.ui.frame import page_frame
 from siglib.ui.phone import phone_reminder
-from siglib.ui.server import MIDDLEWARE, warm_up
+from siglib.ui.server import MIDDLEWARE
+from siglib.ui.warming import warm_up
 
 
 def main() -> None:
@@ -29,6 +30,7 @@ def main() -> None:
     page = st.navigation(pages, position="top")
     with page_frame(page.title, phone_reminder):
         page.run()
+    warm_up()
 
 
-app = st.App(main, middleware=MIDDLEWARE, lifespan=warm_up)
+app = st.App(main, middleware=MIDDLEWARE)

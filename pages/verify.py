@@ -51,7 +51,11 @@ def held_uploads(person: Person) -> list[Upload]:
 
 
 def check(questioned: Upload, references: list[Upload]) -> tuple[Verdict, Difference]:
-    verifier = Verifier((upload.signature for upload in references), model, strictness=strictness)
+    verifier = remembered(  # comparing the references with each other is most of the work
+        "verifier",
+        [model and model.version, strictness, *references],
+        lambda: Verifier((upload.signature for upload in references), model, strictness=strictness),
+    )
     verdict = verifier.verify(questioned.signature)
     return verdict, verifier.explain(questioned.signature, verdict)
 

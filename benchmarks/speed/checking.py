@@ -7,17 +7,20 @@ from functools import partial
 from random import Random
 from unittest.mock import patch
 
+import numpy as np
 from PIL import Image
 
 import siglib
 from benchmarks.browser import answered, check_on_page, fill_in, give_references, press, upload
 from benchmarks.composing import compose, contract, unsigned
-from benchmarks.public_sets import CEDAR, REFERENCES, SVC
+from benchmarks.public_sets import CEDAR, REFERENCES, SVC, open_set
 from benchmarks.scale.crowd import crowd, invented
 from benchmarks.scale.large_store import linked_copy
 from benchmarks.speed import peers
 from benchmarks.speed.bench import Bench, Line, files_of, median, signatures_of
 from benchmarks.timing import seconds
+from siglib.dataset import LABELS
+from siglib.evaluation.metrics import equal_error_rate
 from siglib.reading import Upload
 from siglib.signature import Pixels
 from siglib.verification import gallery
@@ -46,9 +49,26 @@ def _verified(bench: Bench, feature: str, size: str, cases: list[Case], peer: Pe
     return Line(feature, size, python, command, median(partial(check_on_page, page), asked), (peer[0], theirs))
 
 
+def _peers_error() -> float:
+    errors = []
+    with open_set(SVC, SVC.test) as dataset:
+        for own in dataset.by_writer.values():
+            genuine, forged = (
+                [Upload.from_signature(one.load(), "").data for one in own[label]] for label in LABELS[:2]
+            )
+            check = peers.by_dtaidistance(genuine[:REFERENCES])
+            errors.append(
+                equal_error_rate(*(-np.array(list(map(check, part))) for part in (genuine[REFERENCES:], forged)))
+            )
+    return float(np.mean(errors))
+
+
 def ink(bench: Bench) -> Iterator[Line]:
     writers = [files_of(own[:20], f"ink{number}") for number, own in enumerate(signatures_of(SVC))]
     peer = ("dtaidistance", peers.by_dtaidistance)
+    print(
+        f"\nThat use of dtaidistance has a skilled EER of {_peers_error():.1%} per writer on SVC2004, with 5 references."
+    )
     yield _verified(bench, "Verify ink", "5 references", [(own[:5], own[5:10]) for own in writers], peer)
     many = [invented("ink", 1, attempt) for attempt in range(55)]  # no public writer signed so often
     yield _verified(bench, "Verify ink", "50, invented", [(many[:50], many[50:])], peer)

@@ -51,6 +51,10 @@ class InkTemplate:
         """Of each view. They are made on demand, being larger than all the rest and not needed for `distance`."""
         return [outline_of(_line(track)) for track in self.trace.both_ways_up()[: len(self.views)]]
 
+    @cached_property
+    def even_positions(self) -> Floats:
+        return _even_positions(self.trace.track)
+
 
 @dataclass(frozen=True)
 class InkDifference:
@@ -117,7 +121,7 @@ class InkMatcher:
 
     def is_copy(self, questioned: InkTemplate, reference: InkTemplate) -> bool:
         """The same path, whatever its size, position, angle, tempo and sampling rate."""
-        ours, theirs = (_even_positions(template.trace.track) for template in (questioned, reference))
+        ours, theirs = questioned.even_positions, reference.even_positions
         laid = theirs @ np.linalg.lstsq(theirs, ours)[0]
         apart = np.abs(ours - laid).mean()
         return bool(apart < COPY_DISTANCE or (apart < NEARLY_A_COPY and _warped_gap(ours, laid) < WARPED_COPY_DISTANCE))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from siglib.errors import InputError
 
-if TYPE_CHECKING:  # no check waits for pydantic
+if TYPE_CHECKING:  # no check waits for the methods' classes
     from siglib.methods.base import Method
 
 METHODS = {  # each with its entry in the menu

@@ -1,8 +1,5 @@
 """The web server around the pages: how it starts, and whom it answers."""
 
-import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -30,26 +27,6 @@ class SameOriginOnly:
 
 
 MIDDLEWARE = [Middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1"]), Middleware(SameOriginOnly)]
-
-
-@asynccontextmanager
-async def warm_up(_app: object) -> AsyncIterator[None]:
-    """Load and compile the matchers and the charts while the browser is still starting."""
-
-    def check_once() -> None:
-        from siglib.ink.synthetic.demo import demo_signature
-        from siglib.verification.matchers import MATCHER_TYPES
-        from siglib.verification.verifier import Verifier
-
-        for kind in MATCHER_TYPES:
-            signature = demo_signature(kind, 1, "genuine", 1)
-            Verifier([signature]).verify(signature)
-        import plotly.graph_objects as go
-
-        go.Figure(go.Scatter()).to_json()
-
-    threading.Thread(target=check_once, daemon=True).start()
-    yield
 
 
 def serve(port: int | None) -> None:

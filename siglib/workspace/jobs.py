@@ -20,7 +20,7 @@ from siglib.workspace.processes import keep_one_ready, start_job
 from siglib.workspace.runs import ACTIVE, Status
 from siglib.workspace.store import FULL, Store, new_id, now
 
-if TYPE_CHECKING:  # no check waits for pydantic
+if TYPE_CHECKING:  # no check waits for the methods' classes
     from siglib.methods.base import Method, Settings
 
 NEARLY_FULL = 1_000_000  # bytes free

@@ -23,7 +23,7 @@ from siglib.workspace.recent import Recent
 from siglib.workspace.store import Store
 from siglib.writing import write_whole
 
-if TYPE_CHECKING:  # no check waits for pydantic
+if TYPE_CHECKING:  # no check waits for the methods' classes
     from siglib.methods.base import Prediction, Result
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
