@@ -11,6 +11,7 @@ from typing import get_args
 
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 
 from benchmarks.public_sets import CACHE, REFERENCES
 from benchmarks.report import percent
@@ -77,6 +78,7 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=10_000)
     given = parser.parse_args()
     exhaustive_distances(given.kind, given.people)
+    threadpool_limits(1)  # as in the dashboard and the command
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         workspace = linked_copy(crowd(given.kind, given.people).store.home, Path(folder, "home"))
         print_figures(

@@ -66,9 +66,7 @@ def _peers_error() -> float:
 def ink(bench: Bench) -> Iterator[Line]:
     writers = [files_of(own[:20], f"ink{number}") for number, own in enumerate(signatures_of(SVC))]
     peer = ("dtaidistance", peers.by_dtaidistance)
-    print(
-        f"\nThat use of dtaidistance has a skilled EER of {_peers_error():.1%} per writer on SVC2004, with 5 references."
-    )
+    print(f"\nSo used, dtaidistance has a skilled EER of {_peers_error():.1%} per writer on SVC2004.")
     yield _verified(bench, "Verify ink", "5 references", [(own[:5], own[5:10]) for own in writers], peer)
     many = [invented("ink", 1, attempt) for attempt in range(55)]  # no public writer signed so often
     yield _verified(bench, "Verify ink", "50, invented", [(many[:50], many[50:])], peer)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from siglib.reading import Upload
 from siglib.signature import Scan, Signature, source_of
-from siglib.ui.pictures import as_given, thumbnail
+from siglib.ui.pictures import as_given, encoded, thumbnail
 from siglib.ui.text import caption
 
 
@@ -16,7 +16,7 @@ def show_signature(signature: Signature, label: str, *, uncropped: bool = False)
     if uncropped and isinstance(signature, Scan):  # the paper's grain would make a slow, large PNG
         st.image(as_given(signature.pixels), width="stretch", output_format="JPEG", alt=label)
     else:
-        st.image(thumbnail(signature), width="stretch", output_format="PNG", alt=label)
+        st.image(encoded(thumbnail(signature)), width="stretch", output_format="PNG", alt=label)
     mark = "Generated" if source_of(signature) else "Synthetic"
     caption(f"{mark} · {label}" if signature.synthetic and mark.lower() not in label.lower() else label)
 

@@ -7,7 +7,7 @@ import streamlit as st
 from siglib.limits import MAX_FILE_BYTES
 from siglib.reading import Upload
 from siglib.ui.gallery import gallery, numbered, save_button, show_signature
-from siglib.ui.phone import phone
+from siglib.ui.phone import is_listening, phone
 from siglib.ui.picking import pick, show_source
 from siglib.ui.text import notice
 from siglib.ui.tray import Tray, tray
@@ -33,7 +33,9 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
             st.session_state[f"{key}-camera-on"] = False
 
     with st.container(key=key):
-        upload_tab, draw_tab, paste_tab, camera_tab, phone_tab = st.tabs(["Upload", "Draw", "Paste", "Camera", "Phone"])
+        # Only the open one is filled, since the browser would set up each of these widgets anew at every click.
+        ways = ["Upload", "Draw", "Paste", "Camera", "Phone"]
+        upload_tab, draw_tab, paste_tab, camera_tab, phone_tab = st.tabs(ways, key=f"{key}-way", on_change="rerun")
         upload_tab.file_uploader(
             "A picture, a PDF, or an ink file",
             help="PDF, PNG, JPEG, TIFF, BMP, WebP or HEIC: a signature, or whole pages. Ink: JSON, CSV, SVC text.",
@@ -42,13 +44,16 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
             key=uploader,
             on_change=uploaded,
         )
-        with draw_tab:
-            pad(f"{key}-pad", action, held.receive)
-        with paste_tab:
-            paste_box(f"{key}-paste", held.receive)
-        with phone_tab:
-            phone(f"{key}-phone", held.receive)
-        if camera_tab.toggle("Turn the camera on", key=f"{key}-camera-on"):
+        if draw_tab.open:
+            with draw_tab:
+                pad(f"{key}-pad", action, held.receive)
+        if paste_tab.open:
+            with paste_tab:
+                paste_box(f"{key}-paste", held.receive)
+        if phone_tab.open or is_listening(f"{key}-phone"):
+            with phone_tab:
+                phone(f"{key}-phone", held.receive)
+        if camera_tab.open and camera_tab.toggle("Turn the camera on", key=f"{key}-camera-on"):
             label = "Fill the picture with the signature, in even light"
             camera_tab.camera_input(label, key=camera, on_change=photographed, resolution="1080p")
         with st.container():

@@ -57,6 +57,10 @@ def phone(key: str, receive: Receiver) -> None:
             _listen(line, line.server, key, receive)
 
 
+def is_listening(key: str) -> bool:
+    return _line().server is not None and _line().listener == key
+
+
 def phone_reminder() -> None:
     """For every page, so that a port never stands open unnoticed."""
     line = _line()

@@ -31,6 +31,11 @@ def thumbnail(signature: Signature, size: tuple[int, int] = THUMBNAIL) -> Pixels
     return made[size]
 
 
+def encoded(picture: Pixels) -> bytes:
+    """As PNG, in a quarter of the time that Streamlit would take."""
+    return cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()
+
+
 def as_given(pixels: Pixels) -> Pixels:
     """With its own paper and margins."""
     return _centred(_fitted(pixels, THUMBNAIL, 1), THUMBNAIL)

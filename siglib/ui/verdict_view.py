@@ -6,7 +6,7 @@ import streamlit as st
 
 from siglib.ink.matcher import InkDifference
 from siglib.signature import Ink, Signature
-from siglib.ui.pictures import difference_picture
+from siglib.ui.pictures import difference_picture, encoded
 from siglib.ui.strictness import show_costs
 from siglib.ui.text import Tone, answer, notice, table
 from siglib.ui.widgets import replay
@@ -39,7 +39,10 @@ def show_why(verdict: Verdict, difference: Difference, questioned: Signature, ne
     picture, beside = st.columns([3, 2], gap="medium")
     with picture:
         st.image(
-            difference_picture(difference), width="stretch", output_format="PNG", alt="Where the signatures differ"
+            encoded(difference_picture(difference)),
+            width="stretch",
+            output_format="PNG",
+            alt="Where the signatures differ",
         )
         st.caption(f"{difference_caption(verdict, difference)} {LEGEND}")
     if isinstance(difference, InkDifference) and isinstance(questioned, Ink) and isinstance(nearest, Ink):
