@@ -48,11 +48,9 @@ def pose(on: Layers, points: Array, lengths: Array) -> tuple[Array, Array]:
 
 def landmarks(points: Floats) -> Integers:
     """The indices of points spread evenly over the line: each is the farthest from those before it."""
-    axes = np.array(points.T, np.float32, order="C")
-    chosen, nearest = [0], np.full(len(points), np.inf, np.float32)
-    x_squares, y_squares = squares = np.empty_like(axes)
+    x, y = np.array(points.T, np.float32, order="C")
+    chosen, nearest = [0], np.full(len(x), np.inf, np.float32)
     for _ in range(LANDMARKS - 1):
-        np.square(np.subtract(axes, axes[:, chosen[-1], None], out=squares), out=squares)
-        np.minimum(nearest, x_squares + y_squares, out=nearest)
+        np.minimum(nearest, (x - x[chosen[-1]]) ** 2 + (y - y[chosen[-1]]) ** 2, out=nearest)
         chosen.append(int(nearest.argmax()))
     return np.array(chosen)

@@ -12,14 +12,15 @@ function paint(canvas, { x, y, t, stroke, weight }, now) {
   // What is still to come is drawn first and faintly, so that the pen is seen to follow it.
   for (const written of [false, true]) {
     context.strokeStyle = written ? "#16224a" : "#e3e6ee";
+    const paths = new Map(); // one for each width, since a stroke for each point is slow
     for (let i = 0; i < x.length; i++) {
       if (t[i] <= now !== written) continue;
-      context.lineWidth = 2 + 4 * weight[i];
-      context.beginPath();
-      context.moveTo(...place(stroke[i] === stroke[i - 1] ? i - 1 : i));
-      context.lineTo(...place(i));
-      context.stroke();
+      const width = 2 + Math.round(8 * weight[i]) / 2;
+      if (!paths.has(width)) paths.set(width, new Path2D());
+      paths.get(width).moveTo(...place(stroke[i] === stroke[i - 1] ? i - 1 : i));
+      paths.get(width).lineTo(...place(i));
     }
+    for (const [lineWidth, path] of paths) Object.assign(context, { lineWidth }).stroke(path);
   }
   const tip = t.findLastIndex((time) => time <= now);
   if (now < t.at(-1) && stroke[tip] === stroke[tip + 1]) {
