@@ -61,7 +61,7 @@ class FoldSearch:
         fold, progress = self.fold, context.part(0, 1, f"Fold {self.number + 1} of {self.settings.folds}")
 
         def scores_with(subset: Mask) -> Floats:
-            progress(1, "comparing groups of features")
+            progress(0.999, "comparing groups of features")
             return fold.test_scores(fold.fit(subset, self.settings))
 
         history, chosen = self.choose(context, progress)
