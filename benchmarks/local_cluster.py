@@ -18,6 +18,7 @@ START_SECONDS = 60
 @dataclass(frozen=True)
 class Cluster:
     address: str
+    scheduler: subprocess.Popen[bytes]
     workers: list[subprocess.Popen[bytes]]
 
 
@@ -44,7 +45,7 @@ def local_cluster(folder: Path, workers: int) -> Iterator[Cluster]:
         address = json.loads(file.read_text())["address"]
         with connected(address) as client:
             client.wait_for_workers(workers, timeout=START_SECONDS)
-        yield Cluster(address, started[1:])
+        yield Cluster(address, started[0], started[1:])
     finally:
         for process in started:
             process.kill()

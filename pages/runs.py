@@ -54,7 +54,7 @@ def table(runs: list[Run]) -> None:
     def selected() -> None:
         st.session_state["run"] = [runs[row].id for row in st.session_state[key].selection.rows]
 
-    key = f"table-{hash(tuple(run.id for run in runs))}"
+    key = f"table-{hash(tuple(run.id for run in runs))}-{st.session_state.get('picks')}"  # a new one takes new ticks
     varied = differing_settings(runs) if len({run.method for run in runs}) == 1 else []
     shares = {label: name for label, name in SHARES.items() if any(name in run.metrics for run in runs)}
     rows = [
@@ -102,6 +102,7 @@ def browse(runs: list[Run], everything: dict[str, Run]) -> None:
         placeholder="Tick rows above, or pick here",
         help="The page's address then links to them.",
         key="run",
+        on_change=lambda: st.session_state.update(picks=st.session_state.get("picks", 0) + 1),
         bind="query-params",
     )
     opened = [everything[run] for run in chosen]

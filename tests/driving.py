@@ -50,6 +50,7 @@ def pick(page, label, option):
 def open_pad(page, key):
     settle(page)
     within(page, key).get_by_role("tab", name="Draw").click()
+    settle(page)
     canvas = within(page, key).locator(".pad canvas")
     canvas.scroll_into_view_if_needed()
     return canvas

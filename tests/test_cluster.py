@@ -55,17 +55,23 @@ def test_sweeps_folds_and_gans_equal_the_local_ones_though_a_worker_is_killed(wo
                 until(lambda: (live := workspace.jobs.live(endless)) and "parts done" in live.doing)  # noqa: B023
                 workspace.jobs.cancel(endless)
 
+        orphan = submit(workspace, "ga-svm", ENDLESS, scheduler=cluster.address)
+        until(lambda: (live := workspace.jobs.live(orphan)) and "parts done" in live.doing)
+        assert not any("JobGone" in log.read_text() for log in (tmp_path / "cluster").glob("*.log"))
+        cluster.scheduler.kill()
+        assert "connection to the scheduler was lost" in ended(workspace, orphan)[0].error
+
     assert len(gans(workspace)) == 2
     assert gans(workspace) == gans(local)
     assert workspace.runs.all()[0].device.endswith("of a cluster")
     assert not (tmp_path / "cluster" / "no-workspace").exists()
 
 
-@pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "post://127.0.0.1:{}"])
+@pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "post://127.0.0.1:{}", ""])
 def test_a_wrong_address_is_refused_before_a_job_starts(workspace, monkeypatch, form):
     monkeypatch.setattr(clusters, "CONNECT_SECONDS", 0.2)
     with socket.socket() as nobody:
         nobody.bind(("127.0.0.1", 0))
         address = form.format(nobody.getsockname()[1])
         result = command("train", "ga-svm", "--dataset", DEMO["ga-svm"], "--scheduler", address)
-    assert (result.exit_code, "No Dask scheduler" in result.stderr, workspace.runs.all()) == (2, True, [])
+    assert (result.exit_code, "An address looks like" in result.stderr, workspace.runs.all()) == (2, True, [])

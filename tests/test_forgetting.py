@@ -8,6 +8,7 @@ from siglib.cli import cli
 from siglib.dataset import content_digest
 from siglib.reading import Origin, Upload
 from siglib.workspace.database import insert
+from siglib.workspace.redacting import REDACTED, Name
 from siglib.workspace.store import now
 from tests.samples import files_holding, genuine, references, signatures, zipped
 
@@ -64,7 +65,7 @@ def test_their_name_goes_from_other_peoples_checks(workspace, home):
     questioned = Upload("ZEBULON-O'QUARTZ.png", genuine("scan", writer=8).data, origin)
     verdict = siglib.Verifier(signatures(bo.uploads())).verify(questioned.signature)
     workspace.keep_verdict(verdict, questioned, bo.uploads(), bo, f"Witness: {NAME}, not {NAME}ite")
-    workspace.forget(person)
+    assert "taken out of 1 check" in workspace.forget(person).said[0]
     (check,) = workspace.history.checks(workspace.history.ids())
     assert check.note == f"Witness: [forgotten], not {NAME}ite"
     assert check.questioned.open() == Upload(
@@ -91,3 +92,24 @@ def test_the_command_offers_to_delete_the_models(workspace, options, answers, le
     finished_run(workspace, "11111111", "hierarchy", "Enrolled people")
     assert "run 11111111" in CliRunner().invoke(cli, ["forget", NAME, *options], input=answers).stdout
     assert len(workspace.runs.all()) == left
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Ada Lee Ada Lee_ada_lee.png", "# #_#.png"),
+        ("SignedByAdaLeeForged2", "SignedBy#Forged2"),
+        ("LEE, Ada", "#"),
+        ("Nevada Lee; Ada Leeds; ADA LEEDS", "Nevada Lee; Ada Leeds; ADA LEEDS"),
+    ],
+)
+def test_a_name_is_found_as_people_write_it(text, left):
+    assert Name("Ada Lee").without(text) == left.replace("#", REDACTED)
+
+
+def test_their_name_goes_from_skipped_files_and_datasets_that_hold_it_are_named(workspace, home):
+    person = workspace.people.enrol("Zebulon Quax", references("ink", count=1)).person
+    workspace.datasets.import_from(zipped({"w/1.json": genuine("ink", 7).data, "Zebulon_Quax.doc": b"x"}), "Skips")
+    workspace.datasets.import_from(zipped({"w/quax-zebulon.json": genuine("ink", 8).data}), "Holds")
+    assert workspace.forget(person).datasets == ["Holds"]
+    assert not files_holding(home, b"Zebulon")

@@ -204,7 +204,13 @@ def test_the_history_is_counted_and_read_a_page_at_a_time(workspace):
     pages = [history.ids("", start, 3) for start in (0, 3, 6)]
     assert ([len(page) for page in pages], {check for page in pages for check in page}) == ([3, 3, 1], set(ids))
     assert [check.id for check in history.checks(pages[0])] == pages[0]
-    assert (history.count(), history.count(" CASE 1"), history.ids("case 1", 2, 9)) == (7, 3, history.ids("case 1")[2:])
+    history.add(*(NewCheck("verify", genuine("ink"), None, one, 0, "m", "") for one in ("match", "no match")))
+    assert [check.decision for check in history.checks(history.ids("Match"))] == ["match"]
+    assert (history.count() - 2, history.count(" CASE 1"), history.ids("case 1", 2, 9)) == (
+        7,
+        3,
+        history.ids("case 1")[2:],
+    )
 
 
 def test_what_is_held_in_memory_follows_every_change(workspace):

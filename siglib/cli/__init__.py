@@ -60,7 +60,7 @@ def app(
             os.environ[variable] = str(path.resolve())
     given_certificate()  # a bad one is refused now, and not in front of an audience
     os.environ[SCHEDULER_VARIABLE] = scheduler or ""
-    if scheduler:
+    if scheduler is not None:
         check_reachable(scheduler)
     with demo_session() if demo else nullcontext():
         serve(port)

@@ -49,7 +49,7 @@ def train(
     data = image_dataset(upload) if upload else workspace.datasets.for_training(dataset or "", chosen.kind)
     swept = {key: parse_values(key, text) for key, text in _pairs(sweep).items()}
     planned = plan(chosen, data, _pairs(changes), swept, preset, scheduler)
-    if scheduler:
+    if scheduler is not None:
         check_reachable(scheduler)
     elif chosen.download and not chosen.download.path():
         _offer(chosen.download, agreed=download)
@@ -63,9 +63,10 @@ def train(
         workspace.jobs.cancel(job)
     workspace.jobs.active()  # notices if it died
     results = ranked(workspace.runs.all(job.id))
+    for cause in dict.fromkeys(run.error for run in results if run.error):
+        failed = [run.id for run in results if run.error == cause]
+        say(f"Run{'s' * (len(failed) > 1)} {', '.join(failed)} failed: {cause}", err=True)
     for run in results:
-        if run.error:
-            say(f"Run {run.id} failed: {run.error}", err=True)
         if not as_json:
             say(" ".join([run.id, run.status, *(f"{key}={run.settings[key]}" for key in swept)]))
             for line in (*(f"{name}: {metric_text(name, value)}" for name, value in run.metrics.items()), *run.notes):

@@ -31,5 +31,7 @@ def connected(scheduler: str) -> Iterator[Any]:
 
 
 def check_reachable(scheduler: str) -> None:
+    if not scheduler.strip():
+        raise InputError("--scheduler is empty. An address looks like tcp://10.0.0.5:8786.")
     with connected(scheduler):
         pass

@@ -3,6 +3,7 @@
 import pickle
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -13,6 +14,7 @@ from siglib.cluster import connected
 from siglib.cluster.link import Link, answering
 from siglib.cluster.tasks import do_run
 from siglib.dataset import Dataset
+from siglib.errors import InputError
 from siglib.methods.attempts import Finished, Order, cause_of
 from siglib.methods.context import RunContext
 from siglib.methods.hardware import Hardware
@@ -20,6 +22,7 @@ from siglib.signature import Scan, Signature
 
 POLL_SECONDS = 0.1
 KILLED = "Each worker that tried this run died. Did it run out of memory?"
+LOST = "The connection to the scheduler was lost. Train again once it is back: features and checkpoints are kept."
 NOT_INSTALLED = "A worker could not load Siglib. Install it on each, and on the scheduler."
 
 
@@ -69,7 +72,10 @@ def attempts_on(
     services, waiting, sent = _Services(dataset, context, began), list(enumerate(orders)), dict[int, Future[bytes]]()
     with connected(scheduler) as client, answering(client, services) as services.link:
         while waiting or sent:
-            workers = len(client.nthreads())
+            try:
+                workers = len(client.nthreads())
+            except (OSError, RuntimeError) as error:
+                raise InputError(LOST) from error
             while waiting and len(sent) < workers:  # more would all start, since a run that waits frees its worker
                 position, order = waiting.pop(0)
                 sent[position] = client.submit(
@@ -87,6 +93,8 @@ def attempts_on(
 def _outcome(future: Future[bytes]) -> Finished | str:
     try:
         outcome: Finished | str = pickle.loads(future.result())
+    except (CancelledError, OSError):
+        return LOST
     except KilledWorker:
         return KILLED
     except Exception as error:

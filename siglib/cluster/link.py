@@ -13,8 +13,8 @@ from distributed import Client, Queue, Scheduler, get_client
 POLL_SECONDS = 1
 
 
-class JobGoneError(RuntimeError):
-    """It was cancelled or killed, so its tasks can stop."""
+class JobGone(BaseException):
+    """It was cancelled or killed, so its tasks can stop. Like Ctrl+C, that is no failure of theirs."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Link:
                     break
                 except TimeoutError:
                     if not client.run_on_scheduler(_is_connected, self.job):
-                        raise JobGoneError from None
+                        raise JobGone from None
         if isinstance(answer, Exception):
             raise answer
         return answer
@@ -53,9 +53,10 @@ def answering(client: Client, services: object) -> Iterator[Link]:
             replies.put(pickle.dumps(reply))
 
     def serve() -> None:
-        while not stopping.is_set():
-            with suppress(TimeoutError):
-                answer(requests.get(timeout=POLL_SECONDS / 5))
+        with suppress(OSError):  # the scheduler is gone, which the job notices too
+            while not stopping.is_set():
+                with suppress(TimeoutError):
+                    answer(requests.get(timeout=POLL_SECONDS / 5))
 
     with closing(Queue(f"siglib-{uuid.uuid4().hex}", client)) as requests:
         thread = threading.Thread(target=serve, daemon=True)

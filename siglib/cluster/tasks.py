@@ -15,13 +15,14 @@ from importlib.metadata import version
 from distributed import get_client, secede
 from threadpoolctl import threadpool_limits
 
-from siglib.cluster.link import Link
+from siglib.cluster.link import JobGone, Link
 from siglib.methods import method_named
 from siglib.methods.attempts import Order, attempt
 from siglib.methods.context import Item, Kept, Outcome, Progress, RunContext
 from siglib.signature import Pixels
 
 REPORT_SECONDS = 0.5
+ABANDONED = b""
 _turn = threading.Lock()  # torch's and DEAP's random generators belong to the process, so its tasks take turns
 
 
@@ -77,6 +78,8 @@ class _WholeContext(_PartContext):
                         progress(done / len(parts), f"{done} of {len(parts)} parts done")
                         time.sleep(0.05)
                     outcome = part.result()
+                if outcome == ABANDONED:
+                    raise JobGone
                 yield pickle.loads(outcome)
         finally:
             client.cancel(parts)
@@ -89,19 +92,21 @@ def do_run(link: Link, position: int, order: bytes, expected_version: str) -> by
     if (ours := version("siglib")) != expected_version:
         return pickle.dumps(f"A worker has Siglib {ours}, and this computer {expected_version}. Install the same.")
     wanted: Order = pickle.loads(order)
-    with _turn:
+    with _turn, suppress(JobGone):
         for library in method_named(wanted.method).slow_imports:  # only what is loaded can be held to one thread
             import_module(library)
         threadpool_limits(1)  # as in a job, so that sums come out the same
         began = partial(link.call, "began", position)
         return pickle.dumps(attempt(wanted, link.call("dataset"), _WholeContext(link, position), began))
+    return ABANDONED
 
 
 def do_part(link: Link, task: bytes) -> bytes:
-    with _turn:
+    with _turn, suppress(JobGone):
         work, item = pickle.loads(task)
         threadpool_limits(1)
         return pickle.dumps(work(item, _PartContext(link)))
+    return ABANDONED
 
 
 @contextmanager

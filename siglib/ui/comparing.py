@@ -124,9 +124,10 @@ def trade_off(runs: Sequence[Run]) -> None:
         ):
             x, errors, ids = zip(*shown, strict=True)
             figure.add_scatter(x=x, y=[-error for error in errors], text=ids, name=chart_text(scope), **style)
-    chart(figure.update_layout(showlegend=True), key="trade-off", x=COSTS[cost], y="Accuracy (%)", height=420)
+    figure.update_layout(showlegend=True).update_yaxes(autorangeoptions={"clipmax": 100.4})
+    chart(figure, key="trade-off", x=COSTS[cost], y="Accuracy (%)", height=420)
     st.caption(
-        "The dotted line joins the runs that nothing cheaper beats. Time leaves out computing the features. "
+        "A dotted line joins the runs that nothing cheaper beats. Time leaves out computing the features. "
         "Accuracies compare only within one entry of the legend: the methods answer different questions."
         + _cut_short(runs, ", and those on a line")
     )

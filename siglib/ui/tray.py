@@ -29,6 +29,7 @@ class Tray:
     documents: list[OpenDocument] = field(default_factory=list)
     arrived: list[Upload] = field(default_factory=list)  # not yet searched
     errors: list[str] = field(default_factory=list)
+    way: str = "Upload"  # the open tab, so that an unfinished drawing shows after a visit to another page
     deliveries: int = 0  # part of the uploader's key, which is the only way to empty it
 
     def receive(self, files: list[Upload]) -> None:

@@ -1,7 +1,6 @@
 """Erase a person from wherever the workspace has put them."""
 
 import json
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,17 +9,14 @@ from siglib.dataset import content_digest
 from siglib.errors import InputError
 from siglib.ink.rendering import as_scan
 from siglib.wording import counted
-from siglib.workspace.database import GIVEN_IDS, Connection, query
+from siglib.workspace.database import GIVEN_IDS, query
 from siglib.workspace.datasets import ENROLLED, ONE_IMAGE, drop_samples
 from siglib.workspace.files import StoredFile
 from siglib.workspace.history import delete_checks
 from siglib.workspace.jobs import Jobs
 from siglib.workspace.people import Person
+from siglib.workspace.redacting import REDACTED, Name, redact
 from siglib.workspace.store import Store
-
-REDACTED = "[forgotten]"
-SHORTEST_REDACTED = 3  # letters; a shorter name, or a number, turns up in text that is not about them
-TEXTS = (("checks", "note"), ("check_inputs", "file_name"), ("enrolments", "file_name"))
 
 # A person owns their references, now or at the time of a check, and what was found to be theirs.
 # A file that someone else owns too, as when one person was enrolled twice, is spared.
@@ -52,14 +48,20 @@ class Remains:
 
     runs: dict[str, str]  # what each is, by its id
     datasets: list[str]
+    checks: int  # that mentioned them
 
     @property
     def said(self) -> list[str]:
         runs = ", ".join(f"{what} (run {key})" for key, what in self.runs.items())
-        return [f"{counted(len(self.runs), 'model')} learnt from their signatures: {runs}."] * bool(runs) + [
-            f"The imported dataset {name} holds their name or signatures. The Datasets page can delete it."
-            for name in self.datasets
-        ]
+        said = [f"{counted(len(self.runs), 'model')} learnt from their signatures: {runs}."] * bool(runs)
+        for name in self.datasets:
+            said.append(f"The imported dataset {name} holds their name or signatures. The Datasets page can delete it.")
+        if self.checks:
+            said.append(
+                f"Their name was taken out of {counted(self.checks, 'check')} that stay. "
+                f"In case a file there is their signature, search History for {REDACTED}."
+            )
+        return said
 
 
 def forget(store: Store, person: Person) -> Remains:
@@ -79,12 +81,17 @@ def forget(store: Store, person: Person) -> Remains:
             for path in folder.iterdir():
                 if path.name.partition(".")[0] in digests:
                     path.unlink(missing_ok=True)
-        _redact(database, person.name)
-        sql = f"""SELECT DISTINCT name FROM datasets JOIN samples ON id = dataset_id
-                  WHERE {THEIR_SAMPLES} OR lower(writer) = lower($name) ORDER BY name"""
-        datasets = [name for (name,) in query(database, sql, name=person.name, **theirs)]
+        name = Name(person.name)
+        checks = redact(database, name)
+        sql = f"SELECT dataset_id FROM samples WHERE {THEIR_SAMPLES} OR lower(writer) = lower($name)"
+        holding = {key for (key,) in query(database, sql, name=person.name, **theirs)}
+        holding.update(key for _, key in name.mentions(database, "samples", "path", "dataset_id"))
+        holding.update(key for _, key in name.mentions(database, "datasets", "name", "id"))
+        sql = f"SELECT name FROM datasets WHERE id IN {GIVEN_IDS} ORDER BY name"
+        datasets = [called for (called,) in query(database, sql, ids=json.dumps(list(holding)))]
     # A run of the GAN holds none: they are the checkpoints.
-    return Remains({key: f"{method} on {data}" for key, _, method, data in runs if method != "singan"}, datasets)
+    models = {key: f"{method} on {data}" for key, _, method, data in runs if method != "singan"}
+    return Remains(models, datasets, len(checks))
 
 
 def _digests(store: Store, person: Person) -> Collection[str]:
@@ -95,26 +102,3 @@ def _digests(store: Store, person: Person) -> Collection[str]:
             signature = StoredFile(store, key, "").signature()
             digests |= {content_digest(signature), content_digest(as_scan(signature))}
     return digests
-
-
-def _redact(database: Connection, name: str) -> None:
-    """In others' notes and file names, unless the name is a part of another person's."""
-    sql = "SELECT 1 FROM people WHERE regexp_matches(name, $pattern, 'i')"
-    pattern = r"(^|[^\pL\pN])" + r"[\s_.-]*".join(map(re.escape, name.split())) + r"($|[^\pL])"
-    if sum(map(str.isalpha, name)) < SHORTEST_REDACTED or query(database, sql, pattern=pattern):
-        return
-
-    def redacted(text: str) -> str:
-        return f"regexp_replace({text}, $pattern, '\\1{REDACTED}\\2', 'gi')"
-
-    for table, column in TEXTS:
-        where = f"WHERE regexp_matches({column}, $pattern, 'i')"
-        query(database, f"UPDATE {table} SET {column} = {redacted(column)} {where}", pattern=pattern)
-    for table in ("check_inputs", "enrolments"):
-        file = "(origin->>'file')"
-        patch = f"json_merge_patch(origin, json_object('file', {redacted(file)}))"
-        query(
-            database,
-            f"UPDATE {table} SET origin = {patch} WHERE regexp_matches({file}, $pattern, 'i')",
-            pattern=pattern,
-        )

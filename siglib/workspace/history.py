@@ -67,8 +67,10 @@ def delete_checks(database: Connection, ids: Sequence[str]) -> None:
 
 
 def _matching(search: str) -> str:
-    words = "lower(concat_ws(' ', name, file_name, origin->>'file', note, decision))"
-    return f"{LISTING} WHERE contains({words}, lower($search))" if search.strip() else "FROM checks WHERE $search = ''"
+    """A decision counts only from its start, so that "match" does not find every "no match"."""
+    words = "lower(concat_ws(' ', name, file_name, origin->>'file', note))"
+    found = f"contains({words}, lower($search)) OR starts_with(decision, lower($search))"
+    return f"{LISTING} WHERE {found}" if search.strip() else "FROM checks WHERE $search = ''"
 
 
 class History:

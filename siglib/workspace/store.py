@@ -24,7 +24,7 @@ from siglib.writing import write_whole
 LOCK_WAIT_SECONDS = 60  # erasing from a large workspace takes a good part of that
 FOLDERS = ("files", "templates", "datasets", "features", "models", "jobs", "snapshots", "checkpoints")
 UNUSABLE = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException, duckdb.SerializationException)
-FULL = "The disk that holds the workspace is full. Free some space and try again: what was stored is safe."
+FULL = "The disk that holds the workspace is full, so that was not done. Free some space and try again."
 
 
 def new_id() -> str:
