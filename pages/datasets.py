@@ -71,7 +71,7 @@ def show(stored: StoredDataset) -> None:
     st.caption(f"{kinds.capitalize()}, from {stored.layout}. Fingerprint {dataset.fingerprint}.")
 
     pictures, writers, audit, skipped = st.tabs(
-        ["Gallery", "Writers", "Audit", "Skipped files"], on_change="rerun", key="view"
+        ["Gallery", "Writers", "Audit", "Skipped files"], on_change="rerun", key="dataset-view"
     )
     if pictures.open:
         with pictures:
@@ -96,7 +96,7 @@ def show(stored: StoredDataset) -> None:
 with st.container():
     if imports and (imported := imports[-1]):
         imports[-1] = None
-        st.session_state.update(dataset=imported.dataset.name)
+        st.session_state.update(shown=imported.dataset.name)
         notice("success", imported.summary)
 
 with st.expander("Import a dataset", icon=":material/upload:"):
@@ -105,7 +105,7 @@ with st.expander("Layouts, and where to get the public sets", icon=":material/pu
     st.markdown((DATA / "datasets.md").read_text(encoding="utf-8"))
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    chosen = st.selectbox("Dataset", workspace.datasets.names(), key="dataset", bind="query-params")
+    chosen = st.selectbox("Dataset", workspace.datasets.names(), key="shown", bind="query-params")
     if chosen not in BUILT_IN:
         with st.popover("Delete", icon=":material/delete:", key=f"delete-{hash(chosen)}"):
             st.write("Erases the workspace's copy. The folder or zip that it came from is not touched.")

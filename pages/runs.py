@@ -91,8 +91,10 @@ def delete_button(runs: list[Run], label: str) -> None:
 
 
 def browse(runs: list[Run], everything: dict[str, Run]) -> None:
+    above = st.container()  # or the table's own buttons would cover the page numbers
     start = page_start(len(runs), PAGE, "runs")
-    table(listed := runs[start : start + PAGE])
+    with above:
+        table(listed := runs[start : start + PAGE])
     with st.container(horizontal=True):
         download_buttons(lambda: [run.as_row() for run in runs], "runs")
         delete_button(runs, "Delete all shown" if len(runs) <= PAGE else f"Delete all {len(runs):,}")

@@ -119,7 +119,7 @@ def trade_off(runs: Sequence[Run]) -> None:
         points = sorted({*front, *(point for point in points if point[2] in newest)})
         dotted = line(index) | {"dash": "dot", "shape": "hv"}
         for shown, style in (
-            (points, {"mode": "markers", "marker": marker(index)}),
+            (points, {"mode": "markers", "marker": marker(index), "cliponaxis": False}),
             (front, {"mode": "lines", "line": dotted, "showlegend": False}),
         ):
             x, errors, ids = zip(*shown, strict=True)

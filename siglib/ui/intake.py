@@ -34,10 +34,9 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
 
     with st.container(key=key):
         # Only the open one is filled, since the browser would set up each of these widgets anew at every click.
+        st.session_state.setdefault(f"{key}-way", held.way)
         ways = ["Upload", "Draw", "Paste", "Camera", "Phone"]
-        upload_tab, draw_tab, paste_tab, camera_tab, phone_tab = st.tabs(
-            ways, default=held.way, key=f"{key}-way", on_change="rerun"
-        )
+        upload_tab, draw_tab, paste_tab, camera_tab, phone_tab = st.tabs(ways, key=f"{key}-way", on_change="rerun")
         held.way = st.session_state[f"{key}-way"]
         upload_tab.file_uploader(
             "A picture, a PDF, or an ink file",
