@@ -254,7 +254,7 @@ def test_a_stale_page_erases_nothing_else(open_page, workspace):
     page.get_by_role("button", name="Forget for good").click()
     expect(page.get_by_text("Amy: 5 references")).to_be_visible()
 
-    page = open_page("datasets?dataset=Dan")
+    page = open_page("datasets?shown=Dan")
     page.get_by_role("button", name="Delete").click()
     workspace.datasets.delete("Dan")
     page.get_by_role("button", name="Delete this dataset").click()

@@ -28,6 +28,10 @@ def test_train_a_hierarchy_and_identify_with_it(open_page, workspace):
     expect(page.locator(".js-plotly-plot").first).to_be_visible()
     (run,) = workspace.runs.all()
     assert run.settings["clusters"] == 3
+    for title in ("Runs", "Datasets"):  # both have a choice of dataset, which on Runs may be none
+        go_to(page, title)
+    expect(page.get_by_text("Fingerprint")).to_be_visible()
+    go_to(page, "Hierarchy", "Lab")
 
     expand(page, "step by step")
     expect(page.get_by_text("this is a synthetic one")).to_be_visible()

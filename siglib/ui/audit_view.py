@@ -39,7 +39,7 @@ def _audited(dataset: Dataset) -> list[Cue]:
 
 
 def _show_cues(cues: list[Cue]) -> None:
-    import plotly.graph_objects as go
+    from siglib.ui.plotting import go
 
     worst = cues[0]
     said = f"{worst.name.partition(' (')[0]} alone tells genuine from forged in {worst.accuracy:.0%} of cases."

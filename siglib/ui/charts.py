@@ -49,7 +49,7 @@ def chart(figure: Any, *, key: str, x: str, y: str, height: int = 340) -> None:
 
 def det_chart(curves: Mapping[str, Sequence[Mapping[str, float]]], *, key: str, first_look: int = 0) -> None:
     """Each curve is rows of `forgeries_accepted` and `genuine_rejected`. A single row is shown as a dot."""
-    import plotly.graph_objects as go
+    from siglib.ui.plotting import go
 
     title("DET", "Both errors at each threshold. The lower left corner is best.")
     deviate = np.vectorize(NormalDist().inv_cdf)

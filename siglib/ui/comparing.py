@@ -72,7 +72,7 @@ def side_by_side(runs: Sequence[Run]) -> None:
 
 
 def parallel_coordinates(runs: Sequence[Run]) -> None:
-    import plotly.graph_objects as go
+    from siglib.ui.plotting import go
 
     def axis(label: str, values: list[Any]) -> dict[str, Any]:
         if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
@@ -99,7 +99,7 @@ def parallel_coordinates(runs: Sequence[Run]) -> None:
 
 
 def trade_off(runs: Sequence[Run]) -> None:
-    import plotly.graph_objects as go
+    from siglib.ui.plotting import go
 
     cost = st.segmented_control(
         "Against",

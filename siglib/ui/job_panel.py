@@ -63,7 +63,7 @@ def _show(workspace: Workspace, job: Job, live: Live | None) -> None:
             for caption, png in live.pictures.items():
                 st.image(base64.b64decode(png), caption, width=170, output_format="PNG", alt=caption)
     for name, points in list(live.curves.items())[-1:]:  # the one being drawn
-        import plotly.graph_objects as go
+        from siglib.ui.plotting import go
 
         x = [point["x"] for point in points]
         series = [key for key in points[-1] if key != "x"]

@@ -71,7 +71,7 @@ def _reliability(verdict: Verdict) -> None:
 
 
 def _speed_chart(difference: InkDifference) -> None:
-    import plotly.graph_objects as go
+    from siglib.ui.plotting import go
 
     curves = [
         go.Scatter(y=difference.reference_speed, name="Reference, aligned", line={"color": "#8a8f9c", "dash": "dot"}),

@@ -1,9 +1,11 @@
 """Load and compile the matchers and the charts while the user reads the first page, which they would slow down."""
 
 import threading
+import time
 from functools import cache
 
 from siglib.ink.synthetic.demo import demo_signature
+from siglib.verification.matchers import MATCHER_TYPES
 from siglib.verification.verifier import Verifier
 
 
@@ -13,8 +15,10 @@ def warm_up() -> None:
 
 
 def _check_once() -> None:
-    for signature in (demo_signature("ink", 1, "genuine", 1), demo_signature("scan", 1, "genuine", 1)):
+    for kind in reversed(MATCHER_TYPES):  # ink takes longest
+        signature = demo_signature(kind, 1, "genuine", 1)
         Verifier([signature]).verify(signature)
-    import plotly.graph_objects as go
+        time.sleep(1)  # a check that has waited for this one goes first
+    from siglib.ui.plotting import go
 
     go.Figure(go.Scatter()).to_json()

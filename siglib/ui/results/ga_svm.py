@@ -1,13 +1,13 @@
 """A GA-SVM run's charts."""
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 
 from siglib.methods.ga_svm.feature_names import GROUPS
 from siglib.methods.ga_svm.paper import table_two
 from siglib.rows import Row
 from siglib.ui.charts import COLOURS, chart, det_chart, line, title
+from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 
 SUBSETS = {"chosen": "Chosen features", "all": "All features"}

@@ -1,10 +1,10 @@
 """A hierarchy run's charts."""
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from siglib.ui.charts import COLOURS, WHISKER, chart, chart_text, marker
 from siglib.ui.gallery import gallery
+from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.results.hierarchy_studies import MODEL_NAMES, show_grid, show_learning_curves
 from siglib.ui.text import caption

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from siglib.rows import Row
 from siglib.ui.charts import chart, line, title
+from siglib.ui.plotting import go
 from siglib.ui.results import RunView
 from siglib.ui.text import notice
 

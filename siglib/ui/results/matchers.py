@@ -1,7 +1,6 @@
 """A matcher's run: its scores under a threshold of the user's choice, its worst mistakes, and its rivals."""
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 
 from siglib.methods.matchers.tables import SCORE_STEP
@@ -9,6 +8,7 @@ from siglib.rows import Row
 from siglib.signature import Floats
 from siglib.ui.charts import COLOURS, WHISKER, chart, det_chart, line, title
 from siglib.ui.gallery import show_signature
+from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.text import caption, notice, table
 from siglib.verification.decisions import MATCH_FROM

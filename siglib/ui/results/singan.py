@@ -4,7 +4,6 @@ import io
 import zipfile
 from collections.abc import Iterable
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from siglib.readers.sources import Entry
@@ -13,6 +12,7 @@ from siglib.ui.charts import chart, line, title
 from siglib.ui.checks import remembered
 from siglib.ui.frame import errors_shown
 from siglib.ui.pictures import changes_in_red
+from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.settings_form import label_of
 from siglib.ui.text import caption, notice

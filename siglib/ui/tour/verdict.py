@@ -99,7 +99,7 @@ def _step(title: str, text: str) -> None:
 
 
 def _scale(scores: dict[Label, list[float]], shown: Label, verdict: Verdict) -> None:
-    import plotly.graph_objects as go
+    from siglib.ui.plotting import go
 
     figure = go.Figure(layout={"showlegend": False})
     for colour, symbol, (label, own) in zip(COLOURS, ("circle", "x"), scores.items(), strict=False):
