@@ -17,7 +17,7 @@ from siglib.scan.paper import resize
 from siglib.signature import Scan, Signature
 
 WRITERS = range(31, 41)  # in no set were the matchers designed on these
-PATIENCE = 600_000  # ms
+PATIENCE = 150_000  # ms
 
 
 @dataclass(frozen=True)

@@ -70,9 +70,11 @@ def _on_page(bench: Bench, name: str, preset: str, changes: dict[str, int]) -> f
     if preset != "default":
         choose(page, "Start from", preset)
     page.locator("summary", has_text="More settings").click()
+    page.wait_for_timeout(1000)  # while it unfolds, the button moves
     for key, value in changes.items():
         fill_in(page, fields[key].title or label_of(key), str(value))
     before = page.locator("h3.plain", has_text="Run ").all_inner_texts()
+    page.wait_for_timeout(500)
     page.locator(f".st-key-{name}-train button").click()
     shown = """before => document.querySelector('.stApp').dataset.testScriptState == 'notRunning'
         && [...document.querySelectorAll('h3.plain')].map(one => one.innerText)
