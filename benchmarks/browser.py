@@ -129,8 +129,9 @@ def check_on_page(page: Page, file: Upload, intake: str = "questioned") -> None:
 
 def fill_in(page: Page, label: str, text: str) -> None:
     field = page.get_by_label(label, exact=True).first
-    field.fill(text)
-    answered(page, lambda: field.press("Enter"))
+    if field.input_value() != text:
+        field.fill(text)
+        answered(page, lambda: field.press("Enter"))
 
 
 def choose(page: Page, label: str, option: str) -> None:

@@ -32,7 +32,7 @@ STOPWATCH = """name => {
     document.querySelector('.st-key-questioned').addEventListener('change', () => {
         const began = performance.now()
         const timer = setInterval(() => {
-            if (document.querySelector('.st-key-questioned .plain-caption')?.innerText != name) return
+            if (document.querySelector('.st-key-questioned .plain-caption')?.textContent != name) return
             if (document.querySelector('.stApp').dataset.testScriptState != 'notRunning') return
             clearInterval(timer)
             window.answer = [(performance.now() - began) / 1000, document.body.innerText]
@@ -85,7 +85,7 @@ def answer_times(sessions: list[Session], pause: float) -> list[float]:
                 file, session.asked = session.waiting.pop()
                 session.page.evaluate(STOPWATCH, file.name)
                 upload(session.page, "questioned", [file])
-        time.sleep(0.1)
+        time.sleep(0.4)  # asking more often would take a good part of a core
     return times
 
 
