@@ -34,7 +34,8 @@ def each_timed(action: Callable[[Item], object], items: Iterable[Item]) -> list[
 
 
 def spoken(time: float) -> str:
-    return f"{1000 * time:.0f} ms" if time < 0.995 else f"{time:.1f} s" if time < 9.95 else f"{time:.0f} s"
+    amount, unit = (1000 * time, "ms") if time < 0.995 else (time, "s")
+    return f"{amount:.{int(amount < 9.95)}f} {unit}"
 
 
 def timed(action: Callable[[Item], object], items: Iterable[Item]) -> str:

@@ -58,9 +58,13 @@ def train(bench: Bench) -> Iterator[Line]:
             assert json.loads(bench.run("runs", "--json"))[0]["settings"][growing] == changes[growing]
             python = seconds(partial(method.train, dataset, method.settings.build(changes, preset), RunContext()))
             yield Line(f"`{name}`", f"`{growing}={changes[growing]}`", python, command, page)
-    run = next(run for run in workspace.runs.all() if run.method == "singan")
+        if name == "singan":  # before its checkpoints are cleared for the next method
+            yield from _generate(bench, json.loads(bench.run("runs", "--json"))[0]["id"])
+
+
+def _generate(bench: Bench, run_id: int) -> Iterator[Line]:
     for count in (10, 100):
-        generate = partial(bench.run, "generate", run.id, bench.folder / "generated", f"--count={count}")
+        generate = partial(bench.run, "generate", run_id, bench.folder / "generated", f"--count={count}")
         yield Line("Generate", f"{count} images", command=seconds(generate))
 
 
