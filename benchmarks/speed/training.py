@@ -62,7 +62,7 @@ def train(bench: Bench) -> Iterator[Line]:
             yield from _generate(bench, json.loads(bench.run("runs", "--json"))[0]["id"])
 
 
-def _generate(bench: Bench, run_id: int) -> Iterator[Line]:
+def _generate(bench: Bench, run_id: str) -> Iterator[Line]:
     for count in (10, 100):
         generate = partial(bench.run, "generate", run_id, bench.folder / "generated", f"--count={count}")
         yield Line("Generate", f"{count} images", command=seconds(generate))
