@@ -72,7 +72,7 @@ def _enrol(home: Path, kind: Kind, writers: range) -> None:
             file = StoredFile(store, store.keep(upload), upload.name)
             file.cache(built_in_matcher(kind).version, flattened(template_of(upload.signature)))
             digest = content_digest(upload.decoded())
-            rows.append((new_id(), person, position, file.key, file.name, kind, digest, True, now(), None))
+            rows.append((new_id(), person, position, file.key, file.name, kind, digest, True, now(), None, 0))
     with store.connect() as database:
         insert(database, "people", people)
         insert(database, "enrolments", rows)

@@ -48,7 +48,7 @@ def _add_dataset(workspace: Workspace) -> None:
     workspace.datasets.import_entries([Entry(path, len(data), data.__bytes__) for path, data in files.items()], "Large")
     with workspace.store.connect() as database:
         sql = """INSERT INTO samples SELECT dataset_id, position + n * $each, n::TEXT, label, n || '/' || path, kind,
-                 md5(digest || n), NULL FROM samples, range(1, $writers) AS copies(n) ORDER BY 2"""
+                 md5(digest || n), NULL, NULL FROM samples, range(1, $writers) AS copies(n) ORDER BY 2"""
         query(database, sql, each=A_WRITER, writers=SIGNATURES // A_WRITER)
     (folder,) = (path for path in workspace.store.datasets.iterdir() if path.is_dir())
     for position in range(A_WRITER, SIGNATURES):
@@ -62,8 +62,8 @@ def _add_checks(workspace: Workspace) -> None:
     workspace.keep_verdict(verdict, questioned, person.uploads(), person)
     with workspace.store.connect() as database:
         sql = """INSERT INTO checks SELECT md5(people.id || n), checked_at - to_days(1 + n::INT),
-                 task, people.id, decision, random(), model_version, synthetic, 'Case ' || hash(people.id, n) % 99999
-                 FROM checks, people, range($each) AS copies(n)"""
+                 task, people.id, decision, random(), model_version, synthetic, 'Case ' || hash(people.id, n) % 99999,
+                 remarks FROM checks, people, range($each) AS copies(n)"""
         query(database, sql, each=CHECKS // PEOPLE)
         sql = """INSERT INTO check_inputs SELECT md5(person_id || n), role, position * (role = 'reference')::INT,
                  file, file_name, NULL FROM enrolments, range($each) AS copies(n),

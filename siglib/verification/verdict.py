@@ -20,6 +20,8 @@ class Verdict:
     as_pictures: bool = False  # ink against scans, for which the score is not calibrated
     generated: bool = False  # a copy because its file says that it was made from a signature
     unrelated: bool = False  # no match, and not even an imitation: its outline is another's
+    seen_on: str = ""  # a copy because the very same signature stands on another document: which, and where
+    beside_a_match: bool = False  # another signature in the same file is a match
     error_rates_by_strictness: tuple[ErrorRates, ...] = ()
     unmeasured: str | None = None  # why there are no error rates
     notes: tuple[str, ...] = ()
@@ -33,11 +35,18 @@ class Verdict:
     def strength(self) -> str:
         if self.generated:
             return "This picture was generated from a signature, as its file says. Nobody signed it."
+        if self.seen_on:
+            return (
+                f"The very same signature stands on another document: {self.seen_on}. Nobody signs the same way "
+                "twice, so on at least one of the two it was pasted."
+            )
         if self.decision == "copy":
             return (
                 "This is one of the references again, perhaps cut, turned or resized. Nobody signs the same way "
                 "twice, so it does not show that the person signed anew."
             )
+        if self.unrelated and self.beside_a_match:
+            return "Another signature in this file is a match. This one is unlike it, and may be a co-signer's."
         if self.as_pictures:
             if self.decision == "no match":
                 return "Even as pictures, these look like different signatures."

@@ -199,7 +199,7 @@ class Datasets:
                 database, "datasets", [(key, name, layout or ", ".join(sorted(layouts)), fingerprint, synthetic, now())]
             )
             rows = [
-                (key, at, one.writer, one.label, one.name, one.kind, one.digest, one.source)
+                (key, at, one.writer, one.label, one.name, one.kind, one.digest, one.source, None)
                 for at, one in enumerate(samples)
             ]
             insert(database, "samples", rows)

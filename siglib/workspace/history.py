@@ -92,7 +92,7 @@ class History:
                 synthetic = any(upload.signature.synthetic for upload in uploads)
                 note = check.note.encode(errors="replace").decode()  # a terminal may hand over stray bytes
                 outcome = (check.decision, check.score, check.model_version)
-                rows.append((key, now(), check.task, check.person_id, *outcome, synthetic, note))
+                rows.append((key, now(), check.task, check.person_id, *outcome, synthetic, note, None))
                 for position, upload in enumerate(uploads):
                     file = (self._store.keep(upload), upload.name, origin_cell(upload))
                     inputs.append((key, "reference" if position else "questioned", position, *file))

@@ -152,7 +152,7 @@ class People:
                 built_in_matcher(signature.kind).version, flattened(template_of(signature))
             )
             facts = (signature.kind, digest, signature.synthetic)
-            rows.append((new_id(), person_id, position, key, upload.name, *facts, now(), origin_cell(upload)))
+            rows.append((new_id(), person_id, position, key, upload.name, *facts, now(), origin_cell(upload), 0))
         insert(database, "enrolments", rows)
 
     def _select(self, database: Connection, person_id: str | None) -> list[Person]:

@@ -54,6 +54,17 @@ MIGRATIONS = [
     "ALTER TABLE samples ADD COLUMN source TEXT;",
     # Of a signature that was lifted from a document: that file's name and SHA-256, the page and the box.
     "ALTER TABLE enrolments ADD COLUMN origin JSON; ALTER TABLE check_inputs ADD COLUMN origin JSON;",
+    """
+    -- Which of a person's ways of signing a reference shows.
+    ALTER TABLE enrolments ADD COLUMN style INTEGER DEFAULT 0;
+    -- What the verdict said beside its decision.
+    ALTER TABLE checks ADD COLUMN remarks JSON;
+    -- The part of the dataset that its manifest puts a signature in.
+    ALTER TABLE samples ADD COLUMN split TEXT;
+    -- What forgetting a person has to look for after a rename, or once a reference is removed.
+    CREATE TABLE former_names (person_id TEXT NOT NULL, name TEXT NOT NULL);
+    CREATE TABLE former_references (person_id TEXT NOT NULL, file TEXT NOT NULL, digest TEXT NOT NULL);
+    """,
 ]
 FORMAT_VERSION = len(MIGRATIONS)
 
