@@ -22,6 +22,12 @@ class CurrentCheck(Generic[Result]):
     kept_as: str | None = None
 
 
+@dataclass(frozen=True)
+class Keeping:
+    wanted: bool
+    just_turned_off: bool  # in this run, so the page has to erase what it kept of what it shows
+
+
 def remembered(slot: str, inputs: object, make: Callable[[], Result]) -> Result:
     held: dict[str, tuple[object, Result]] = st.session_state.setdefault("remembered", {})
     if slot not in held or held[slot][0] != inputs:
@@ -42,10 +48,10 @@ def current_check(
     return checks[slot]
 
 
-def keep_switch() -> None:
+def keep_switch() -> Keeping:
     """It is part of the page's address, so that a reload does not turn it back on."""
     st.session_state["keep-switched"] = st.session_state.pop("keep-switching", False)
-    st.toggle(
+    wanted = st.toggle(
         "Keep checks in History",
         True,
         help="Off: nothing is written to disk. Turning it off also erases the check on screen.",
@@ -54,6 +60,7 @@ def keep_switch() -> None:
         bind="query-params",
         persist_state="session",
     )
+    return Keeping(wanted, st.session_state["keep-switched"] and not wanted)
 
 
 def keep(workspace: Workspace, check: CurrentCheck[Result], save: Callable[[], str]) -> None:
