@@ -13,6 +13,7 @@ from siglib.reading.document import references_in
 from siglib.signature import Box
 from siglib.verification.verifier import check_reference_count
 from siglib.workspace import Workspace
+from siglib.workspace.names import tidy
 
 
 def read_references(paths: Sequence[Path], page: int | None = None, box: Box | None = None) -> list[Upload]:
@@ -40,6 +41,8 @@ def forget(
     """Erase a person, their references, their checks, and what was generated from them."""
     workspace = Workspace()
     person = workspace.people.named(name)
+    if person.name != tidy(name):
+        say(f'"{tidy(name)}" is taken to mean {person.name}.')
     if not yes:
         typer.confirm(f"Erase {person.name}, their references and their checks for good?", abort=True)
     remains = workspace.forget(person)

@@ -1,43 +1,52 @@
 """Which enrolled person a file's path names."""
 
 import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from siglib.workspace.names import NameIndex, only_one
 from siglib.workspace.people import Person
 
-Words = tuple[str, ...]
+MAX_WORDS = 8  # of a name that is looked for among other words
+WORD = re.compile(r"[^-_.,()\s]+")
 
 
 class NamesInPaths:
     def __init__(self, people: Sequence[Person]) -> None:
-        self._named: dict[Words, list[Person]] = defaultdict(list)
-        for person in people:
-            self._named[_words(person.name)].append(person)
-        exact = set(self._named)
-        for person in people:  # file names often go without accents
-            if (bare := _words(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", person.name)))) not in exact:
-                self._named[bare].append(person)
+        self._index = NameIndex(people)
 
     def find(self, path: str) -> Person | None:
-        """None if the first place that names anyone names several."""
-        for spellings in _places(PurePosixPath(path)):
-            if named := {person.id: person for words in spellings for person in self._named.get(words, [])}:
-                return named.popitem()[1] if len(named) == 1 else None
-        return None
+        """Raises InputError, with their names, if the first place that names anyone could mean several."""
+        file = PurePosixPath(path)
+        places = list(_places(file))
+        for place in places:
+            if named := self._index.exactly(place) if place.isdecimal() else self._index.candidates(place):
+                return only_one(named, place)
+        if named := self._among(file.stem):
+            return only_one(named, file.name)
+        # Last of all, since 1.png or 01/ is more often a count or a month than the person 001.
+        return next(filter(None, map(self._index.find, filter(str.isdecimal, places))), None)
+
+    def _among(self, text: str) -> list[Person]:
+        """A name of one word is not looked for among others, or Will would have signed every will."""
+        words, named, reached = list(WORD.finditer(text)), [], 0
+        for at, first in enumerate(words):
+            for last in reversed(words[at : at + MAX_WORDS]):  # the longest name that starts here
+                if last.end() <= reached:  # it lies inside the one before
+                    break
+                found = self._index.candidates(text[first.start() : last.end()])
+                if found := [person for person in found if len(WORD.findall(person.name)) > 1]:
+                    named += found
+                    reached = last.end()
+        return named
 
 
-def _places(file: PurePosixPath) -> Iterator[list[Words]]:
-    """The surest first. A name of one word is not looked for among others, or Will would have signed every will."""
-    yield [_words(file.parent.name)]
-    lead, words = _words(re.split(" - |__", file.stem)[0]), _words(file.stem)
-    yield from ([lead[:end]] for end in range(len(lead), 0, -1) if all(map(str.isdecimal, lead[end:])))
-    yield from ([_words(folder.name)] for folder in file.parent.parents)
-    for length in range(min(len(words), 8), 1, -1):
-        yield [words[start : start + length] for start in range(len(words) - length + 1)]
-
-
-def _words(text: str) -> Words:
-    return tuple(re.sub(r"[-_.,()]", " ", unicodedata.normalize("NFC", text).lower()).split())
+def _places(file: PurePosixPath) -> Iterator[str]:
+    """What may be a name and nothing else, the surest first."""
+    yield file.parent.name
+    lead = re.split(" - |__", file.stem)[0]
+    for word in reversed(list(WORD.finditer(lead))):  # less the numbers after it
+        yield lead[: word.end()]
+        if not word[0].isdecimal():
+            break
+    yield from (folder.name for folder in file.parent.parents)

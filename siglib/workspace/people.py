@@ -13,7 +13,7 @@ from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted
 from siglib.workspace.database import Connection, insert, query
 from siglib.workspace.files import StoredFile, origin_cell
-from siglib.workspace.names import id_named, tidy
+from siglib.workspace.names import NameIndex, id_named, tidy
 from siglib.workspace.nesting import flattened
 from siglib.workspace.recent import Recent
 from siglib.workspace.store import Store, new_id, now
@@ -97,8 +97,11 @@ class People:
         raise InputError("That person has just been forgotten.")
 
     def named(self, name: str) -> Person:
+        """In any spelling that can only be one person's, so say whom before erasing anything."""
         if person := self._find(name):
             return person
+        if person := self._index().find(name):
+            return self.with_id(person.id)
         raise InputError(f"Nobody is enrolled as {tidy(name)}.")
 
     def enrol(self, name: str, uploads: Sequence[Upload], *, only_new: bool = False) -> Enrolment:
@@ -136,6 +139,10 @@ class People:
         """Its file is erased too, unless a check in the history used it."""
         with self._store.connect(erasing=True) as database:
             query(database, "DELETE FROM enrolments WHERE id = $id", id=reference.id)
+
+    def _index(self) -> NameIndex[Person]:
+        """Of people without their references."""
+        return NameIndex(Person(key, name, ()) for key, name in self.names().items())
 
     def _find(self, name: str) -> Person | None:
         with self._store.connect() as database:
