@@ -1,3 +1,4 @@
+import unicodedata
 from dataclasses import replace
 
 import pytest
@@ -7,12 +8,31 @@ import siglib
 from siglib.cli import cli
 from siglib.dataset import content_digest
 from siglib.reading import Origin, Upload
+from siglib.workspace import recognising
 from siglib.workspace.database import insert
-from siglib.workspace.redacting import REDACTED, Name
+from siglib.workspace.redacting import REDACTED, Mentions
 from siglib.workspace.store import now
-from tests.samples import files_holding, genuine, references, signatures, zipped
+from tests.samples import files_holding, forged, genuine, references, signatures, zipped
 
 NAME = "Zebulon O'Quartz"
+
+
+def checked(workspace, questioned, person=None, known=None, note="", **outcome):
+    known = known or person.uploads()
+    verdict = siglib.Verifier(signatures(known)).verify(questioned.signature)
+    return workspace.keep_verdict(replace(verdict, **outcome), questioned, known, person, note)
+
+
+def called(name, upload):
+    return Upload(name, upload.data)
+
+
+def digests_on_disk(workspace):
+    return {content_digest(Upload("", path.read_bytes()).decoded()) for path in workspace.store.files.iterdir()}
+
+
+def digests_of(*uploads):
+    return {content_digest(upload.decoded()) for upload in uploads}
 
 
 def generated_from(upload, attempt):
@@ -104,7 +124,7 @@ def test_the_command_offers_to_delete_the_models(workspace, options, answers, le
     ],
 )
 def test_a_name_is_found_as_people_write_it(text, left):
-    assert Name("Ada Lee").without(text) == left.replace("#", REDACTED)
+    assert Mentions(["Ada Lee"]).without(text) == left.replace("#", REDACTED)
 
 
 def test_their_name_goes_from_skipped_files_and_datasets_that_hold_it_are_named(workspace, home):
@@ -113,3 +133,104 @@ def test_their_name_goes_from_skipped_files_and_datasets_that_hold_it_are_named(
     workspace.datasets.import_from(zipped({"w/quax-zebulon.json": genuine("ink", 8).data}), "Holds")
     assert workspace.forget(person).datasets == ["Holds"]
     assert not files_holding(home, b"Zebulon")
+
+
+@pytest.mark.parametrize(
+    ("names", "others", "text", "left"),
+    [
+        (["José Müller"], [], "jose_muller.png, MUELLER-Jose", "#.png, #"),
+        (["José Müller"], [], unicodedata.normalize("NFD", "by José Müller, Müller José."), "by #, #."),
+        (["Jose Muller"], [], "José Müller's lease", "#'s lease"),
+        (["José Müller"], ["Jose Muller"], "José Müller and Jose Muller", "# and Jose Muller"),
+        (["Ann Lee"], ["Ann Lee Jones"], "Ann Lee, for Ann Lee Jones", "#, for Ann Lee Jones"),
+        (["Ann Lee", "Ann Lee Jones"], [], "Ann Lee Jones, born Ann Lee", "#, born #"),
+        (["Cy Roe", "Bob"], ["Bob"], "Cy Roe and Bob", "# and Bob"),
+        (["李明"], [], "李明的签名.png", "#的签名.png"),
+        (["कमल"], [], "कमल, कमला", "#, कमला"),
+        (["00123"], [], "00123_lease.pdf, page 123, 100123", "#_lease.pdf, page 123, 100123"),
+        (["Al"], [], "et al.", "et al."),
+    ],
+)
+def test_every_spelling_of_every_name_goes_and_nobody_elses(names, others, text, left):
+    assert Mentions(names, others).without(text) == left.replace("#", REDACTED)
+
+
+@pytest.mark.parametrize("kind", ["scan", "ink"])
+def test_nothing_is_left_of_someone_renamed_whose_signatures_were_checked_against_another(workspace, home, kind):
+    alice = workspace.people.enrol("Alice Smith", references(kind)).person
+    bob = workspace.people.enrol("Bob", references(kind, 8)).person
+    checked(workspace, called("alice_smith_7", genuine(kind, 7)), bob)
+    checked(workspace, called("scan0042", genuine(kind, 8)), bob, note="Alice Smith came in")
+    checked(workspace, genuine(kind, 9, 9), known=[called("first", genuine(kind, 1))])
+    bobs = [genuine(kind, 6, 8), called("smith, alice - lease", forged(kind, 2, 8)), genuine(kind, 6, 11)]
+    kept = [checked(workspace, one, bob, note="Witness: ALICE SMITH") for one in bobs]
+    workspace.people.rename(alice, "Alice Jones")
+    workspace.people.remove_reference(alice.references[0])
+
+    remains = workspace.forget(workspace.people.named("Alice Jones"))
+
+    assert sorted(workspace.history.ids()) == sorted(kept)
+    assert (remains.checks, remains.doubtful) == (3, [])
+    assert digests_on_disk(workspace) == digests_of(*references(kind, 8), *bobs)
+    secrets = ["Alice", "alice", "ALICE", "smith", "Smith", "Jones", "scan0042", alice.id]
+    secrets += [*digests_of(*references(kind)), *(one.file.key for one in alice.references)]
+    assert [secret for secret in secrets if files_holding(home, secret.encode())] == []
+
+
+def test_a_file_checked_against_them_goes_from_other_checks_unless_it_looks_like_that_persons(workspace):
+    ada = workspace.people.enrol("Ada", references("ink")).person
+    bo = workspace.people.enrol("Bo", references("ink", 8)).person
+    unlike_anyone, bos, co_signer = (genuine("ink", 6, writer) for writer in (11, 8, 12))
+    checked(workspace, unlike_anyone, ada, decision="inconclusive")
+    checked(workspace, unlike_anyone, bo)
+    checked(workspace, bos, ada)
+    kept = [checked(workspace, bos, bo, decision="inconclusive")]
+    checked(workspace, co_signer, ada)
+    kept.append(checked(workspace, co_signer, known=references("ink", 12), decision="match"))
+    workspace.forget(ada)
+    assert sorted(workspace.history.ids()) == sorted(kept)
+
+
+def test_they_are_known_by_past_checks_once_no_reference_is_left(workspace):
+    ada = workspace.people.enrol("Ada", references("ink")).person
+    bo = workspace.people.enrol("Bo", references("ink", 8)).person
+    checked(workspace, genuine("ink"), ada)
+    checked(workspace, genuine("ink", 7), bo)
+    for reference in ada.references:
+        workspace.people.remove_reference(reference)
+    workspace.forget(ada)
+    assert workspace.history.ids() == []
+
+
+def test_among_many_checks_only_the_nearest_are_compared(workspace, monkeypatch):
+    ada = workspace.people.enrol("Ada", references("ink")).person
+    bo = workspace.people.enrol("Bo", references("ink", 8, 1)).person
+    kept = [checked(workspace, genuine("ink", at, writer), bo) for writer in range(10, 16) for at in (1, 2, 3)]
+    for attempt in range(6, 12):  # more than it goes on for without a find
+        checked(workspace, genuine("ink", attempt), bo)
+    compared, identify = set(), recognising.identify_among
+    monkeypatch.setattr(recognising, "MAX_MISSES", 3)
+    monkeypatch.setattr(recognising, "identify_among", lambda one, among: compared.add(one) or identify(one, among))
+    workspace.forget(ada)
+    assert sorted(workspace.history.ids()) == sorted(kept)
+    assert len(compared) == 6 + 3
+
+
+def test_what_is_spared_as_another_persons_too_is_pointed_out(workspace):
+    ada = workspace.people.enrol("Ada", references("ink", count=1)).person
+    twin = workspace.people.enrol("Twin", references("ink", 8, 1)).person
+    with workspace.store.connect() as database:
+        database.execute("UPDATE enrolments SET file = ?", [ada.references[0].file.key])
+    checked(workspace, called("lease.json", genuine("ink")), workspace.people.with_id(twin.id))
+    remains = workspace.forget(ada)
+    assert (remains.doubtful, remains.twins) == (["lease.json"], ["Twin"])
+
+
+def test_a_damaged_file_does_not_stop_forgetting(workspace):
+    ada = workspace.people.enrol("Ada", references("ink", count=2)).person
+    bo = workspace.people.enrol("Bo", references("ink", 8, 1)).person
+    checked(workspace, genuine("ink", 6, 11), bo)
+    for path in (*workspace.store.files.iterdir(), *workspace.store.cache.iterdir()):
+        path.write_bytes(b"damaged")
+    workspace.forget(ada)
+    assert list(workspace.people.names()) == [bo.id]

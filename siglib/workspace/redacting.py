@@ -1,65 +1,93 @@
-"""Take a forgotten person's name out of the notes and file names that stay."""
+"""Take a forgotten person's names out of the notes and file names that stay."""
 
 import json
-import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable
 
-from siglib.workspace.database import Connection, query
+from siglib.workspace.database import GIVEN_IDS, Connection, query
+from siglib.workspace.names import NameIndex
+from siglib.workspace.people import Person
+from siglib.workspace.spelling import Name
 
 REDACTED = "[forgotten]"
-SHORTEST = 3  # letters; a shorter name, or a number, turns up in text that is not about them
-# Each with the column that says which check or dataset it is of.
+MIN_LETTERS, MIN_DIGITS = 3, 5  # a shorter name or number turns up in text that is not about them
+# Each with the column that says which check it is of.
 TEXTS = (
     ("checks", "note", "id"),
+    ("checks", "remarks", "id"),
     ("check_inputs", "file_name", "check_id"),
     ("check_inputs", "origin", "check_id"),
     ("enrolments", "file_name", "NULL"),
     ("enrolments", "origin", "NULL"),
     ("skipped_files", "path", "NULL"),
+    ("skipped_files", "reason", "NULL"),
 )
+JSON_COLUMNS = ("origin", "remarks")
 
 
-class Name:
-    """In any letter case, with the last word first or not, and with its words joined or parted as file names do."""
+class Mentions:
+    """Of one person, by any of their `names`, but not where the text may mean one of the `others`."""
 
-    def __init__(self, name: str) -> None:
-        self._words = words = name.split()
-        orders = (r"[\s_.,-]*".join(map(re.escape, order)) for order in (words, words[-1:] + words[:-1]))
-        self._pattern = re.compile("|".join(orders), re.IGNORECASE)
+    def __init__(self, names: Iterable[str], others: Iterable[str] = ()) -> None:
+        self._names = [Name(name) for name in names]
+        alike = [other for other in others if any(any(name.spans(other)) for name in self._names)]
+        self._others = [Name(other) for other in alike]
+        theirs = (Person("theirs", name.text, ()) for name in self._names)
+        self._index = NameIndex([*theirs, *(Person("another", other, ()) for other in alike)])
 
-    @property
-    def is_telling(self) -> bool:
-        return sum(map(str.isalpha, "".join(self._words))) >= SHORTEST
+    @classmethod
+    def of(cls, database: Connection, person: Person) -> "Mentions":
+        sql = "SELECT name FROM people WHERE id = $id UNION SELECT name FROM former_names WHERE person_id = $id"
+        others = query(database, "SELECT name FROM people WHERE id != $id", id=person.id)
+        return cls((name for (name,) in query(database, sql, id=person.id)), (name for (name,) in others))
+
+    def is_name(self, text: str) -> bool:
+        return {person.id for person in self._index.candidates(text)} == {"theirs"}
 
     def without(self, text: str) -> str:
-        def replacement(found: re.Match[str]) -> str:
-            before, after = text[: found.start()][-1:], text[found.end() :][:1]
-            # A capital after a small letter starts a word too, as in SignedByAda.
-            starts = not before.isalnum() or (before.islower() and found[0][0].isupper())
-            ends = not after.isalpha() or (after.isupper() and found[0][-1].islower())
-            return REDACTED if starts and ends else found[0]
+        kept, position = "", 0
+        for start, end in sorted(span for name in self._names for span in name.spans(text)):
+            if end > position and _is_telling(text[start:end]) and not self._is_anothers(text, start, end):
+                kept, position = kept + (text[position:start] + REDACTED if start >= position else ""), end
+        return kept + text[position:]
 
-        return self._pattern.sub(replacement, text)
+    def among(self, database: Connection, table: str, column: str) -> dict[str, str]:
+        """The texts of that column that hold a name, each with what is left of it."""
+        texts = query(database, f"SELECT DISTINCT {column} FROM {table} WHERE {column} IS NOT NULL")
+        without = self._without_in_json if column in JSON_COLUMNS else self.without
+        return {text: left for (text,) in texts if (left := without(text)) != text}
 
-    def mentions(self, database: Connection, table: str, text: str, *columns: str) -> Iterator[tuple[str, ...]]:
-        """Of each row whose `text` holds it: that text, and `columns`."""
-        sql = f"SELECT {', '.join([text, *columns])} FROM {table} WHERE contains(lower({text}), lower($word))"
-        rows = query(database, sql, word=max(self._words, key=len)) if self.is_telling else []
-        return (row for row in rows if self.without(row[0]) != row[0])
+    def _without_in_json(self, cell: str) -> str:
+        def without(value: object) -> object:
+            if isinstance(value, dict):
+                return {key: one if key == "sha256" else without(one) for key, one in value.items()}
+            if isinstance(value, list):
+                return list(map(without, value))
+            return self.without(value) if isinstance(value, str) else value
+
+        held = json.loads(cell)
+        return cell if (left := without(held)) == held else json.dumps(left)
+
+    def _is_anothers(self, text: str, start: int, end: int) -> bool:
+        around = [span for other in self._others for span in other.spans(text) if span[0] <= start and end <= span[1]]
+        return any(not self.is_name(text[first:last]) for first, last in around)
 
 
-def redact(database: Connection, name: Name) -> set[str]:
-    """Unless it is a part of another person's. Returns the ids of the checks that held it."""
+def redact(database: Connection, mentions: Mentions) -> set[str]:
+    """Returns the ids of the checks that held a name."""
     checks: set[str] = set()
-    if any(name.mentions(database, "people", "name")):
-        return checks
     for table, column, check in TEXTS:
-        text, changed = column, "new[2]"
-        if column == "origin":
-            text, changed = "(origin->>'file')", "json_merge_patch(origin, json_object('file', new[2]))"
-        rows = list(name.mentions(database, table, text, "rowid", check))
-        checks.update(check_id for _, _, check_id in rows if check_id)
-        sql = f"""UPDATE {table} SET {column} = {changed} FROM unnest(from_json($rows, '[["VARCHAR"]]')) AS given(new)
-                  WHERE {table}.rowid = new[1]::BIGINT"""
-        query(database, sql, rows=json.dumps([(row, name.without(old)) for old, row, _ in rows]))
+        if changes := mentions.among(database, table, column):
+            sql = f"SELECT {check} FROM {table} WHERE {column}::TEXT IN {GIVEN_IDS}"
+            checks.update(key for (key,) in query(database, sql, ids=json.dumps(list(changes))) if key)
+            sql = f"""UPDATE {table} SET {column} = change[2]
+                      FROM unnest(from_json($changes, '[["VARCHAR"]]')) AS given(change)
+                      WHERE {column}::TEXT = change[1]"""
+            query(database, sql, changes=json.dumps(list(changes.items())))
     return checks
+
+
+def _is_telling(text: str) -> bool:
+    """A Chinese, Japanese or Korean character counts as two letters."""
+    letters = sum(1 + (unicodedata.east_asian_width(one) == "W") for one in text if one.isalpha())
+    return letters >= MIN_LETTERS or sum(map(str.isdecimal, text)) >= MIN_DIGITS

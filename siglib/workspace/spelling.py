@@ -60,18 +60,21 @@ class Name:
 
 
 def folded(text: str) -> str:
-    """In small letters, with each accent after its letter, and a space for any punctuation but an apostrophe."""
-    return "".join(map(_fold, text))
+    """In small letters, with each accent after its letter, and a space for punctuation other than ' and ;"""
+    return text.translate(ASCII) if text.isascii() else "".join(map(_fold, text))
 
 
 @cache
 def _fold(character: str) -> str:
     parts = unicodedata.normalize("NFKD", character.translate(LETTERS)).casefold().translate(LETTERS)
     return "".join(
-        str(unicodedata.decimal(part, part)) if part == "'" or unicodedata.category(part)[0] in "LMN" else " "
+        str(unicodedata.decimal(part, part)) if part in "';" or unicodedata.category(part)[0] in "LMN" else " "
         for part in parts
         if unicodedata.category(part) != "Cf"
     )
+
+
+ASCII = {code: _fold(chr(code)) for code in range(128)}  # many times faster, for the notes of 100,000 checks
 
 
 def _spellings(name: str) -> str:
