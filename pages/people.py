@@ -69,11 +69,12 @@ def manage(person: Person) -> None:
                 st.rerun()
     with st.expander("Forget", key=f"forget-{person.id}"):
         st.write(
-            "Erases this person, their references, their checks in History, and GANs and images made from their "
-            "signatures. It cannot be undone."
+            "Erases this person, their references, every check in History that is against them or holds their "
+            "signature, and GANs and images made from their signatures. It cannot be undone."
         )
         if st.button("Forget for good", type="primary", key=f"really-forget-{person.id}"):
-            st.session_state["remains"] = workspace.forget(person)
+            with st.spinner("Looking through History for their signatures"):
+                st.session_state["remains"] = workspace.forget(person)
             announce("success", f"{person.name} was forgotten.")
             st.rerun()
 

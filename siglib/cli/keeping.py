@@ -1,4 +1,4 @@
-"""The commands that put people and datasets into the workspace, or take them out."""
+"""The commands that put people into the workspace, or take them out."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from siglib.cli.importing import import_dataset as import_dataset
 from siglib.cli.options import BoxText, Page, parse_box
-from siglib.cli.output import exit_on_bad_input, progress_bar, say
+from siglib.cli.output import exit_on_bad_input, say
 from siglib.reading import Upload
 from siglib.reading.document import references_in
 from siglib.signature import Box
@@ -53,13 +54,3 @@ def forget(
         say("Those runs were deleted.")
     elif remains.runs:
         say("They are kept. The Runs page can delete them.")
-
-
-@exit_on_bad_input()
-def import_dataset(path: Path, name: Annotated[str, typer.Option(help="What to call the dataset.")]) -> None:
-    """Import a folder or zip of labelled signatures."""
-    with progress_bar() as show:
-        stored = Workspace().datasets.import_from(path, name, lambda done, total: show(done / total, "Importing"))
-    for file in stored.skipped:
-        say(f"Skipped {file.path}: {file.reason}", err=True)
-    say(stored.summary)

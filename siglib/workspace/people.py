@@ -57,6 +57,7 @@ class Enrolment:
     added: int
     repeats: list[str]  # names of files left out as copies of a reference
     disagreeing: list[str]  # names of references that do not fit the others
+    namesakes: list[str]  # others whose name is another spelling of a new person's
 
     @property
     def summary(self) -> str:
@@ -66,6 +67,8 @@ class Enrolment:
             said += f" Left out as a copy of another: {', '.join(self.repeats)}."
         if self.disagreeing:
             said += f" Unlike the others, so worth a look: {', '.join(self.disagreeing)}."
+        if self.namesakes:
+            said += f" This is a new person, apart from {' and '.join(self.namesakes)}."
         return said
 
 
@@ -109,6 +112,28 @@ class People:
         if not uploads:
             raise InputError("At least one signature is needed.")
         refuse_generated(upload.signature for upload in uploads)
+        while not (enrolment := self._try_to_enrol(name, uploads, only_new=only_new)):
+            pass
+        return enrolment
+
+    def rename(self, person: Person, name: str) -> None:
+        """The former name is kept, for forgetting to look for."""
+        with self._store.connect() as database:
+            if id_named(database, "people", name) not in (None, person.id):
+                raise InputError(f"Someone is already enrolled as {tidy(name)}.")
+            sql = "INSERT INTO former_names SELECT id, name FROM people WHERE id = $id AND name != $name"
+            query(database, sql, name=tidy(name), id=person.id)
+            query(database, "UPDATE people SET name = $name WHERE id = $id", name=tidy(name), id=person.id)
+
+    def remove_reference(self, reference: Reference) -> None:
+        """Its file is erased too, unless a check in the history used it. Its hashes stay, for forgetting."""
+        with self._store.connect(erasing=True) as database:
+            sql = "INSERT INTO former_references SELECT person_id, file, digest FROM enrolments WHERE id = $id"
+            query(database, sql, id=reference.id)
+            query(database, "DELETE FROM enrolments WHERE id = $id", id=reference.id)
+
+    def _try_to_enrol(self, name: str, uploads: Sequence[Upload], *, only_new: bool) -> Enrolment | None:
+        """Comparing is too slow for a turn at the store. None if the person changed meanwhile: nothing is stored."""
         known = self._find(name)
         if known and only_new:
             raise InputError(f"{known.name} is already enrolled. Add references to them, or choose another name.")
@@ -119,26 +144,16 @@ class People:
         fresh = [everything[position] for position in given if position not in repeated]
         digests = [content_digest(upload.decoded()) for upload in fresh]
         with self._store.connect() as database:
-            person_id = id_named(database, "people", name)
-            if person_id is None:
-                person_id = new_id()
+            if self._called(database, name) != known:
+                return None
+            person_id = known.id if known else new_id()
+            if not known:
                 insert(database, "people", [(person_id, tidy(name), now())])
             self._add(database, person_id, fresh, digests)
             (person,) = self._select(database, person_id)
-            check_reference_count(len(person.references))
         repeats = [everything[position].name for position in given if position in repeated]
-        return Enrolment(person, len(fresh), repeats, [everything[at].name for at in verifier.disagreeing()])
-
-    def rename(self, person: Person, name: str) -> None:
-        with self._store.connect(erasing=True) as database:
-            if id_named(database, "people", name) not in (None, person.id):
-                raise InputError(f"Someone is already enrolled as {tidy(name)}.")
-            query(database, "UPDATE people SET name = $name WHERE id = $id", name=tidy(name), id=person.id)
-
-    def remove_reference(self, reference: Reference) -> None:
-        """Its file is erased too, unless a check in the history used it."""
-        with self._store.connect(erasing=True) as database:
-            query(database, "DELETE FROM enrolments WHERE id = $id", id=reference.id)
+        namesakes = [] if known else [one.name for one in self._index().loosely(name) if one.id != person_id]
+        return Enrolment(person, len(fresh), repeats, [everything[at].name for at in verifier.disagreeing()], namesakes)
 
     def _index(self) -> NameIndex[Person]:
         """Of people without their references."""
@@ -146,8 +161,11 @@ class People:
 
     def _find(self, name: str) -> Person | None:
         with self._store.connect() as database:
-            person_id = id_named(database, "people", name)
-            return self._select(database, person_id)[0] if person_id else None
+            return self._called(database, name)
+
+    def _called(self, database: Connection, name: str) -> Person | None:
+        person_id = id_named(database, "people", name)
+        return self._select(database, person_id)[0] if person_id else None
 
     def _add(self, database: Connection, person_id: str, uploads: list[Upload], digests: list[str]) -> None:
         sql = "SELECT coalesce(max(position), 0) FROM enrolments WHERE person_id = $id"
