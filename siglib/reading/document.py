@@ -1,12 +1,15 @@
 """A file of any number of pages and signatures, as one upload for each signature."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import PurePath
 
 from siglib.documents.finding import find_signatures
 from siglib.documents.lifting import lift
 from siglib.errors import InputError, blaming
 from siglib.readers import count_pages, decode_page
+from siglib.reading import fingerprint
 from siglib.reading.upload import Origin, Upload
 from siglib.signature import Box, Scan
 from siglib.verification.kinship import one_persons
@@ -28,6 +31,7 @@ class Document:
     def __init__(self, file: Upload) -> None:
         self.file = file
         self.pages = count_pages(file.data, file.name)  # 0 for ink
+        self._fingerprints: dict[int, fingerprint.Page] = {}
 
     def page(self, number: int) -> Scan:
         with blaming(self.file.name):
@@ -47,16 +51,17 @@ class Document:
             return [self.marked(page or 1, box)]
         if self.file.origin or (not self.pages and page in (None, 1)):
             return [self.file.knowing(self.file.signature)]
-        uploads = []
+        lifted = []
         for number in [page] if page else range(1, self.pages + 1):
             scan = self.page(number)
             found = find_signatures(scan)
             if self.pages == 1 and is_plain(scan, found):
                 return [self.file.knowing(cropped(scan))]
-            uploads += [self._lifted(number, one.box, one.scan) for one in readable(found)]
-        if not uploads:
+            self._fingerprints[number] = fingerprint.page_fingerprint(scan.pixels)
+            lifted += [self._lifted(number, one.box, one.scan) for one in readable(found)]
+        if not lifted:
             raise NothingFoundError(f"{self.file.name}: {why_none(scan) if self.pages == 1 else NONE_FOUND}")
-        return uploads
+        return list(map(self._with_fingerprint, lifted))
 
     def marked(self, number: int, box: Box) -> Upload:
         page = self.page(number)
@@ -66,7 +71,20 @@ class Document:
             if right <= left or bottom <= top:
                 raise InputError(f"the box is empty, or off the page, which has {columns} x {rows} pixels.")
             inside = (left, top, right - left, bottom - top)
-            return self._lifted(number, inside, lift(page, inside))
+            lifted = self._lifted(number, inside, lift(page, inside))
+        self._fingerprints[number] = fingerprint.page_fingerprint(page.pixels)
+        return self._with_fingerprint(lifted)
+
+    @cached_property
+    def _fingerprint(self) -> bytes:
+        """Of every page, since two contracts may differ only on one that nobody signed."""
+        for number in range(1, self.pages + 1):
+            if number not in self._fingerprints:
+                self._fingerprints[number] = fingerprint.page_fingerprint(self.page(number).pixels)
+        return fingerprint.encode([page for _, page in sorted(self._fingerprints.items())])
+
+    def _with_fingerprint(self, lifted: Upload) -> Upload:
+        return replace(lifted, fingerprint=self._fingerprint).knowing(lifted.signature)
 
     def _lifted(self, number: int, box: Box, scan: Scan) -> Upload:
         stem = f"{PurePath(self.file.name).stem or 'signature'}-p{number}-{box[0]}-{box[1]}"

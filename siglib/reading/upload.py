@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -33,6 +33,7 @@ class Upload:
     name: str
     data: bytes
     origin: Origin | None = None
+    fingerprint: bytes = field(default=b"", repr=False, compare=False)  # of the document that it was just lifted from
 
     @classmethod
     def from_path(cls, path: str | os.PathLike[str]) -> "Upload":

@@ -1,6 +1,6 @@
 """Everything that a user keeps. The pages and the command line both work through `Workspace`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from siglib.workspace.jobs import Jobs
 from siglib.workspace.people import People, Person, Reference
 from siglib.workspace.preparing import FromCache
 from siglib.workspace.runs import Runs
+from siglib.workspace.sightings import Sightings
 from siglib.workspace.store import Store
 
 # Of the list of people last identified among, which `People.all` keeps the same: that list, its gallery, the names.
@@ -51,15 +52,31 @@ class Workspace:
     def forget(self, person: Person) -> Remains:
         return forget(self.store, person)
 
+    def sightings(self, replacing: Collection[str] = ()) -> Sightings:
+        """One serves a whole batch or command. `replacing` are the checks that its verdicts take the place of."""
+        return Sightings(self.store, replacing)
+
     def keep_verdict(
-        self, verdict: Verdict, questioned: Upload, references: Sequence[Upload], person: Person | None, note: str = ""
+        self,
+        verdict: Verdict,
+        questioned: Upload,
+        references: Sequence[Upload],
+        person: Person | None,
+        note: str = "",
+        *,
+        replacing: Collection[str] = (),
     ) -> str:
-        return self.history.add(
-            NewCheck.of_verdict(verdict, questioned, references, person.id if person else None, note)
-        )[0]
+        check = NewCheck.of_verdict(verdict, questioned, references, person.id if person else None, note)
+        return self.history.add(check, replacing=replacing)[0]
 
     def keep_identification(
-        self, found: Identification, questioned: Upload, people: Sequence[Person], note: str = ""
+        self,
+        found: Identification,
+        questioned: Upload,
+        people: Sequence[Person],
+        note: str = "",
+        *,
+        replacing: Collection[str] = (),
     ) -> str:
         ids = {person.name: person.id for person in people}
         check = NewCheck(
@@ -72,4 +89,4 @@ class Workspace:
             model_version=found.model_version,
             note=note,
         )
-        return self.history.add(check)[0]
+        return self.history.add(check, replacing=replacing)[0]

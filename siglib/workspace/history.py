@@ -1,7 +1,7 @@
 """The checks that were kept, with their inputs."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
@@ -11,6 +11,8 @@ from siglib.reading import Upload
 from siglib.verification.verdict import Verdict
 from siglib.workspace.database import GIVEN_IDS, Connection, insert, query
 from siglib.workspace.files import StoredFile, origin_cell
+from siglib.workspace.remarks import recalled, remarks_cell
+from siglib.workspace.sightings import Sighting, record
 from siglib.workspace.store import Store, new_id, now
 
 Task = Literal["verify", "identify"]
@@ -33,6 +35,7 @@ class Check:
     synthetic: bool
     note: str
     questioned: StoredFile
+    verdict: Verdict | None  # as it was given, without its error rates and most notes. None for an identification.
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,19 @@ class NewCheck:
     note: str
     references: Sequence[Upload] = ()
     candidates: Mapping[str, float] = field(default_factory=dict)
+    verdict: Verdict | None = None
 
     @classmethod
     def of_verdict(
         cls, verdict: Verdict, questioned: Upload, references: Sequence[Upload], person_id: str | None, note: str
     ) -> "NewCheck":
-        version = verdict.model_version + f", {verdict.strictness}" * (verdict.strictness != "balanced")
-        return cls("verify", questioned, person_id, verdict.decision, verdict.score, version, note, references)
+        version = verdict.model_version + ("" if verdict.strictness == "balanced" else f", {verdict.strictness}")
+        outcome = (verdict.decision, verdict.score, version)
+        return cls("verify", questioned, person_id, *outcome, note, references, verdict=verdict)
+
+    @property
+    def uploads(self) -> tuple[Upload, ...]:
+        return self.questioned, *self.references
 
 
 @dataclass(frozen=True)
@@ -62,8 +71,20 @@ class Inputs:
 
 
 def delete_checks(database: Connection, ids: Sequence[str]) -> None:
-    for table, column in (("check_inputs", "check_id"), ("check_candidates", "check_id"), ("checks", "id")):
-        query(database, f"DELETE FROM {table} WHERE {column} IN {GIVEN_IDS}", ids=json.dumps(ids))
+    for table in ("check_inputs", "check_candidates", "sightings"):
+        query(database, f"DELETE FROM {table} WHERE check_id IN {GIVEN_IDS}", ids=json.dumps(ids))
+    query(database, f"DELETE FROM checks WHERE id IN {GIVEN_IDS}", ids=json.dumps(ids))
+
+
+def _held_only_by(database: Connection, ids: Collection[str]) -> set[str]:
+    """The files that nothing else uses, and the notes."""
+    sql = f"""
+        WITH used AS (SELECT check_id, file FROM check_inputs UNION ALL SELECT check_id, fingerprint FROM sightings)
+        SELECT file FROM used WHERE check_id IN {GIVEN_IDS}
+        EXCEPT SELECT file FROM used WHERE check_id NOT IN {GIVEN_IDS}
+        EXCEPT SELECT file FROM enrolments
+        UNION SELECT note FROM checks WHERE id IN {GIVEN_IDS}"""
+    return {held for (held,) in query(database, sql, ids=json.dumps(list(ids))) if held}
 
 
 def _matching(search: str) -> str:
@@ -77,29 +98,44 @@ class History:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add(self, *checks: NewCheck) -> list[str]:
-        """All or none. Returns their ids."""
-        ids = [new_id() for _ in checks]
-        rows, inputs, candidates = [], [], []
+    def add(self, *checks: NewCheck, replacing: Collection[str] = ()) -> list[str]:
+        """All or none, in place of the checks in `replacing`. Returns their ids."""
+        sightings = [Sighting.of(check.questioned) for check in checks]
+        files = {upload.sha256 for check in checks for upload in check.uploads}
+        files.update(sighting.fingerprint_key for sighting in sightings)
+        notes = {check.note for check in checks}
         with self._store.connect() as database:
-            claimed = list({check.person_id for check in checks if check.person_id})
-            if len(query(database, f"SELECT 1 FROM people WHERE id IN {GIVEN_IDS}", ids=json.dumps(claimed))) < len(
-                claimed
-            ):
-                raise InputError("That person has just been forgotten.")
-            for key, check in zip(ids, checks, strict=True):
-                uploads = (check.questioned, *check.references)
-                synthetic = any(upload.signature.synthetic for upload in uploads)
-                note = check.note.encode(errors="replace").decode()  # a terminal may hand over stray bytes
-                outcome = (check.decision, check.score, check.model_version)
-                rows.append((key, now(), check.task, check.person_id, *outcome, synthetic, note, None))
-                for position, upload in enumerate(uploads):
-                    file = (self._store.keep(upload), upload.name, origin_cell(upload))
-                    inputs.append((key, "reference" if position else "questioned", position, *file))
-                candidates += [(key, *candidate) for candidate in check.candidates.items()]
-            insert(database, "checks", rows)
-            insert(database, "check_inputs", inputs)
-            insert(database, "check_candidates", candidates)
+            if not (replacing and _held_only_by(database, replacing) - files - notes):
+                return self._add(database, checks, sightings, replacing)
+        with self._store.connect(erasing=True) as database:
+            return self._add(database, checks, sightings, replacing)
+
+    def _add(
+        self, database: Connection, checks: Sequence[NewCheck], sightings: list[Sighting], replacing: Collection[str]
+    ) -> list[str]:
+        claimed = list({check.person_id for check in checks if check.person_id})
+        if len(query(database, f"SELECT 1 FROM people WHERE id IN {GIVEN_IDS}", ids=json.dumps(claimed))) < len(
+            claimed
+        ):
+            raise InputError("That person has just been forgotten.")
+        ids = [new_id() for _ in checks]
+        record(self._store, database, dict(zip(ids, sightings, strict=True)), replacing)
+        if replacing:
+            delete_checks(database, list(replacing))
+        rows, inputs, candidates = [], [], []
+        for key, check in zip(ids, checks, strict=True):
+            synthetic = any(upload.signature.synthetic for upload in check.uploads)
+            note = check.note.encode(errors="replace").decode()  # a terminal may hand over stray bytes
+            outcome = (check.decision, check.score, check.model_version)
+            remarks = check.verdict and remarks_cell(database, check.verdict)
+            rows.append((key, now(), check.task, check.person_id, *outcome, synthetic, note, remarks))
+            for position, upload in enumerate(check.uploads):
+                file = (self._store.keep(upload), upload.name, origin_cell(upload))
+                inputs.append((key, "reference" if position else "questioned", position, *file))
+            candidates += [(key, *candidate) for candidate in check.candidates.items()]
+        insert(database, "checks", rows)
+        insert(database, "check_inputs", inputs)
+        insert(database, "check_candidates", candidates)
         return ids
 
     def count(self, search: str = "") -> int:
@@ -112,12 +148,17 @@ class History:
 
     def checks(self, ids: Sequence[str]) -> list[Check]:
         columns = "checks.id, checked_at, task, name, decision, score, model_version, synthetic, note, file, file_name"
-        sql = f"SELECT {columns}, origin {LISTING} WHERE checks.id IN {GIVEN_IDS} ORDER BY checked_at DESC, checks.id"
-        rows = self._store.query(sql, ids=json.dumps(ids))
+        sql = f"""SELECT {columns}, origin, remarks {LISTING}
+                  WHERE checks.id IN {GIVEN_IDS} ORDER BY checked_at DESC, checks.id"""
         checks = []
-        for check, at, task, person, decision, score, version, synthetic, note, *stored in rows:
-            when, file = at.replace(tzinfo=UTC), StoredFile(self._store, *stored)
-            checks.append(Check(check, when, task, person, decision, score, version, synthetic, note, file))
+        with self._store.connect() as database:
+            for row in query(database, sql, ids=json.dumps(ids)):
+                check, at, task, person, decision, score, version, synthetic, note, *stored, remarks = row
+                when, file = at.replace(tzinfo=UTC), StoredFile(self._store, *stored)
+                verdict = recalled(database, decision, score, version, remarks) if task == "verify" else None
+                checks.append(
+                    Check(check, when, task, person, decision, score, version, synthetic, note, file, verdict)
+                )
         return checks
 
     def inputs(self, check_id: str) -> Inputs:

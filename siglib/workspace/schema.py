@@ -64,6 +64,11 @@ MIGRATIONS = [
     -- What forgetting a person has to look for after a rename, or once a reference is removed.
     CREATE TABLE former_names (person_id TEXT NOT NULL, name TEXT NOT NULL);
     CREATE TABLE former_references (person_id TEXT NOT NULL, file TEXT NOT NULL, digest TEXT NOT NULL);
+    -- Where each check's signature stood, so that it is known again on another document. `fingerprint` is a `file`.
+    CREATE TABLE sightings (
+        id TEXT NOT NULL, check_id TEXT NOT NULL, seen_at TIMESTAMP NOT NULL, place TEXT NOT NULL,
+        kind TEXT NOT NULL, embedding TEXT NOT NULL, fingerprint TEXT
+    );
     """,
 ]
 FORMAT_VERSION = len(MIGRATIONS)

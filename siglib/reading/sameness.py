@@ -1,0 +1,44 @@
+"""Whether two uploads hold the very same signature, and whether it stands in the same place of the same document."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siglib.reading import fingerprint
+from siglib.reading.upload import Upload
+from siglib.signature import Floats, Kind, Signature
+from siglib.verification.matchers import built_in_matcher, template_of
+from siglib.verification.model import outline_model
+from siglib.verification.sketches import sketches_of
+
+EMBEDDING_SIZE = 96  # bytes. A multiple of 3, so that their base64 can be joined.
+SCALES: dict[Kind, float] = {"scan": 400, "ink": 30}
+
+Embedding = NDArray[np.int8]
+
+
+def embeddings(signature: Signature) -> Embedding:
+    """(ways up, values): its sketches, made small enough to keep with every check."""
+    sketches = sketches_of(signature, signature.kind)
+    projected = sketches @ _projection(sketches.shape[1]) * SCALES[signature.kind]
+    return np.asarray(np.rint(projected).clip(-127, 127), np.int8)
+
+
+def is_copy(first: Signature, second: Signature) -> bool:
+    matcher = outline_model().matcher if first.kind == "scan" else built_in_matcher("ink")
+    return matcher.is_copy(template_of(first, matcher), template_of(second, matcher))
+
+
+def same_place(first: Upload, second: Upload) -> bool:
+    """Both were lifted from documents."""
+    if (first.origin or first).sha256 == (second.origin or second).sha256:
+        return first.place == second.place
+    return fingerprint.same_document(fingerprint.decode(first.fingerprint), fingerprint.decode(second.fingerprint))
+
+
+@cache
+def _projection(size: int) -> Floats:
+    """Random, which keeps distances. RandomState's numbers, unlike a Generator's, stay the same in every NumPy."""
+    signs = np.random.RandomState(0).randint(2, size=(size, EMBEDDING_SIZE)) * 2 - 1
+    return np.asarray(signs / np.sqrt(EMBEDDING_SIZE), np.float32)

@@ -1,0 +1,43 @@
+"""What a verdict said beside its decision, as History keeps it: numbers, flags and ids, and so nobody's name."""
+
+import json
+from dataclasses import fields
+from typing import Any
+
+from siglib.verification.decisions import Decision, thresholds
+from siglib.verification.verdict import Verdict
+from siglib.workspace.database import Connection
+from siglib.workspace.sightings import Seen, described, id_at, seen_before
+
+NOT_IN_HISTORY = "one whose check is not in History"
+
+
+def remarks_cell(database: Connection, verdict: Verdict) -> str:
+    remarks = {name: value for name, value in findings(verdict).items() if name != "score" and value is not False}
+    if verdict.seen_on:
+        remarks["seen_on"] = id_at(database, verdict.seen_on.place) if isinstance(verdict.seen_on, Seen) else None
+    for note in verdict.notes:
+        if isinstance(note, Seen):
+            remarks["seen_before"] = id_at(database, note.place)
+    return json.dumps(remarks, default=lambda number: number.item())  # some are NumPy's
+
+
+def recalled(database: Connection, decision: Decision, score: float, model_version: str, cell: str | None) -> Verdict:
+    """A check of formats 1 to 4 has no cell, and so says no more than its decision and score."""
+    version, _, level = model_version.partition(", ")
+    strictness: Any = level or "balanced"
+    match_from, no_match_up_to = thresholds(strictness)
+    said: dict[str, Any] = {"references": 0, "nearest": 0, "match_from": match_from, "no_match_up_to": no_match_up_to}
+    said |= {name: tuple(one) if isinstance(one, list) else one for name, one in json.loads(cell or "{}").items()}
+    if "seen_on" in said:
+        said["seen_on"] = described(database, said["seen_on"]) or NOT_IN_HISTORY
+    if where := described(database, said.get("seen_before")):
+        said["notes"] = (seen_before(where),)
+    known = {field.name: said[field.name] for field in fields(Verdict) if field.name in said}
+    return Verdict(decision=decision, score=score, model_version=version, strictness=strictness, **known)
+
+
+def findings(verdict: Verdict) -> dict[str, Any]:
+    """Every field that is a flag, a number or a tuple of positions."""
+    plain = (bool, int, float, tuple[int, ...])
+    return {field.name: getattr(verdict, field.name) for field in fields(verdict) if field.type in plain}
