@@ -1,8 +1,8 @@
 """Dynamic time warping with an L1 cost (Sakoe and Chiba, 1978; symmetric steps, no weights, no window)."""
 
-import numba
 import numpy as np
 
+from siglib.ink.compiling import compiled
 from siglib.signature import Floats, Integers
 
 FAR = np.float32(1e30)  # finite, since fast-math assumes that there is no infinity
@@ -18,7 +18,7 @@ def align(first: Floats, second: Floats) -> tuple[float, Integers, Integers]:
     return cost, path[0], path[1]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _warp(first: Floats, second: Floats) -> tuple[float, Integers]:
     rows, columns = first.shape[1], second.shape[1]
     # total[i + 1, j + 1] is the cheapest way to pair first[:, :i + 1] with second[:, :j + 1].

@@ -4,9 +4,9 @@ Sequential minimal optimisation on the maximal violating pair (Keerthi et al., 2
 bound of 0, so they take no part in the fit, and their decision values fall out of the gradient.
 """
 
-import numba
 import numpy as np
 
+from siglib.ink.compiling import compiled
 from siglib.signature import Floats
 
 TOLERANCE = 0.02  # of a margin of 1; libsvm's 0.001 takes longer, and moves hardly a decision
@@ -14,7 +14,7 @@ MOST_STEPS = 30  # per row, which bounds the time that a huge C can take
 BARRED = np.float32(1e9)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def solve(kernel: Floats, signs: Floats, bounds: Floats) -> tuple[Floats, float, Floats]:
     """Fit on the rows whose bound (their C) is above 0. All is float32, and genuine has the sign 1.
 
@@ -48,7 +48,7 @@ def solve(kernel: Floats, signs: Floats, bounds: Floats) -> tuple[Floats, float,
     return weights, bias, signs - residual + bias
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _largest(values: Floats) -> int:
     """argmax, on the floats' bits with the index beside them: a maximum of integers vectorises, and argmax does not."""
     bits = values.view(np.int32)
