@@ -5,7 +5,7 @@ import streamlit as st
 from siglib.methods import METHODS, module_of
 from siglib.ui.frame import page_frame
 from siglib.ui.phone import phone_reminder
-from siglib.ui.server import MIDDLEWARE
+from siglib.ui.server import MIDDLEWARE, announcing
 from siglib.ui.warming import warm_up
 
 
@@ -33,4 +33,4 @@ def main() -> None:
     warm_up()
 
 
-app = st.App(main, middleware=MIDDLEWARE)
+app = st.App(main, middleware=MIDDLEWARE, lifespan=announcing)

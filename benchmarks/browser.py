@@ -9,11 +9,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Browser, FilePayload, Page, sync_playwright
 
 from siglib.reading import Upload
+from siglib.ui.accounts import TOKEN_VARIABLE, required_token
 
 START_SECONDS = 60
 
@@ -42,7 +44,12 @@ def find_chromium() -> str | None:
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-gpu"])
+        if token := required_token():  # as on macOS and Windows: each page has been to the printed link
+            state = {"cookies": [{"name": "siglib", "value": token, "domain": "127.0.0.1", "path": "/"}]}
+            for opener in ("new_context", "new_page"):
+                setattr(browser, opener, partial(getattr(browser, opener), storage_state=state))
+        yield browser
 
 
 @contextmanager
@@ -57,7 +64,8 @@ def dashboard(
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     home.mkdir(parents=True, exist_ok=True)
-    environment = os.environ | {"SIGLIB_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | environment
+    usual = {"SIGLIB_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true", TOKEN_VARIABLE: required_token() or ""}
+    environment = os.environ | usual | environment
     process = subprocess.Popen(
         [*command, "app", "--port", str(port), *options], cwd=home, env=environment, stdout=subprocess.DEVNULL
     )
