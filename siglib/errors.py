@@ -12,6 +12,10 @@ class WorkspaceError(RuntimeError):
     """The workspace cannot be opened right now. The message names the cause."""
 
 
+class DamageError(WorkspaceError):
+    """Part of the workspace is missing, or is no longer as it was stored. The message says what can be done."""
+
+
 @contextmanager
 def blaming(name: str) -> Iterator[None]:
     """Start the message of any InputError raised inside with the name of the file at fault."""

@@ -1,7 +1,11 @@
-"""What all commands share: how they print, and how they end on bad input."""
+"""What all commands share: how they print, and how they end on an error."""
 
+import os
+import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,10 +24,21 @@ def say(text: str, *, err: bool = False) -> None:
 
 @contextmanager
 def exit_on_bad_input() -> Iterator[None]:
+    """And on any other error. Python would exit with 1, which a script takes for "no match"."""
     try:
         yield
+    except (typer.Exit, typer.Abort, typer.BadParameter):
+        raise
+    except BrokenPipeError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or flushing it at the end fails again
+        raise typer.Exit(BAD_INPUT) from error
     except (InputError, WorkspaceError) as error:
         say(f"Error: {error}", err=True)
+        raise typer.Exit(BAD_INPUT) from error
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"
+        say(f"Error: Siglib failed unexpectedly ({cause}): {error}", err=True)
         raise typer.Exit(BAD_INPUT) from error
 
 

@@ -17,7 +17,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from siglib.demo.contents import JOBS, DemoJob, add_people_and_checks
-from siglib.errors import InputError, WorkspaceError
+from siglib.errors import DamageError, InputError, WorkspaceError
 from siglib.ink.synthetic.demo import DEMO_DIGEST
 from siglib.ui.frame import DEMO_VARIABLE
 from siglib.workspace import Workspace
@@ -55,7 +55,12 @@ def demo_session(jobs: tuple[DemoJob, ...] = JOBS) -> Iterator[Workspace]:
 
 def _master() -> Workspace:
     master = Workspace(demo_folder() / f"master-{version('siglib')}")
-    with master.store.explained(), FileLock(demo_folder() / "master.lock"):
+    with master.store.explained(), FileLock(demo_folder() / "master.lock", mode=0o600):
+        if master.store.home.exists():
+            try:
+                master.people.names()
+            except DamageError:  # it lies among caches, which cleaners thin out
+                shutil.rmtree(master.store.home)
         if not master.store.home.exists():
             with _scratch() as fresh:
                 add_people_and_checks(fresh)
@@ -69,6 +74,7 @@ def _scratch() -> Iterator[Workspace]:
     workspace = Workspace(demo_folder() / f"session-{new_id()}")
     with workspace.store.explained():
         demo_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        demo_folder().chmod(0o700)
     for left in demo_folder().glob("session-*/"):
         with suppress(Timeout), _held(left):
             pass
@@ -81,7 +87,7 @@ def _held(home: Path) -> Iterator[None]:
     """On leaving, the workspace is erased."""
     lock = home.with_suffix(".lock")
     try:
-        with FileLock(lock, timeout=0):
+        with FileLock(lock, timeout=0, mode=0o600):
             try:
                 yield
             finally:

@@ -13,6 +13,8 @@ import duckdb
 
 Connection = duckdb.DuckDBPyConnection
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+# DuckDB has no class of error for these.
+DAMAGE = ("Corrupt ", "not a valid DuckDB", "Could not read", "replaying WAL", "Serialization Error")
 GIVEN_IDS = """(SELECT unnest(from_json($ids, '["VARCHAR"]')))"""
 
 
@@ -34,13 +36,33 @@ def log_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.wal")
 
 
+def is_damage(error: Exception) -> bool:
+    return isinstance(error, duckdb.Error) and any(words in str(error) for words in DAMAGE)
+
+
+def format_of(database: Connection) -> int:
+    """0 before it has any tables."""
+    try:
+        return int(query(database, "SELECT coalesce(max(version), 0) FROM store_format")[0][0])
+    except duckdb.CatalogException:
+        return 0
+
+
+def in_memory(path: Path | None = None) -> Connection:
+    """A copy of the file, if there is one."""
+    database = duckdb.connect(config=OFFLINE | {"temp_directory": ""})
+    if path and path.exists():
+        database.execute(f"ATTACH {_quoted(path)} AS old (READ_ONLY); COPY FROM DATABASE old TO memory; DETACH old")
+    return database
+
+
 @contextmanager
-def attached(path: Path) -> Iterator[Connection]:
+def attached(path: Path, *, read_only: bool = False) -> Iterator[Connection]:
     """A transaction that is left open is rolled back."""
     engine, name = _engine(), f"store_{uuid.uuid4().hex}"
     try:
         with engine.cursor() as database:
-            database.execute(f"ATTACH {_quoted(path)} AS {name}; USE {name}")
+            database.execute(f"ATTACH {_quoted(path)} AS {name} (TYPE duckdb, READ_ONLY {read_only}); USE {name}")
             yield database
     finally:
         try:
@@ -51,16 +73,21 @@ def attached(path: Path) -> Iterator[Connection]:
             engine.close()
 
 
+def files_of_rewrite(path: Path) -> tuple[Path, Path]:
+    fresh = path.with_name("fresh.duckdb")
+    return fresh, log_of(fresh)
+
+
 def rewrite(path: Path) -> None:
     """Replace the file by a copy of its living rows, since DELETE, CHECKPOINT and VACUUM all leave the bytes in it.
 
     A file that is missing is created. Either way it appears complete or not at all.
     """
-    fresh = path.with_name("fresh.duckdb")
+    fresh, its_log = files_of_rewrite(path)
 
     def clear() -> None:
         fresh.unlink(missing_ok=True)
-        log_of(fresh).unlink(missing_ok=True)
+        its_log.unlink(missing_ok=True)
 
     clear()
     try:
@@ -77,7 +104,7 @@ def rewrite(path: Path) -> None:
 @cache
 def _engine() -> Connection:
     """Starting one takes 25 ms, and attaching a file to it 3."""
-    return duckdb.connect(config=OFFLINE | {"temp_directory": ""})
+    return in_memory()
 
 
 def _quoted(path: Path) -> str:

@@ -8,7 +8,6 @@ from typing import Any
 
 from siglib.arrays import Arrays, bytes_if_any, packed, unpacked
 from siglib.errors import InputError
-from siglib.readers import read_bytes
 from siglib.reading import Origin, Upload
 from siglib.signature import Floats, Kind, Signature
 from siglib.verification.matchers import built_in_matcher, template_of
@@ -29,9 +28,14 @@ class StoredFile:
         place = json.loads(self.origin or "null")
         origin = Origin(**place | {"box": tuple(place["box"])}) if place else None
         try:
-            return Upload(self.name, read_bytes(self.store.files / self.key), origin)
-        except InputError as error:
+            upload = Upload(self.name, (self.store.files / self.key).read_bytes(), origin)
+        except FileNotFoundError as error:
             raise InputError(f"{self.name}: the file is no longer in the workspace.") from error
+        except OSError as error:
+            raise InputError(f"{self.name}: its copy in the workspace cannot be read ({error.strerror}).") from error
+        if upload.sha256 != self.key:
+            raise InputError(f"{self.name}: its copy in the workspace is damaged. Restore a backup, or remove it.")
+        return upload
 
     def signature(self) -> Signature:
         return self.open().decoded()
@@ -48,6 +52,8 @@ class StoredFile:
         if arrays := unpacked(bytes_if_any(self.store.cache / f"{self.key}.{version}")):
             return arrays
         arrays = compute()
+        if self.store.read_only:
+            return arrays
         with self.store.locked(), suppress(OSError):  # a full disk stops no check
             if (self.store.files / self.key).exists():  # not erased in the meantime
                 self.cache(version, arrays)

@@ -45,6 +45,7 @@ class Jobs:
 
     def submit(self, method: Method, dataset: Dataset, runs: Sequence[Settings], scheduler: str | None = None) -> Job:
         """`scheduler` is the address of a Dask cluster's. If the very same job is under way, that one is returned."""
+        self._store.check_writable()
         job_id, created = new_id()[:8], now()
         with self._store.connect() as database:
             active, wanted = self._active(database), [json.dumps(one.model_dump()) for one in runs]
@@ -77,6 +78,7 @@ class Jobs:
 
     def cancel(self, job: Job) -> None:
         """Runs that it has finished are kept."""
+        self._store.check_writable()
         with self._store.connect() as database:  # with the lock here, the job is not halfway through a write
             if process := job.process():
                 with suppress(psutil.Error):
@@ -97,7 +99,7 @@ class Jobs:
         for job in (Job(*row) for row in query(database, sql)):
             if job.process():
                 living.append(job)
-            else:
+            elif not self._store.read_only:
                 self._end(database, job, "failed", self._cause_of_death(job))
         return living
 

@@ -58,5 +58,12 @@ def sweep_datasets(store: "Store", database: Connection) -> None:
                 (folder / name).unlink()
 
 
+def holds_stored_files(store: "Store") -> bool:
+    """Of the kinds that only a row can bring back into use."""
+    key = "[0-9a-f]"
+    kinds = (store.files, key * 64), (store.datasets, key * 32), (store.models, f"{key * 8}.safetensors")
+    return any(any(folder.glob(pattern)) for folder, pattern in kinds)
+
+
 def _keys(database: Connection, sql: str, **values: object) -> set[str]:
     return {key for (key,) in query(database, sql, **values)}

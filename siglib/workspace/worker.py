@@ -17,6 +17,7 @@ from siglib.methods.hardware import Hardware
 from siglib.workspace import Workspace
 from siglib.workspace.job_context import JobContext
 from siglib.workspace.live import Live
+from siglib.workspace.permissions import OTHERS
 
 
 def work(job_id: str, scheduler: str | None) -> None:
@@ -60,6 +61,7 @@ def work(job_id: str, scheduler: str | None) -> None:
 
 
 def main() -> None:
+    os.umask(OTHERS)  # all that it writes is the workspace's
     process = psutil.Process()
     process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or min(process.nice() + 10, 19))
     for library in sys.argv[1:]:
