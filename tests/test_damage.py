@@ -19,7 +19,8 @@ from siglib.workspace import Workspace
 from siglib.workspace.backup import back_up, restore
 from siglib.workspace.database import log_of
 from siglib.workspace.live import Live
-from tests.samples import genuine, references, zipped
+from tests.papers import contract_pages
+from tests.samples import genuine, references, saved, zipped
 from tests.test_backup import FIXTURES, contents
 from tests.test_cli import run
 
@@ -217,6 +218,17 @@ def test_a_damaged_reference_gives_no_verdict_until_it_is_mended(full, question,
     with full.store.connect():
         full.store.keep(original)
     assert reference.open() == original
+
+
+def test_what_a_check_of_a_document_stored_outlasts_erasing_and_is_backed_up(workspace, tmp_path):
+    workspace.people.enrol("Ada", references("scan", count=3))
+    (tmp_path / "contract.png").write_bytes(saved(contract_pages()[1]))
+    run("verify", tmp_path / "contract.png", "--person", "Ada")
+    before = contents(workspace)
+    assert workspace.store.query("SELECT count(DISTINCT fingerprint) FROM sightings") == [(1,)]
+    back_up(workspace.store, tmp_path / "backup.zip")
+    restore((other := Workspace(tmp_path / "other")).store, tmp_path / "backup.zip")
+    assert contents(other) == before
 
 
 def test_a_flipped_bit_in_a_model_or_a_cache_is_noticed():

@@ -14,6 +14,8 @@ NAMED_FILES = """
         SELECT 'files/' || file, concat('reference ', file_name, ' of ', name), NULL, 1
         FROM enrolments LEFT JOIN people ON people.id = person_id
         UNION ALL SELECT 'files/' || file, concat(file_name, ' in History'), NULL, 2 FROM check_inputs
+        UNION ALL SELECT 'files/' || fingerprint, 'the fingerprint of a document in History', NULL, 2
+        FROM sightings WHERE fingerprint NOT NULL
         UNION ALL SELECT concat('datasets/', dataset_id, '/', position), concat(path, ' in dataset ', name), digest, 3
         FROM samples LEFT JOIN datasets ON datasets.id = dataset_id
         UNION ALL SELECT 'models/' || id || '.safetensors', 'the model of run ' || id, NULL, 4

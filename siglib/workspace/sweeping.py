@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from siglib.workspace.store import Store
 
 THINNED = "thinned"  # marks the folder of a dataset that has lost some of its rows
-FILES_IN_USE = "SELECT file FROM enrolments UNION SELECT file FROM check_inputs"
+FILES_IN_USE = """SELECT file FROM enrolments UNION SELECT file FROM check_inputs
+                  UNION SELECT fingerprint FROM sightings WHERE fingerprint NOT NULL"""
 DIGESTS_IN_USE = "SELECT digest FROM enrolments UNION SELECT digest FROM samples"
 
 
