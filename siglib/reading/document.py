@@ -9,7 +9,7 @@ from siglib.documents.finding import find_signatures
 from siglib.documents.lifting import lift
 from siglib.errors import InputError, blaming
 from siglib.readers import count_pages, decode_page
-from siglib.reading import fingerprint
+from siglib.reading.fingerprint import PageFingerprint, encode
 from siglib.reading.upload import Origin, Upload
 from siglib.signature import Box, Scan
 from siglib.verification.kinship import one_persons
@@ -31,7 +31,7 @@ class Document:
     def __init__(self, file: Upload) -> None:
         self.file = file
         self.pages = count_pages(file.data, file.name)  # 0 for ink
-        self._fingerprints: dict[int, fingerprint.Page] = {}
+        self._fingerprints: dict[int, PageFingerprint] = {}
 
     def page(self, number: int) -> Scan:
         with blaming(self.file.name):
@@ -57,7 +57,7 @@ class Document:
             found = find_signatures(scan)
             if self.pages == 1 and is_plain(scan, found):
                 return [self.file.knowing(cropped(scan))]
-            self._fingerprints[number] = fingerprint.page_fingerprint(scan.pixels)
+            self._fingerprints[number] = PageFingerprint.of(scan.pixels)
             lifted += [self._lifted(number, one.box, one.scan) for one in readable(found)]
         if not lifted:
             raise NothingFoundError(f"{self.file.name}: {why_none(scan) if self.pages == 1 else NONE_FOUND}")
@@ -72,7 +72,7 @@ class Document:
                 raise InputError(f"the box is empty, or off the page, which has {columns} x {rows} pixels.")
             inside = (left, top, right - left, bottom - top)
             lifted = self._lifted(number, inside, lift(page, inside))
-        self._fingerprints[number] = fingerprint.page_fingerprint(page.pixels)
+        self._fingerprints[number] = PageFingerprint.of(page.pixels)
         return self._with_fingerprint(lifted)
 
     @cached_property
@@ -80,8 +80,8 @@ class Document:
         """Of every page, since two contracts may differ only on one that nobody signed."""
         for number in range(1, self.pages + 1):
             if number not in self._fingerprints:
-                self._fingerprints[number] = fingerprint.page_fingerprint(self.page(number).pixels)
-        return fingerprint.encode([page for _, page in sorted(self._fingerprints.items())])
+                self._fingerprints[number] = PageFingerprint.of(self.page(number).pixels)
+        return encode([page for _, page in sorted(self._fingerprints.items())])
 
     def _with_fingerprint(self, lifted: Upload) -> Upload:
         return replace(lifted, fingerprint=self._fingerprint).knowing(lifted.signature)

@@ -5,14 +5,16 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from siglib.reading import fingerprint
+from siglib.documents.view import shared
+from siglib.reading.fingerprint import Spot, decode, same_spot
 from siglib.reading.upload import Upload
 from siglib.signature import Floats, Kind, Signature
 from siglib.verification.matchers import built_in_matcher, template_of
 from siglib.verification.model import outline_model
 from siglib.verification.sketches import sketches_of
 
-EMBEDDING_SIZE = 96  # bytes. A multiple of 3, so that their base64 can be joined.
+# Stored embeddings depend on these, and on the sketches.
+EMBEDDING_SIZE = 96  # bytes: a multiple of 3, so that their base64 can be joined
 SCALES: dict[Kind, float] = {"scan": 400, "ink": 30}
 
 Embedding = NDArray[np.int8]
@@ -26,15 +28,23 @@ def embeddings(signature: Signature) -> Embedding:
 
 
 def is_copy(first: Signature, second: Signature) -> bool:
+    """By the built-in matchers, and for scans without the network, which has no say in it."""
     matcher = outline_model().matcher if first.kind == "scan" else built_in_matcher("ink")
     return matcher.is_copy(template_of(first, matcher), template_of(second, matcher))
 
 
-def same_place(first: Upload, second: Upload) -> bool:
-    """Both were lifted from documents."""
-    if (first.origin or first).sha256 == (second.origin or second).sha256:
-        return first.place == second.place
-    return fingerprint.same_document(fingerprint.decode(first.fingerprint), fingerprint.decode(second.fingerprint))
+def same_place(first: Upload, second: Upload) -> bool | None:
+    """None if that cannot be told: one is a bare signature, or they are of two files and one has no fingerprint."""
+    if not (first.origin and second.origin):
+        return None
+    ours, theirs = first.origin, second.origin
+    if ours.sha256 == theirs.sha256:  # a box that the user drew differs from the one that was found
+        return ours.page == theirs.page and max(shared(ours.box, theirs.box), shared(theirs.box, ours.box)) > 0.5
+    if not (first.fingerprint and second.fingerprint):
+        return None
+    return same_spot(
+        Spot(decode(first.fingerprint), ours.page, ours.box), Spot(decode(second.fingerprint), theirs.page, theirs.box)
+    )
 
 
 @cache

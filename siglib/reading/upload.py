@@ -9,6 +9,7 @@ from pathlib import Path
 from siglib.readers import decode, read_bytes
 from siglib.readers.image import encode_png
 from siglib.readers.ink_json import encode_json
+from siglib.reading.stripping import bare_file
 from siglib.signature import Box, Ink, Signature
 from siglib.verification.matchers import cropped
 
@@ -28,12 +29,13 @@ class Origin:
 
 @dataclass(frozen=True)
 class Upload:
-    """A file as it was handed in, or a signature lifted from one. The workspace keeps these bytes."""
+    """A file as it was handed in, a signature lifted from one, or what the workspace keeps of one."""
 
     name: str
     data: bytes
     origin: Origin | None = None
     fingerprint: bytes = field(default=b"", repr=False, compare=False)  # of the document that it was just lifted from
+    stripped_from: str = ""  # if `data` is what is kept of a file: that file's SHA-256
 
     @classmethod
     def from_path(cls, path: str | os.PathLike[str]) -> "Upload":
@@ -48,6 +50,19 @@ class Upload:
     @cached_property
     def sha256(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
+
+    @property
+    def given_sha256(self) -> str:
+        """Of the file that was handed in, since that is the one which its owner can compare."""
+        return self.origin.sha256 if self.origin else self.stripped_from or self.sha256
+
+    def stripped(self) -> "Upload":
+        """What the workspace keeps: the signature's pixels or points, and nothing else of the file."""
+        return self if self.origin or self.stripped_from else self._stripped
+
+    @cached_property
+    def _stripped(self) -> "Upload":
+        return Upload(self.name, bare_file(self.decoded()), stripped_from=self.sha256).knowing(self.signature)
 
     @cached_property
     def signature(self) -> Signature:

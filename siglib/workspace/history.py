@@ -12,7 +12,7 @@ from siglib.verification.verdict import Verdict
 from siglib.workspace.database import GIVEN_IDS, Connection, insert, query
 from siglib.workspace.files import StoredFile, origin_cell
 from siglib.workspace.remarks import recalled, remarks_cell
-from siglib.workspace.sightings import Sighting, record
+from siglib.workspace.sighted import NewSighting, record
 from siglib.workspace.store import Store, new_id, now
 
 Task = Literal["verify", "identify"]
@@ -100,9 +100,9 @@ class History:
 
     def add(self, *checks: NewCheck, replacing: Collection[str] = ()) -> list[str]:
         """All or none, in place of the checks in `replacing`. Returns their ids."""
-        sightings = [Sighting.of(check.questioned) for check in checks]
+        sightings = [NewSighting.of(check.questioned) for check in checks]
         files = {upload.sha256 for check in checks for upload in check.uploads}
-        files.update(sighting.fingerprint_key for sighting in sightings)
+        files.update(one.fingerprint.sha256 for one in sightings if one.fingerprint)
         notes = {check.note for check in checks}
         with self._store.connect() as database:
             if not (replacing and _held_only_by(database, replacing) - files - notes):
@@ -111,7 +111,7 @@ class History:
             return self._add(database, checks, sightings, replacing)
 
     def _add(
-        self, database: Connection, checks: Sequence[NewCheck], sightings: list[Sighting], replacing: Collection[str]
+        self, database: Connection, checks: Sequence[NewCheck], sightings: list[NewSighting], replacing: Collection[str]
     ) -> list[str]:
         claimed = list({check.person_id for check in checks if check.person_id})
         if len(query(database, f"SELECT 1 FROM people WHERE id IN {GIVEN_IDS}", ids=json.dumps(claimed))) < len(

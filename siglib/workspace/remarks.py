@@ -7,7 +7,8 @@ from typing import Any
 from siglib.verification.decisions import Decision, thresholds
 from siglib.verification.verdict import Verdict
 from siglib.workspace.database import Connection
-from siglib.workspace.sightings import Seen, described, id_at, seen_before
+from siglib.workspace.sighted import Seen, described, first_id
+from siglib.workspace.sightings import seen_before
 
 NOT_IN_HISTORY = "one whose check is not in History"
 
@@ -15,10 +16,10 @@ NOT_IN_HISTORY = "one whose check is not in History"
 def remarks_cell(database: Connection, verdict: Verdict) -> str:
     remarks = {name: value for name, value in findings(verdict).items() if name != "score" and value is not False}
     if verdict.seen_on:
-        remarks["seen_on"] = id_at(database, verdict.seen_on.place) if isinstance(verdict.seen_on, Seen) else None
+        remarks["seen_on"] = first_id(database, verdict.seen_on.place) if isinstance(verdict.seen_on, Seen) else None
     for note in verdict.notes:
         if isinstance(note, Seen):
-            remarks["seen_before"] = id_at(database, note.place)
+            remarks["seen_before"] = first_id(database, note.place)
     return json.dumps(remarks, default=lambda number: number.item())  # some are NumPy's
 
 

@@ -1,144 +1,168 @@
-"""Where signatures have been seen, so that one that is pasted on a second document is known for a copy."""
+"""Know a signature again, so that one that is pasted on a second document is a copy there."""
 
-import base64
-import hashlib
-import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from siglib.errors import InputError
 from siglib.reading import Upload
-from siglib.reading.sameness import EMBEDDING_SIZE, Embedding, embeddings, is_copy, same_place
-from siglib.signature import Kind
+from siglib.reading.sameness import embeddings, is_copy, same_place
+from siglib.signature import Floats, Kind, Signature
 from siglib.verification.verdict import Verdict
-from siglib.workspace.database import GIVEN_IDS, Connection, insert, query
-from siglib.workspace.files import StoredFile
 from siglib.workspace.people import Person
-from siglib.workspace.store import Store, new_id, now
+from siglib.workspace.sighted import Seen, all_kept, catch_up, described, first_id, kept_at, place_of, where_and_when
+from siglib.workspace.store import Store, now
 
-MAX_MISSES = 4
-SIGHTED = """
-    FROM sightings JOIN checks ON checks.id = sightings.check_id LEFT JOIN people ON people.id = person_id
-    JOIN check_inputs ON check_inputs.check_id = checks.id AND role = 'questioned'"""
+# Between embeddings: the distance within which most copies lie, and that within which nearly all do.
+USUAL_DISTANCES: dict[Kind, float] = {"scan": 110, "ink": 25}
+MAX_DISTANCES: dict[Kind, float] = {"scan": 220, "ink": 50}
+MAX_MISSES, MAX_MISSES_FOR_A_NOTE = 8, 2  # near embeddings that prove to be of other signatures
+MAX_HELD = 300  # signatures in memory, ready to be compared
 
-
-class Seen(str):
-    """Words on an earlier sighting. History keeps which one that is, and not the words, which hold names."""
-
-    place: str
-
-    def at(self, place: str) -> "Seen":
-        self.place = place
-        return self
-
-
-@dataclass(frozen=True)
-class Sighting:
-    upload: Upload
-    kind: Kind
-    embedding: Embedding
-
-    @classmethod
-    def of(cls, upload: Upload) -> "Sighting":
-        return cls(upload, upload.signature.kind, embeddings(upload.signature)[0])
-
-    @property
-    def fingerprint_key(self) -> str:
-        return Upload("", self.upload.fingerprint).sha256
-
-
-def place_of(upload: Upload) -> str:
-    """The same for the same spot in the same file."""
-    spot = (upload.origin.sha256, upload.origin.page, *map(int, upload.origin.box)) if upload.origin else upload.sha256
-    return hashlib.sha256(str(spot).encode()).hexdigest()[:16]
-
-
-def record(store: Store, database: Connection, by_check: Mapping[str, Sighting], replacing: Collection[str]) -> None:
-    """One that takes the place of a replaced check's keeps that one's id and time, and so stays the first."""
-    sql = f"SELECT place, id, seen_at FROM sightings WHERE check_id IN {GIVEN_IDS}"
-    replaced = query(database, sql, ids=json.dumps(list(replacing))) if replacing else []
-    inherited, rows = {place: kept for place, *kept in replaced}, []
-    for check, one in by_check.items():
-        place, fingerprint = place_of(one.upload), one.upload.fingerprint
-        key, at = inherited.pop(place, (new_id(), now()))
-        file = store.keep(Upload("", fingerprint)) if fingerprint else None
-        rows.append((key, check, at, place, one.kind, base64.b64encode(one.embedding.tobytes()).decode(), file))
-    insert(database, "sightings", rows)
-
-
-def id_at(database: Connection, place: str) -> str | None:
-    return query(database, "SELECT arg_min(id, seen_at) FROM sightings WHERE place = $place", place=place)[0][0]
-
-
-def described(database: Connection, key: str | None) -> str:
-    """Empty once its check is deleted."""
-    sql = f"SELECT file_name, origin->>'file', origin->>'page', seen_at, task, name {SIGHTED} WHERE sightings.id = $id"
-    for name, file, page, at, task, person in query(database, sql, id=key) if key else ():
-        return _words(file or name, page, at, person if task == "verify" else None)
-    return ""
+SAME_SHEET = (
+    "One sheet that was scanned anew, stamped or written on counts as another document too. "
+    "If that is the case here, delete the earlier check from History and check this one again."
+)
 
 
 def seen_before(where: str) -> str:
     return f"This very signature has been seen before: {where}."
 
 
-def _words(file: str, page: int | None, at: datetime, person: str | None) -> str:
-    when = f"{at.replace(tzinfo=UTC).astimezone():%d %b %Y at %H:%M}"
-    return f"{file}{f', page {page}' if page else ''}, checked{f' against {person}' if person else ''} on {when}"
+@dataclass
+class _Shelf:
+    """Sightings of one kind, oldest first."""
+
+    places: list[str]
+    printed: list[bool]  # whether each has its document's fingerprint
+    rows: Floats  # with room for more
+
+    def __post_init__(self) -> None:
+        self._squares = np.einsum("ij,ij->i", self.rows, self.rows)
+
+    def add(self, place: str, printed: bool, embedding: Floats) -> None:
+        if (count := len(self.places)) == len(self.rows):
+            self.rows, self._squares = (
+                np.pad(self.rows, [(0, count + 1), (0, 0)]),
+                np.pad(self._squares, (0, count + 1)),
+            )
+        self.rows[count], self._squares[count] = embedding, embedding @ embedding
+        self.places.append(place)
+        self.printed.append(printed)
+
+    def near(self, ways: Floats, reach: float) -> list[tuple[float, str, bool, int]]:
+        """Nearest first: distance, place, whether it has a fingerprint, and age."""
+        rows, squares = self.rows[: len(self.places)], self._squares[: len(self.places)]
+        apart = np.sqrt(np.min([squares - 2 * (rows @ way) + way @ way for way in ways], axis=0).clip(0))
+        within = np.flatnonzero(apart < reach)
+        order = within[np.argsort(apart[within], kind="stable")].tolist()
+        return [(apart[at], self.places[at], self.printed[at], at) for at in order]
 
 
 class Sightings:
+    """What History holds, and what this object has judged itself, whether that is kept or not."""
+
     def __init__(self, store: Store, replacing: Collection[str] = ()) -> None:
         self._store, self._replacing = store, replacing
-        self._seen: dict[Kind, tuple[list[Any], Any]] = {}
+        self._shelves: dict[Kind, _Shelf] = {}
+        self._judged: dict[Kind, list[tuple[str, bool, Floats]]] = {"scan": [], "ink": []}
+        self._words: dict[str, str] = {}  # by place, as are the next two
+        self._lifted: dict[str, Upload] = {}
+        self._held: dict[str, Signature] = {}
+        self._caught_up: set[str | None] = set()
 
     def judge(self, verdict: Verdict, questioned: Upload, person: Person | None = None) -> Verdict:
-        """`verdict`, as it stands given where its signature was seen before: in History, or by this object."""
-        kind = questioned.signature.kind
-        seen, rows = self._seen.get(kind) or self._kept(kind)
-        ways = embeddings(questioned.signature)
-        nearest = np.argsort(np.min([((rows - way) ** 2).sum(axis=1) for way in ways.astype(np.float32)], axis=0))
-        copies = [
-            (at, *one)
-            for at in nearest[:MAX_MISSES]
-            for one in self._opened(seen[at])
-            if one[0] is not questioned and is_copy(questioned.signature, one[0].signature)
-        ]
-        origin = questioned.origin
-        words = _words(
-            origin.file if origin else questioned.name, origin and origin.page, now(), person and person.name
-        )
-        self._seen[kind] = [*seen, (questioned, words)], np.vstack([rows, ways[:1]])
-        if not copies or verdict.decision == "copy" or verdict.unrelated:
+        """`verdict` as it stands, given where its signature has been seen before.
+
+        The first document that a signature was seen on keeps its verdict, and on any other it is a copy. Where it
+        cannot be told whether there are two documents, there is a note. A rejection stays one.
+        """
+        person_id = person.id if person else None
+        if questioned.origin and person_id not in self._caught_up:
+            self._caught_up.add(person_id)
+            if catch_up(self._store, person_id):
+                self._shelves.pop("scan", None)
+        # A co-signer's stamp or a letterhead is on many documents, and is not the claimed person's concern.
+        first = None if verdict.decision == "copy" or verdict.unrelated else self._first_place(questioned)
+        judged = self._given(verdict, questioned, first) if first else verdict
+        self._remember(questioned, person)
+        return judged
+
+    def _given(self, verdict: Verdict, questioned: Upload, first: str) -> Verdict:
+        earlier = self._upload(first) if questioned.origin else None
+        same = same_place(questioned, earlier) if earlier else None
+        if same or not (where := self._where(first)):
             return verdict
-        _, first, where = min(copies, key=lambda one: (not one[1].fingerprint, one[0]))
-        if questioned.fingerprint and first.fingerprint:
-            if same_place(questioned, first):
-                return verdict
-            if verdict.decision != "no match":
-                return replace(verdict, decision="copy", seen_on=Seen(where).at(place_of(first)), advice=())
-        return replace(verdict, notes=(Seen(seen_before(where)).at(place_of(first)), *verdict.notes))
+        if earlier is None or same is None or verdict.decision == "no match":
+            return replace(verdict, notes=(Seen(seen_before(where)).at(first), *verdict.notes))
+        notes = () if earlier.given_sha256 == questioned.given_sha256 else (SAME_SHEET,)
+        return replace(verdict, decision="copy", seen_on=Seen(where).at(first), notes=notes + verdict.notes, advice=())
 
-    def _kept(self, kind: Kind) -> tuple[list[Any], Any]:
-        sql = f"""SELECT id, embedding FROM sightings WHERE kind = $kind
-                  AND (fingerprint NOT NULL OR check_id NOT IN {GIVEN_IDS}) ORDER BY seen_at, rowid"""
-        rows = self._store.query(sql, kind=kind, ids=json.dumps(list(self._replacing)))
-        cells = np.frombuffer(base64.b64decode("".join(row[1] for row in rows)), np.int8)
-        return [row[0] for row in rows], cells.reshape(-1, EMBEDDING_SIZE).astype(np.float32)
+    def _first_place(self, questioned: Upload) -> str | None:
+        """Of the oldest sighting of this very signature, on a document that can be compared if there is any."""
+        signature, own = questioned.signature, place_of(questioned)
+        distances = USUAL_DISTANCES[signature.kind], MAX_DISTANCES[signature.kind]
+        most = MAX_MISSES if questioned.origin else MAX_MISSES_FOR_A_NOTE
+        first, best, others = None, (True, np.inf), set[str]()
+        for apart, place, printed, age in self._shelf(signature.kind).near(_ways(signature), distances[1]):
+            if len(others) >= np.interp(apart, distances, (most, 1)):
+                break
+            rank = (not (printed or place == own), age)
+            if rank < best and place not in others:  # so of a thousand copies only a few are compared
+                if place == own or self._is_copy(signature, place):
+                    first, best = place, rank
+                else:
+                    others.add(place)
+        return first
 
-    def _opened(self, seen: Any) -> Iterator[tuple[Upload, str]]:
-        if not isinstance(seen, str):
-            yield seen
-            return
+    def _is_copy(self, signature: Signature, place: str) -> bool:
+        with suppress(InputError):
+            if earlier := self._signature(place, partial(self._read, place)):
+                return is_copy(signature, earlier)
+        return False
+
+    def _read(self, place: str) -> Signature | None:
+        upload = self._upload(place)
+        return replace(upload).signature if upload else None  # of a twin, since an upload holds on to its signature
+
+    def _upload(self, place: str) -> Upload | None:
+        return self._lifted.get(place) or kept_at(self._store, place)
+
+    def _signature(self, place: str, read: Callable[[], Signature | None]) -> Signature | None:
+        if signature := self._held.pop(place, None) or read():
+            self._held[place] = signature
+            if len(self._held) > MAX_HELD:
+                del self._held[next(iter(self._held))]
+        return signature
+
+    def _where(self, place: str) -> str:
+        """Empty if its check has just been deleted."""
         with self._store.connect() as database:
-            sql = f"SELECT file, file_name, origin, fingerprint {SIGHTED} WHERE sightings.id = $id"
-            rows, words = query(database, sql, id=seen), described(database, seen)
-        for *file, key in rows:
-            with suppress(InputError):
-                fingerprint = StoredFile(self._store, key, "").open().data if key else b""
-                yield replace(StoredFile(self._store, *file).open(), fingerprint=fingerprint), words
+            return described(database, first_id(database, place)) or self._words.get(place, "")
+
+    def _remember(self, questioned: Upload, person: Person | None) -> None:
+        signature, origin, place = questioned.signature, questioned.origin, place_of(questioned)
+        if place in self._words:
+            return
+        file, page = (origin.file, origin.page) if origin else (questioned.name, None)
+        self._words[place] = where_and_when(file, page, now(), person.name if person else None)
+        if origin:  # a bare signature may be a large photo, and can only ever lead to a note
+            self._lifted[place] = replace(questioned)
+        self._signature(place, lambda: signature)
+        sighting = (place, bool(questioned.fingerprint), _ways(signature)[0])
+        self._shelf(signature.kind).add(*sighting)
+        self._judged[signature.kind].append(sighting)
+
+    def _shelf(self, kind: Kind) -> _Shelf:
+        if kind not in self._shelves:
+            self._shelves[kind] = _Shelf(*all_kept(self._store, kind, self._replacing))
+            for sighting in self._judged[kind]:
+                self._shelves[kind].add(*sighting)
+        return self._shelves[kind]
+
+
+def _ways(signature: Signature) -> Floats:
+    return embeddings(signature).astype(np.float32)

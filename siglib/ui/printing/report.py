@@ -130,8 +130,7 @@ def _source(upload: Upload) -> str:
 
 
 def _hash_row(label: str, upload: Upload) -> tuple[str, str]:
-    """Of the document where there was one, since that is the file which its owner can compare."""
-    return _fitting(f"{label}: {_source(upload)}"), (upload.origin or upload).sha256
+    return _fitting(f"{label}: {_source(upload)}"), upload.given_sha256
 
 
 def _fitting(text: str, most: int = 600) -> str:
