@@ -95,4 +95,5 @@ def draw(page, key, ink, pointer="pen"):
 
 def hand_in(page, key):
     within(page, key).locator(".pad button.primary").click()
+    expect(within(page, key).locator(".pad .hint")).to_be_empty()
     settle(page)

@@ -38,7 +38,7 @@ def test_svc_signatures_replayed_through_the_pad(public, open_page, workspace):
 
     recorded = workspace.people.named("Writer 1").uploads()[0].signature
     assert recorded.pointer == "pen"
-    assert recorded.time == pytest.approx(known[0].time, abs=1e-3)
+    assert recorded.time == pytest.approx(known[0].time, abs=1e-9)
     assert (recorded.stroke == known[0].stroke).all()
     assert np.corrcoef(recorded.pressure, known[0].pressure)[0, 1] > 0.99
     assert recorded.tilt_x == pytest.approx(known[0].tilt_x, abs=1)
@@ -49,7 +49,7 @@ def test_svc_signatures_replayed_through_the_pad(public, open_page, workspace):
         expect(answer(page)).to_have_text(decision)
         expect(page.get_by_text("Kept in History")).to_be_visible()
         direct = siglib.Verifier(known).verify(public.svc(1, number).signature)
-        assert kept(workspace)[0].score == pytest.approx(direct.score, abs=0.1)
+        assert kept(workspace)[0].score == pytest.approx(direct.score, abs=0.03)
     expect(page.get_by_role("columnheader", name="SVC2004 Task 2")).to_be_visible()
     expect(page.get_by_text("Pen speed")).to_be_visible()
 

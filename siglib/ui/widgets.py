@@ -32,11 +32,15 @@ def drawn(drawing: bytes, where: str = "drawn") -> Upload:
 
 
 def pad(key: str, action: str, receive: Receiver) -> None:
-    def signed() -> None:
-        if drawing := st.session_state[key].get("signed"):
-            receive([drawn(drawing.encode())])
+    """It holds on to a drawing until it is drawn with that drawing's receipt."""
+    receipts: dict[str, str] = st.session_state.setdefault("pad-receipts", {})
 
-    _pad(key=key, data={"id": key, "action": action}, on_signed_change=signed)
+    def signed() -> None:
+        if (sent := st.session_state[key].get("signed")) and sent["receipt"] != receipts.get(key):
+            receive([drawn(sent["ink"].encode())])
+            receipts[key] = sent["receipt"]
+
+    _pad(key=key, data={"id": key, "action": action, "receipt": receipts.get(key)}, on_signed_change=signed)
 
 
 def paste_box(key: str, receive: Receiver) -> None:

@@ -2,10 +2,10 @@ import pad from "./pad.js";
 
 const status = document.querySelector("[role=status]");
 
-async function send(_, drawing) {
-  status.textContent = "Sending…";
+async function send(_, { ink }) {
+  status.textContent = "";
   try {
-    const response = await fetch("sign", { method: "POST", body: drawing, signal: AbortSignal.timeout(25000) });
+    const response = await fetch("sign", { method: "POST", body: ink, signal: AbortSignal.timeout(25000) });
     status.textContent = `${response.ok ? "✓" : "✕"} ${await response.text()}`;
     return response.ok;
   } catch {
