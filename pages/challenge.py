@@ -8,10 +8,11 @@ from siglib.challenge import FEWEST_REFERENCES, Attempt, Challenge
 from siglib.errors import InputError
 from siglib.reading import Upload
 from siglib.ui.challenge_view import keep_button, picture_of, show_attempt, show_scoreboard
+from siglib.ui.drafts import draft
 from siglib.ui.examples import Example, demo_upload
 from siglib.ui.frame import errors_shown, scroll_to
 from siglib.ui.gallery import gallery
-from siglib.ui.phone import phone
+from siglib.ui.phone import Takes, phone
 from siglib.ui.text import notice
 from siglib.ui.tray import tray
 from siglib.ui.widgets import Receiver, pad, replay_together
@@ -30,18 +31,19 @@ class Table:
     games: dict[str, Challenge] = field(default_factory=dict)
     writer: int = FIRST_WRITER
     error: str = ""
+    round: int = 0  # part of the key of the player's name, which is the way to empty it
 
 
 table: Table = st.session_state.setdefault("challenge", Table())
 signed = tray("challenge-references", several=True)
 
 
-def sign_here(action: str, receive: Receiver) -> None:
+def sign_here(action: str, receive: Receiver, takes: Takes) -> None:
     here, away = st.tabs(["On this screen", "On a phone"], key="challenge-device")
     with here:
         pad("challenge-pad", action, receive)
     with away:
-        phone("challenge-phone", receive)
+        phone("challenge-phone", receive, takes)
 
 
 def collect_references() -> None:
@@ -52,7 +54,7 @@ def collect_references() -> None:
             f"Sign {FEWEST_REFERENCES} to {ENOUGH_REFERENCES} times, at your usual pace. Others will study "
             "it, so make one up rather than use the one that your bank knows."
         )
-        sign_here("Add it", signed.receive)
+        sign_here("Add it", signed.receive, "references")
         for error in signed.errors:
             notice("error", error)
     with right:
@@ -73,9 +75,11 @@ def collect_references() -> None:
 
 
 def play(game: Challenge, *, synthetic: bool) -> None:
+    name = draft(f"player-{table.round}")
+
     def judge(uploads: list[Upload]) -> None:
         by_signer = not synthetic and st.session_state["challenge-role"] == SIGNER
-        player = st.session_state["challenge-player"].strip() or ("The signer" if by_signer else "Forger")
+        player = st.session_state.get(name["key"], name["value"]).strip() or ("The signer" if by_signer else "Forger")
         table.error = ""
         for upload in uploads:
             try:
@@ -124,8 +128,9 @@ def play(game: Challenge, *, synthetic: bool) -> None:
                 max_chars=30,
                 placeholder="Optional",
                 help="The name on the scoreboard.",
-                key="challenge-player",
-                persist_state="session",
+                live="0ms",  # a phone's attempt can come between any two keys
+                on_change="ignore",
+                **name,
             )
             if not synthetic:
                 st.segmented_control(
@@ -140,7 +145,7 @@ def play(game: Challenge, *, synthetic: bool) -> None:
         with st.container():
             if table.error:
                 notice("error", table.error)
-        sign_here("Judge it", judge)
+        sign_here("Judge it", judge, "attempts")
 
 
 def results(game: Challenge) -> None:
@@ -161,9 +166,9 @@ def another_signer() -> None:
 
 def erase() -> None:
     table.games.pop(OWN, None)
-    table.error = ""
+    table.error, table.round = "", table.round + 1
     signed.empty()
-    st.session_state.update({"challenge-player": "", "challenge-role": FORGER})
+    st.session_state["challenge-role"] = FORGER
 
 
 st.markdown("Can you pass for someone else? Copying the shape is half of it. Nothing is saved unless you keep it.")

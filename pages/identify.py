@@ -1,13 +1,18 @@
 """Whose signature is this?"""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
-from siglib.ui.checks import current_check, keep, keep_switch, kept_facts
+from siglib.reading import Upload
+from siglib.ui.cases import Answer, Claim, Question
+from siglib.ui.checks import case_on, keep_switch, kept_facts, show_standing
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
 from siglib.ui.frame import errors_shown, scroll_to_answer
 from siglib.ui.gallery import report_button, show_signature
 from siglib.ui.intake import intake, tray
-from siglib.ui.model_choice import choose_model
+from siglib.ui.model_choice import choose_model, chosen_run
+from siglib.ui.presence import stays
 from siglib.ui.printing.report import identification_report
 from siglib.ui.text import answer, heading, notice
 from siglib.verification.identification import Identification
@@ -18,6 +23,16 @@ from siglib.workspace.people import Person
 workspace = Workspace()
 people = workspace.people.all()
 by_name = {person.name: person for person in people if person.references}
+case = case_on("identify", workspace)
+
+
+def identify(question: Question, questioned: Upload) -> Answer[Identification]:
+    found = workspace.identify(questioned, people, model)
+
+    def save(note: str, replacing: Sequence[str]) -> str:
+        return workspace.keep_identification(found, questioned, people, note, replacing=replacing)
+
+    return Answer(question, found, save)
 
 
 def show_answer(found: Identification) -> None:
@@ -36,6 +51,7 @@ def show_answer(found: Identification) -> None:
 def verify_as(person: Person) -> None:
     tray("questioned").receive(list(held.uploads))
     st.session_state.update(source="An enrolled person", claimed=person.id)
+    case_on("verify", workspace).reopen(insist=True)
     st.switch_page("pages/verify.py")
 
 
@@ -53,11 +69,11 @@ def show_candidates(found: Identification) -> None:
     st.caption("Each picture is that person's nearest reference. A score above 0 favours them over a stranger.")
 
 
-def report(found: Identification) -> bytes:
+def report(found: Identification, questioned: Upload) -> bytes:
     candidates = [
         (one.person, one.score, by_name[one.person].references[one.nearest].upload()) for one in found.candidates
     ]
-    facts = kept_facts(workspace, current)
+    facts = kept_facts(workspace, case)
     return identification_report(questioned, found.person, candidates, found.model_version, found.notes, facts)
 
 
@@ -73,23 +89,22 @@ if not by_name:
 
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
     st.markdown(f"Whose signature is this, among {counted(len(by_name), 'enrolled person', 'enrolled people')}?")
-    keep_switch()
+    keeping = keep_switch(case)
 with st.container():
     model = choose_model(workspace, "identify")
 with st.container(border=True, width=620):
     held = intake("unknown", action="Identify it")
 
-if held.uploads:
-    questioned = held.uploads[0]
-    current = current_check(
-        "identify",
-        questioned,
-        [model and model.version, people],
-        lambda: workspace.identify(questioned, people, model),
-    )
-    show_answer(current.result)
+questioned = held.uploads[0] if held.uploads else None
+question = Question(Claim(), [chosen_run("identify")], [model and model.version, people])
+shown = case.show(questioned, question, identify, stayed=stays("identify"))
+if questioned and shown:
+    with st.container():
+        show_answer(shown.result)
+        with errors_shown():
+            case.settle(wanted=keeping.wanted)
     scroll_to_answer(id(questioned))
-    with errors_shown():
-        keep(workspace, current, lambda: workspace.keep_identification(current.result, questioned, people))
-    show_candidates(current.result)
-    report_button(lambda: report(current.result), questioned, "report")
+    with st.container():
+        show_standing(workspace, case)
+    show_candidates(shown.result)
+    report_button(lambda: report(shown.result, questioned), questioned, "report")

@@ -4,11 +4,14 @@ from collections import Counter
 
 import streamlit as st
 
+from siglib.errors import InputError, WorkspaceError
 from siglib.limits import MAX_SWEEP_RUNS
 from siglib.ui.comparing import differing_settings, parallel_coordinates, side_by_side, trade_off
+from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import page_start
 from siglib.ui.job_panel import job_panel
+from siglib.ui.presence import stays
 from siglib.ui.run_view import download_buttons, show_run
 from siglib.ui.settings_form import label_of
 from siglib.ui.text import notice
@@ -142,26 +145,40 @@ def charts(runs: list[Run]) -> None:
 
 def sql_box() -> None:
     with st.form("sql", border=False):
-        query = st.text_area(
-            "Query", EXAMPLE_QUERY, height="content", help="In DuckDB's SQL.", key="query", persist_state="session"
-        )
+        query = st.text_area("Query", height="content", help="In DuckDB's SQL.", **draft("query", EXAMPLE_QUERY))
         st.caption(
             "Tables: `runs`, `metrics`, `predictions`, `run_tables`, `checks` and more (`SHOW TABLES`). "
             f"Read-only, with no access to files, for {sql.SECONDS} s at most."
         )
         asked = st.form_submit_button("Run the query", type="primary")
+    # A job that ends reruns the page. Leaving drops the answer, which may hold what is erased elsewhere.
+    if not stays("sql") or asked:
+        st.session_state["sql-answer"] = None
     if asked:
-        with errors_shown():
-            answer = sql.ask(workspace.store, query)
-            names = [
-                name if name not in answer.columns[:at] else f"{name} ({at + 1})"
-                for at, name in enumerate(answer.columns)
-            ]
-            rows = [dict(zip(names, row, strict=True)) for row in answer.rows]
-            st.dataframe(rows, hide_index=True)
-            st.caption(f"Only the first {len(rows):,} rows." if answer.cut_short else f"{counted(len(rows), 'row')}.")
-            with st.container(horizontal=True):
-                download_buttons(lambda: rows, "query")
+        st.session_state["sql-answer"] = answer_to(query)
+    if isinstance(answer := st.session_state["sql-answer"], str):
+        notice("error", answer)
+    elif answer:
+        show_rows(answer)
+
+
+def answer_to(query: str) -> sql.Answer | str:
+    """Or why there is none."""
+    try:
+        return sql.ask(workspace.store, query)
+    except (InputError, WorkspaceError) as error:
+        return str(error)
+
+
+def show_rows(answer: sql.Answer) -> None:
+    names = [
+        name if name not in answer.columns[:at] else f"{name} ({at + 1})" for at, name in enumerate(answer.columns)
+    ]
+    rows = [dict(zip(names, row, strict=True)) for row in answer.rows]
+    st.dataframe(rows, hide_index=True)
+    st.caption(f"Only the first {len(rows):,} rows." if answer.cut_short else f"{counted(len(rows), 'row')}.")
+    with st.container(horizontal=True):
+        download_buttons(lambda: rows, "query")
 
 
 job_panel(workspace)

@@ -1,14 +1,18 @@
 """Is this signature genuine?"""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from siglib.reading import Upload
-from siglib.ui.checks import current_check, keep, keep_switch, kept_facts, remembered
+from siglib.ui.cases import Answer, Claim, Question
+from siglib.ui.checks import case_on, keep_switch, kept_facts, remembered, show_standing
 from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown, scroll_to_answer
 from siglib.ui.gallery import gallery, numbered, report_button
 from siglib.ui.intake import intake
-from siglib.ui.model_choice import choose_model
+from siglib.ui.model_choice import choose_model, chosen_run
+from siglib.ui.presence import stays
 from siglib.ui.printing.report import verdict_report
 from siglib.ui.strictness import choose_strictness
 from siglib.ui.verdict_view import show_answer, show_why
@@ -50,14 +54,25 @@ def held_uploads(person: Person) -> list[Upload]:
     return remembered("claimed", [reference.id for reference in person.references], person.uploads)
 
 
-def check(questioned: Upload, references: list[Upload]) -> tuple[Verdict, Difference]:
+def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Difference]]:
     verifier = remembered(  # comparing the references with each other is most of the work
         "verifier",
         [model and model.version, strictness, *references],
         lambda: Verifier((upload.signature for upload in references), model, strictness=strictness),
     )
-    verdict = verifier.verify(questioned.signature)
-    return verdict, verifier.explain(questioned.signature, verdict)
+    alone = verifier.verify(questioned.signature)
+    verdict = workspace.sightings(replacing=[entry.id for entry in case.entries]).judge(alone, questioned, person)
+
+    def save(note: str, replacing: Sequence[str]) -> str:
+        return workspace.keep_verdict(verdict, questioned, references, person, note, replacing=replacing)
+
+    return Answer(question, (verdict, verifier.explain(questioned.signature, alone)), save, alone)
+
+
+def question_on_screen() -> Question:
+    claim = Claim(person.id if person else None, frozenset(upload.sha256 for upload in references))
+    choices = [strictness, chosen_run("verify"), person.id if person else references]
+    return Question(claim, choices, [model and model.version])
 
 
 with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
@@ -65,7 +80,9 @@ with st.container(horizontal=True, vertical_alignment="bottom", horizontal_align
         st.pills("Give a signature and its references, or try a synthetic example", EXAMPLES, key="example", wrap=True)
         or ""
     )
-    keep_switch()
+    slot = "verify-example" if example else "verify"
+    case = case_on(slot, workspace)
+    keeping = keep_switch(case)
 
 with st.container(horizontal=True, gap="large"):
     strictness = choose_strictness()
@@ -89,24 +106,26 @@ with right:
     else:
         given = intake("questioned", action="Check it").uploads
 
-if given and references:
-    questioned = given[0]
-    against: list[object] = [strictness, model and model.version, person and person.id, *references]
-    current = current_check(
-        "verify-example" if example else "verify", questioned, against, lambda: check(questioned, references)
-    )
-    verdict, difference = current.result
+questioned = given[0] if given else None
+answer = case.show(questioned, question_on_screen() if references else None, check, stayed=stays(slot))
+if not example:  # so that choosing it again is a new check
+    case_on("verify-example", workspace).show(None, None, check, stayed=False)
+if questioned and answer:
+    verdict, difference = answer.result
     with st.container():  # keeps the pictures in place as notes come and go
         show_answer(verdict)
+        with errors_shown():
+            case.settle(wanted=keeping.wanted)
     scroll_to_answer(id(questioned))
+    with st.container():
+        show_standing(workspace, case)
     show_why(verdict, difference, questioned.signature, references[verdict.nearest].signature)
-    with errors_shown():
-        keep(workspace, current, lambda: workspace.keep_verdict(verdict, questioned, references, person))
     claimed = person.name if person else None
     report_button(
-        lambda: verdict_report(verdict, difference, questioned, references, claimed, kept_facts(workspace, current)),
+        lambda: verdict_report(verdict, difference, questioned, references, claimed, kept_facts(workspace, case)),
         questioned,
         "report",
     )
 elif given or references:
     st.caption(f"The answer appears here once you add {'a known signature' if given else 'the signature to check'}.")
+    show_standing(workspace, case)

@@ -36,6 +36,12 @@ def go_to(page, title, section=None):
     settle(page)
 
 
+def reload(page):
+    page.reload()
+    page.locator("h1").wait_for()
+    settle(page)
+
+
 def answer(page):
     return page.locator(".answer h2")
 

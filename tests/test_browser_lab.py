@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import dashboard, upload
-from tests.driving import answer, expand, go_to, settle
+from tests.driving import answer, expand, go_to, pick, reload, settle
 from tests.lab import ENDLESS, ended, submit
-from tests.samples import genuine, references
+from tests.samples import genuine, references, zipped
 
 
 def set_number(page, label, value):
@@ -74,11 +74,21 @@ def test_sweep_compare_export_query_rerun_and_delete(open_page, workspace):
     page.get_by_role("button", name="Run the query").click()
     expect(page.get_by_text("1 row.")).to_be_visible()
 
+    workspace.datasets.import_from(zipped({"a/1.json": genuine("ink").data}), "Mine")
+    workspace.store.query("UPDATE runs SET dataset = 'Mine'")
     page = open_page(f"runs?run={second.id}")
     page.get_by_role("button", name="Rerun with changes").click()
+    expect(page.get_by_text("Mine no longer holds the same signatures")).to_be_visible()
+    workspace.datasets.delete("Mine")
+    reload(page)
     expect(page.get_by_role("spinbutton", name="Population", exact=True)).to_have_value("8")
-    settle(page)
+    expect(page.get_by_text("The dataset Mine is no longer in this workspace")).to_be_visible()
+    expect(page.get_by_role("button", name="Train", exact=True)).to_be_disabled()
     page.get_by_role("button", name="Use on Verify").click()
+    expect(page.get_by_role("combobox", name="Model")).to_be_visible()
+    go_to(page, "History")
+    reload(page)
+    go_to(page, "Verify")
     page.get_by_text("Forged drawing").click()
     expect(answer(page)).to_have_text("No match")
     expect(page.get_by_text(f"Model ga-svm+{second.id}")).to_be_visible()
@@ -91,6 +101,9 @@ def test_sweep_compare_export_query_rerun_and_delete(open_page, workspace):
     go_to(page, "Verify")
     page.get_by_text("Genuine drawing").click()
     expect(answer(page)).to_have_text("Match")
+    expect(page.get_by_text(f"of run {second.id}, was deleted")).to_be_visible()
+    pick(page, "Model", "Built-in")
+    expect(page.get_by_text("was deleted")).to_have_count(0)
 
 
 @pytest.mark.long
@@ -107,8 +120,13 @@ def test_a_job_outlives_the_server_and_can_be_cancelled_from_the_next(browser, w
         expect(answer(page)).to_have_text("Match")
         go_to(page, "Runs")
         expect(page.locator("[class*='st-key-job-'] .js-plotly-plot").first).to_be_visible(timeout=60_000)
+        page.get_by_role("tab", name="SQL").click()
+        page.get_by_role("button", name="Run the query").click()
+        expect(page.get_by_text("0 rows.")).to_be_visible()
         page.get_by_role("button", name="Cancel").click()
         expect(page.get_by_role("progressbar")).to_have_count(0)
+        settle(page)
+        expect(page.get_by_text("0 rows.")).to_be_visible()
         assert [run.status for run in workspace.runs.all()] == ["cancelled"]
 
         job = submit(workspace, "ga-svm", ENDLESS)

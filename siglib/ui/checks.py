@@ -1,31 +1,49 @@
-"""A page's current check: made once for its inputs, and kept in the history unless the user says not to."""
+"""A page's check on screen: the switch that keeps it in the history, what is kept of it, and its note."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import streamlit as st
 
-from siglib.reading import Upload
+from siglib.errors import InputError, WorkspaceError
+from siglib.ui.cases import Case
+from siglib.ui.cookies import cookie, set_cookie
+from siglib.ui.drafts import draft
+from siglib.ui.frame import announce, errors_shown
+from siglib.ui.presence import stays
+from siglib.ui.text import remark
 from siglib.workspace import Workspace
 
 Result = TypeVar("Result")
-
-
-@dataclass
-class CurrentCheck(Generic[Result]):
-    questioned: Upload
-    against: list[object]
-    result: Result
-    earlier: "CurrentCheck[Result] | None"  # of the same signature, against something else
-    settled: bool = False  # whether to keep it has been decided
-    kept_as: str | None = None
 
 
 @dataclass(frozen=True)
 class Keeping:
     wanted: bool
     just_turned_off: bool  # in this run, so the page has to erase what it kept of what it shows
+
+
+@dataclass
+class _Switch:
+    on: bool
+    cases: dict[str, Case[Any]] = field(default_factory=dict)  # of each page
+    turned: bool = False  # since it was last drawn
+    cookie_is_old: bool = False  # it was turned during this visit to the page
+
+    def turn(self, on: bool, case: Case[Any] | None) -> None:
+        if on == self.on:
+            return
+        self.on, self.turned, self.cookie_is_old = on, True, True
+        if case and on:
+            case.reopen()
+        elif case and case.questioned:
+            try:
+                for other in self.cases.values():  # Identify hands its signature on to Verify
+                    if other.questioned == case.questioned:
+                        other.erase()
+            except (InputError, WorkspaceError) as error:
+                announce("error", str(error))
 
 
 def remembered(slot: str, inputs: object, make: Callable[[], Result]) -> Result:
@@ -35,62 +53,73 @@ def remembered(slot: str, inputs: object, make: Callable[[], Result]) -> Result:
     return held[slot][1]
 
 
-def current_check(
-    slot: str, questioned: Upload, against: list[object], make: Callable[[], Result]
-) -> CurrentCheck[Result]:
-    checks: dict[str, CurrentCheck[Result]] = st.session_state.setdefault("checks", {})
-    last = checks.get(slot)
-    earlier = last if last and last.questioned is questioned else None
-    if earlier is None or earlier.against != against:
-        checks[slot] = CurrentCheck(
-            questioned, against, make(), earlier if earlier and earlier.kept_as else earlier and earlier.earlier
-        )
-    return checks[slot]
+def case_on(slot: str, workspace: Workspace) -> Case[Any]:
+    return _switch().cases.setdefault(slot, Case(workspace.history))
 
 
-def keep_switch() -> Keeping:
-    """It is part of the page's address, so that a reload does not turn it back on."""
-    st.session_state["keep-switched"] = st.session_state.pop("keep-switching", False)
+def keeping_wanted() -> bool:
+    return _switch().on
+
+
+def keep_switch(case: Case[Any] | None = None) -> Keeping:
+    """One setting for all pages, which only the user's hand turns on. Turning it off erases what is kept of `case`."""
+    switch, stayed = _switch(), stays("keep")
     wanted = st.toggle(
         "Keep checks in History",
-        True,
-        help="Off: nothing is written to disk. Turning it off also erases the check on screen.",
+        switch.on,
+        help="Off: nothing is written to disk. Turning it off also erases what was kept of the signatures on screen.",
         key="keep",
-        on_change=lambda: st.session_state.update({"keep-switching": True}),
-        bind="query-params",
-        persist_state="session",
+        on_change=lambda: switch.turn(st.session_state["keep"], case),  # at once, since the user may be leaving
     )
-    return Keeping(wanted, st.session_state["keep-switched"] and not wanted)
+    switch.turn(wanted, case)  # the next click can cut a callback short
+    switch.cookie_is_old &= stayed
+    if switch.cookie_is_old or not wanted:  # a tab that is merely still on must not undo another's "off"
+        set_cookie("keep", "on" if wanted else "off", lasting=True)
+    turned, switch.turned = switch.turned and stayed, False
+    return Keeping(wanted, turned and not wanted)
 
 
-def keep(workspace: Workspace, check: CurrentCheck[Result], save: Callable[[], str]) -> None:
-    """A check is stored or erased only when it is made, or when the switch is turned while it is on screen."""
-    history, wanted, switched = workspace.history, st.session_state["keep"], st.session_state["keep-switched"]
-    if switched and not wanted and check.kept_as:
-        history.delete([check.kept_as])
-        check.kept_as = None
-    elif wanted and not check.kept_as and (switched or not check.settled):
-        earlier = check.earlier
-        earlier_note = history.note(earlier.kept_as) if earlier and earlier.kept_as else ""
-        # A signature that was erased from the history, or with its owner, is not brought back by a page's memory.
-        if switched or earlier_note is not None:
-            check.kept_as = save()
-        if earlier and earlier.kept_as and earlier_note == "" and check.against[:-1] == earlier.against:
-            history.drop_superseded(earlier.kept_as)  # references added one by one make one check
-    check.settled = True
-    if check.kept_as and (note := history.note(check.kept_as)) is not None:
-        note_field(workspace, check.kept_as, note, "Kept in History. Add a note, if you like")
-    else:
-        st.caption("This check is not kept.")
+def show_standing(workspace: Workspace, case: Case[Any]) -> None:
+    """What the history holds of the signature on screen."""
+    standing, entry = case.standing()
+    if entry and standing == "kept":
+        label = "Kept in History. Add a note, if you like"
+        note_field(workspace, entry.id, workspace.history.note(entry.id) or "", label)
+        return
+    said, offers = ["This check is not kept."] if case.shown else [], {"Keep it": False}
+    if entry and standing == "kept as it was":
+        said, offers = ["History has this check as it was answered before."], {"Keep this answer instead": False}
+    elif entry:
+        person = entry.answer.question.claim.person
+        signer = workspace.people.names().get(person or "", "the earlier references")
+        said.append(f"History has this signature's check against {signer}.")
+        offers = {"Keep this one too": False, "Keep it instead": True}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if said:
+            remark(" ".join(said))
+        for label, instead in offers.items() if case.shown and keeping_wanted() else ():
+            if st.button(label, key=f"keep-{instead}-{id(case.shown)}"):
+                with errors_shown():
+                    case.keep(instead=instead)
+                    st.rerun()
 
 
-def kept_facts(workspace: Workspace, check: CurrentCheck[Result]) -> list[tuple[str, str]]:
+def kept_facts(workspace: Workspace, case: Case[Any]) -> list[tuple[str, str]]:
     """For its report."""
-    return [("Note", (check.kept_as and workspace.history.note(check.kept_as)) or "")]
+    standing, entry = case.standing()
+    return [("Note", (entry and standing != "kept against another" and workspace.history.note(entry.id)) or "")]
 
 
 def note_field(workspace: Workspace, check_id: str, note: str, label: str) -> None:
-    typed = st.text_input(label, note, key=f"note-{check_id}-{hash(note)}", placeholder="A case number, a remark")
-    if typed != note:
-        workspace.history.set_note(check_id, typed)
-        st.rerun()
+    def save(typed: str) -> None:
+        if workspace.history.note(check_id) not in (None, typed):
+            workspace.history.set_note(check_id, typed)
+
+    st.text_input(
+        label, placeholder="A case number, a remark", on_change="ignore", **draft(f"note-{check_id}", note, save)
+    )
+
+
+def _switch() -> _Switch:
+    switch: _Switch = st.session_state.setdefault("keep-switch", _Switch(cookie("keep") != "off"))
+    return switch

@@ -1,13 +1,15 @@
 """What every page has around it."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import streamlit as st
 
 from siglib.errors import InputError, WorkspaceError
 from siglib.ui import WEB, web_file
+from siglib.ui.drafts import carry_drafts
+from siglib.ui.presence import watching
 from siglib.ui.text import Tone, notice
 
 DEMO_VARIABLE = "SIGLIB_DEMO"  # set while the workspace is that of `siglib app --demo`
@@ -19,6 +21,15 @@ def page_frame(title: str, *reminders: Callable[[], None]) -> Iterator[None]:
     st.set_page_config(f"{title} · Siglib", page_icon=str(WEB / "icon.svg"), layout="wide")
     st.logo(str(WEB / "logo.svg"), size="large")
     st.html(f"<style>{web_file('page.css')}</style>")
+    with st.container(key="unseen-drafts"):
+        carry_drafts()
+    with watching(title):
+        _top(title, reminders)
+        with errors_shown():
+            yield
+
+
+def _top(title: str, reminders: Sequence[Callable[[], None]]) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="title"):
         st.title(title, anchor=False, width="content")
         st.space("stretch")
@@ -34,8 +45,6 @@ def page_frame(title: str, *reminders: Callable[[], None]) -> Iterator[None]:
     with st.container():  # always there, so that a message does not shift the page's other elements
         for tone, message in st.session_state.pop("announcements", []):
             notice(tone, message)
-    with errors_shown():
-        yield
 
 
 @contextmanager
@@ -59,5 +68,5 @@ def scroll_to_answer(occasion: int) -> None:
 def scroll_to(selector: str, occasion: int) -> None:
     """One for a page."""
     script = f"document.querySelector('{selector}')?.scrollIntoView({{behavior: 'smooth', block: 'nearest'}})"
-    with st.container(key="scroller"):
+    with st.container(key="unseen-scroller"):
         st.html(f"<script data-occasion='{occasion:d}'>{script}</script>", unsafe_allow_javascript=True)

@@ -54,7 +54,7 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
                 paste_box(f"{key}-paste", held.receive)
         if phone_tab.open or is_listening(f"{key}-phone"):
             with phone_tab:
-                phone(f"{key}-phone", held.receive)
+                phone(f"{key}-phone", held.receive, "references" if several else "one")
         if camera_tab.open and camera_tab.toggle("Turn the camera on", key=f"{key}-camera-on"):
             label = "Fill the picture with the signature, in even light"
             camera_tab.camera_input(label, key=camera, on_change=photographed, resolution="1080p")

@@ -39,14 +39,26 @@ class Data:
 Chooser = Callable[[Workspace, Method, Run | None], Data | None]  # is given the run that the form starts over from
 
 
-def choose_dataset(workspace: Workspace, method: Method, earlier: Run | None) -> Data:
-    names = workspace.datasets.names(method.kind)
-    if earlier and earlier.dataset in names:
-        st.session_state[f"{method.name}-dataset"] = earlier.dataset
+def choose_dataset(workspace: Workspace, method: Method, earlier: Run | None) -> Data | None:
+    """When the dataset that was chosen is gone, no other takes its place."""
+    names, key = workspace.datasets.names(method.kind), f"{method.name}-dataset"
+    if earlier:
+        st.session_state[key] = st.session_state[f"{key}-wanted"] = earlier.dataset
+    wanted = st.session_state.setdefault(f"{key}-wanted", names[0])
+    if st.session_state.get(key) not in names:
+        st.session_state[key] = wanted if wanted in names else None
     name = st.selectbox(
-        "Dataset", names, help="Import your own under Datasets.", key=f"{method.name}-dataset", persist_state="session"
+        "Dataset", names, index=None, help="Import your own under Datasets.", key=key, persist_state="session"
     )
-    return Data(workspace.datasets.for_training(name, method.kind))
+    if name is None:
+        notice("warning", f"The dataset {wanted} is no longer in this workspace. Choose one, or import it again.")
+        return None
+    st.session_state[f"{key}-wanted"] = name
+    dataset = workspace.datasets.for_training(name, method.kind)
+    run: Run | None = st.session_state.get("started-from")
+    if run and (run.method, run.dataset) == (method.name, name) and run.fingerprint not in ("", dataset.fingerprint):
+        notice("info", f"{name} no longer holds the same signatures as it did for run {run.id}.")
+    return Data(dataset)
 
 
 def lab_page(method: Method, choose: Chooser = choose_dataset, shortcuts: Mapping[str, str] | None = None) -> None:
@@ -83,7 +95,7 @@ def lab_page(method: Method, choose: Chooser = choose_dataset, shortcuts: Mappin
 
 def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts: Mapping[str, str]) -> None:
     starts = st.session_state.setdefault(f"{method.name}-starts", {"default": {}, **method.settings.presets})
-    if earlier := st.session_state.pop("rerun", None):
+    if earlier := _run_to_start_from(workspace, method):
         known = {name: value for name, value in earlier.settings.items() if name in method.settings.model_fields}
         starts[f"run {earlier.id}"] = known
         st.session_state[f"{method.name}-reruns"] = st.session_state.get(f"{method.name}-reruns", 0) + 1
@@ -140,6 +152,19 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
         own = method.settings.presets[name]
         changes = {key: value for key, value in values.items() if value != start[key] and key not in own}
         offer_to_run(label, f"run-{name}", partial(plan, method, changes=changes, preset=name, scheduler=scheduler))
+
+
+def _run_to_start_from(workspace: Workspace, method: Method) -> Run | None:
+    """Once, so that changes to the form stay. The address names it, so that a reload starts from it again."""
+    named, last = st.query_params.get("from"), st.session_state.get("started-from")
+    if not named or (last and last.id == named):
+        return None
+    run = workspace.runs.with_id(named)
+    if not run or run.method != method.name:
+        notice("warning", "The run to start from no longer exists. The form has neither its dataset nor its settings.")
+        return None
+    st.session_state["started-from"] = run
+    return run
 
 
 def _choose_preset(method: Method, names: list[str], data: Data | None) -> str:

@@ -3,11 +3,21 @@
 import streamlit as st
 
 from siglib.methods import method_named
+from siglib.ui.cookies import choice, choose, set_cookie
+from siglib.ui.text import notice
 from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel, Task
 from siglib.workspace import Workspace
 
 BUILT_IN = "built-in"
+
+
+def chosen_run(task: Task) -> str:
+    return choice(f"{task}-model", BUILT_IN)
+
+
+def use_run(task: Task, run: str) -> None:
+    choose(f"{task}-model", run)
 
 
 def choose_model(workspace: Workspace, task: Task) -> Model | ChosenModel | None:
@@ -16,15 +26,18 @@ def choose_model(workspace: Workspace, task: Task) -> Model | ChosenModel | None
         run: f"{method_named(method).title} on {dataset} (run {run})"
         for run, method, dataset in workspace.runs.able_to(task)
     }
-    if len(labels) == 1:
-        return None
-    chosen = st.selectbox(
-        "Model",
-        labels,
-        format_func=labels.__getitem__,
-        key=f"{task}-model",
-        persist_state="session",
-        bind="query-params",
-        width=520,
-    )
-    return None if chosen == BUILT_IN else workspace.runs.model(chosen, task)
+    last, usable = chosen_run(task), set(labels)
+    labels.setdefault(last, f"Run {last} (deleted)")  # it stays chosen, and pointed out, until the user moves on
+    chosen = BUILT_IN
+    if len(labels) > 1:
+        key = f"{task}-model-{last in usable}"
+        with st.container(width=520):
+            chosen = st.selectbox(
+                "Model", labels, list(labels).index(last), labels.__getitem__, key=key,
+                on_change=lambda: use_run(task, st.session_state[key]),
+            )  # fmt: skip
+            use_run(task, chosen)
+            if chosen not in usable:
+                notice("warning", f"The model that you chose, of run {chosen}, was deleted. The built-in one answers.")
+    set_cookie(f"{task}-model", chosen)
+    return workspace.runs.model(chosen, task) if chosen in usable - {BUILT_IN} else None

@@ -43,9 +43,11 @@ def choose_signature(workspace: Workspace, method: Method, earlier: Run | None) 
     return Data(image_dataset(given[0]), {"first": 1, "images": 1}, lambda: workspace.datasets.keep_image(given[0]))
 
 
-def _picked(workspace: Workspace, method: Method, earlier: Run | None) -> Data:
+def _picked(workspace: Workspace, method: Method, earlier: Run | None) -> Data | None:
     with st.grid(min_column_width=210):
-        dataset = choose_dataset(workspace, method, earlier).dataset
+        if not (data := choose_dataset(workspace, method, earlier)):
+            return None
+        dataset = data.dataset
         samples, key = in_order(dataset), f"gan-{dataset.fingerprint}"
         if not samples:
             return Data(dataset)

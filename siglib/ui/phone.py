@@ -2,16 +2,20 @@
 
 import math
 import time
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
 import streamlit as st
 
 from siglib.guest.addresses import addresses
+from siglib.reading import Upload
 from siglib.ui import web_file
 from siglib.ui.frame import errors_shown
+from siglib.ui.gallery import show_signature
+from siglib.ui.presence import on_screen, stays
 from siglib.ui.text import notice
 from siglib.ui.widgets import Receiver, drawn
+from siglib.wording import counted
 
 if TYPE_CHECKING:
     from siglib.guest.hosting import GuestServer
@@ -20,16 +24,41 @@ MINUTES = 15
 POLL_SECONDS = 0.5
 
 
+Takes = Literal["references", "attempts", "one"]
+
+
 @dataclass
 class _Line:
     """A browser session has one server, which all its pages share."""
 
     server: "GuestServer | None" = None
     listener: str = ""  # the key of the one place that takes what arrives
+    place: str = ""  # that key, and what it last took signatures as
+    waiting: list[Upload] = field(default_factory=list)  # what came while that place was not on screen
+    missed_by: str = ""  # the place that would have taken the last of them
+
+    def set_aside(self) -> bool:
+        came = len(self.server.drawings) if self.server else 0
+        for _ in range(came):
+            assert self.server
+            self.waiting.append(drawn(self.server.drawings.popleft(), "phone"))
+            self.missed_by = self.place
+        return came > 0
+
+    def take(self, upload: Upload, receive: Receiver) -> None:
+        if upload in self.waiting:  # and not a second click
+            receive([upload])
+            self.waiting.remove(upload)
+            self.missed_by = ""
+
+    def listen_at(self, key: str) -> None:
+        self.set_aside()
+        self.listener = key
 
     def hang_up(self) -> None:
         if self.server:
             self.server.stop()
+        self.set_aside()
         self.server = None
 
 
@@ -38,10 +67,23 @@ def _line() -> _Line:
     return _Line()
 
 
-def phone(key: str, receive: Receiver) -> None:
-    """Lets the user start the guest server. Each signature from it goes to `receive`, and the page then reruns."""
-    line = _line()
+def phone(key: str, receive: Receiver, takes: Takes) -> None:
+    """Lets the user start the guest server. A signature that comes while this is on screen goes to `receive`.
+
+    One that it missed is checked on the user's return. References, and several, wait until the user places them.
+    """
+    line, place = _line(), f"{key}-{takes}"
+    stayed = stays(place)
+    if line.listener == key:
+        if not stayed:
+            line.set_aside()
+        line.place = place
+        if not stayed and takes != "references" and line.missed_by == place and len(line.waiting) == 1:
+            line.take(line.waiting[0], receive)
+            st.rerun()
     with st.container(key=key):
+        with st.container():
+            _show_waiting(line, key, receive, takes)
         if not (line.server and (line.server.running or line.server.drawings)):
             _offer(line, key)
         elif line.listener != key:
@@ -50,11 +92,12 @@ def phone(key: str, receive: Receiver) -> None:
                 icon=":material/smartphone:",
                 help="The same code stays valid.",
                 key=f"{key}-listen",
-                on_click=lambda: setattr(line, "listener", key),
+                on_click=line.listen_at,
+                args=(key,),
             )
         else:
             _invite(line.server)
-            _listen(line, line.server, key, receive)
+            _listen(line, line.server, key, receive, takes)
 
 
 def is_listening(key: str) -> bool:
@@ -62,8 +105,24 @@ def is_listening(key: str) -> bool:
 
 
 def phone_reminder() -> None:
-    """For every page, so that a port never stands open unnoticed."""
+    """For every page, so that a port never stands open unnoticed, nor a signature unseen."""
     line = _line()
+
+    @st.fragment(run_every=2 * POLL_SECONDS)
+    def watch() -> None:
+        if not on_screen(line.place) and line.set_aside():
+            st.rerun()
+
+    if line.server:
+        with st.container(key="unseen-phone"):
+            watch()
+    if line.waiting:
+        st.badge(
+            f"{counted(len(line.waiting), 'signature')} from the phone waiting",
+            icon=":material/inbox:",
+            color="orange",
+            help="Open the Phone tab where it belongs, and use it there.",
+        )
     if line.server and line.server.running:
         st.badge(f"Phones can sign at {line.server.address}", icon=":material/smartphone:")
         st.button("Stop", key="phone-hang-up", type="tertiary", on_click=line.hang_up)
@@ -72,6 +131,21 @@ def phone_reminder() -> None:
 def guest_files() -> dict[str, str]:
     page = web_file("guest.html").format(pad=web_file("pad.html"))
     return {"": page} | {name: web_file(name) for name in ("guest.js", "guest.css", "pad.js", "widgets.css")}
+
+
+def _show_waiting(line: _Line, key: str, receive: Receiver, takes: Takes) -> None:
+    if line.waiting:
+        notice("info", "Sent by the phone, and not used yet:")
+    for upload in line.waiting:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(width=130, gap="xxsmall"), errors_shown():
+                show_signature(upload.signature, upload.name)
+            label = "Add as a reference" if takes == "references" else "Use it here"
+            st.button(label, key=f"{key}-use-{id(upload)}", on_click=line.take, args=(upload, receive))
+            st.button(
+                "Discard", key=f"{key}-drop-{id(upload)}", type="tertiary",
+                on_click=line.take, args=(upload, lambda _: None),
+            )  # fmt: skip
 
 
 def _offer(line: _Line, key: str) -> None:
@@ -122,13 +196,17 @@ def _invite(server: "GuestServer") -> None:
                 st.caption("If the page does not load, a firewall or a guest Wi-Fi may keep devices apart.")
 
 
-def _listen(line: _Line, server: "GuestServer", key: str, receive: Receiver) -> None:
+def _listen(line: _Line, server: "GuestServer", key: str, receive: Receiver, takes: Takes) -> None:
     @st.fragment(run_every=POLL_SECONDS)
     def collect() -> None:
         arrived = len(server.drawings)
         for _ in range(arrived):
             receive([drawn(server.drawings[0], "phone")])
             server.drawings.popleft()  # only now, since a rerun can cut `receive` short
+            if takes == "one":  # the next would push it out unseen
+                line.set_aside()
+                line.missed_by = ""
+                break
         if arrived or not server.running:
             st.rerun()
         st.caption(

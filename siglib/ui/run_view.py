@@ -13,6 +13,7 @@ from siglib.methods import method_named, module_of
 from siglib.methods.base import DEMO_PRESET
 from siglib.rows import Row
 from siglib.signature import Signature
+from siglib.ui.model_choice import use_run
 from siglib.ui.results import RunView
 from siglib.ui.settings_form import label_of
 from siglib.ui.text import caption, heading, notice
@@ -71,11 +72,11 @@ def download_buttons(rows: Callable[[], list[Row]], stem: str) -> None:
 def _actions(run: Run) -> None:
     with st.container(horizontal=True):
         if run.task and st.button(f"Use on {run.task.capitalize()}", type="primary", key=f"use-{run.id}"):
-            st.session_state[f"{run.task}-model"] = run.id
+            use_run(run.task, run.id)
             st.switch_page(f"pages/{run.task}.py")
         if st.button("Rerun with changes", key=f"rerun-{run.id}"):
-            st.session_state["rerun"] = run
-            st.switch_page(f"pages/{module_of(run.method)}.py", query_params={"show": run.id})
+            st.session_state.pop("started-from", None)
+            st.switch_page(f"pages/{module_of(run.method)}.py", query_params={"show": run.id, "from": run.id})
 
 
 def _record(workspace: Workspace, run: Run, view: RunView) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 from pydantic.fields import FieldInfo
 
 from siglib.methods.base import Settings
+from siglib.ui.drafts import draft
 
 
 def label_of(name: str) -> str:
@@ -51,10 +52,8 @@ def sweep_form(settings: type[Settings], values: Mapping[str, object], key: str)
             choices = ("false", "true") if field.annotation is bool else get_args(field.annotation)
             texts[name] = st.text_input(
                 f"Values of {name.replace('_', ' ')}",
-                ", ".join(map(str, choices or [values[name]])),
                 help="Separated by commas. 1-9 stands for the whole numbers from 1 to 9.",
-                key=f"{key}-sweep-{name}",
-                persist_state="session",
+                **draft(f"{key}-sweep-{name}", ", ".join(map(str, choices or [values[name]]))),
             )
     return texts
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from siglib.ui.cookies import choice, choose, set_cookie
 from siglib.ui.text import table
 from siglib.verification.decisions import MATCH_FROM, Strictness
 from siglib.verification.verdict import Verdict
@@ -11,18 +12,21 @@ COSTS = {"Forgeries accepted": "skilled_accepted", "Inconclusive": "inconclusive
 
 
 def choose_strictness() -> Strictness:
-    return st.segmented_control(
+    last = choice("strictness", "balanced")
+    chosen: Strictness = st.segmented_control(
         "Strictness",
         list(MATCH_FROM),
-        default="balanced",
+        default=next((level for level in MATCH_FROM if level == last), "balanced"),
         required=True,
         format_func=str.capitalize,
         help="How much evidence a match takes. Stricter lets fewer forgeries pass, and is more often inconclusive. "
         "The measured figures come with each answer.",
         key="strictness",
-        persist_state="session",
-        bind="query-params",
+        on_change=lambda: choose("strictness", st.session_state["strictness"]),
     )
+    choose("strictness", chosen)
+    set_cookie("strictness", chosen)
+    return chosen
 
 
 def show_costs(verdict: Verdict) -> None:

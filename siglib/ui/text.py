@@ -29,6 +29,11 @@ def caption(text: str) -> None:
     st.html(f'<p class="plain-caption" title="{escape(text)}">{escape(text)}</p>')
 
 
+def remark(text: str) -> None:
+    """A caption that wraps."""
+    st.html(f'<p class="remark">{escape(text)}</p>', width="content")
+
+
 def table(header: list[str], rows: list[list[str]]) -> None:
     head = "".join(f'<th scope="col">{escape(cell)}</th>' for cell in header)
     body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in rows)
