@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import cv2
 
 Outcome = TypeVar("Outcome")
-MOST_PROCESSES = 8
+MAX_PROCESSES = 8
 
 
 def processes_for(items: int, *, worth_it: int) -> int:
     """One, which means none but this, unless there are enough items to pay for starting them."""
-    return min(MOST_PROCESSES, os.cpu_count() or 1) if items > worth_it else 1
+    return min(MAX_PROCESSES, os.cpu_count() or 1) if items > worth_it else 1
 
 
 def in_processes(work: Callable[..., Outcome], calls: Iterable[tuple[Any, ...]], processes: int) -> Iterator[Outcome]:

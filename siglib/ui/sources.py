@@ -5,9 +5,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from siglib.readers.sources import Entry, Source
+from siglib.readers.sources import Entry, Source, typed_path
 
-LARGEST_UPLOAD_MB = 300  # an upload is held in memory; a path is read file by file
 ZIP, FOLDER, PATH = "A zip", "A folder", "A path on this computer"
 
 
@@ -23,12 +22,13 @@ def choose_source(key: str, *, loose: str = "") -> Given | None:
     way = st.segmented_control("From", ways, default=ways[0], required=True, wrap=True)
     key = f"{key}-{ways.index(way)}"
     if way == ZIP:
-        file = st.file_uploader("Zip file", "zip", key=key, max_upload_size=LARGEST_UPLOAD_MB)
+        file = st.file_uploader("Zip file", "zip", key=key)
         return Given(Path(file.name).stem, file) if file else None
     if way == PATH:
         label = "List, folder or zip" if loose else "Folder or zip"
-        typed = st.text_input(label, key=key, help="The quickest way for many files.").strip().strip('"')
-        return Given(Path(typed).stem, Path(typed).expanduser()) if typed else None
+        typed = st.text_input(label, key=key, help="The quickest way for many files, and for large ones.")
+        path = typed_path(typed)
+        return Given(path.stem, path) if typed.strip(' "') else None
     if way == FOLDER:
         files = st.file_uploader("Folder", accept_multiple_files="directory", key=key)
     else:
