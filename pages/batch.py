@@ -1,7 +1,7 @@
 """Check many files at once."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
 
 import streamlit as st
@@ -17,31 +17,32 @@ from siglib.ui.model_choice import choose_model
 from siglib.ui.printing.report import verdict_report
 from siglib.ui.sources import choose_source
 from siglib.ui.strictness import choose_strictness
-from siglib.ui.text import heading, notice
+from siglib.ui.text import answer, heading, notice
 from siglib.ui.verdict_view import SYMBOLS, show_answer, show_why
 from siglib.wording import counted
 from siglib.workspace import Workspace
-from siglib.workspace.batch import DOUBTFUL_FIRST, ERROR, Batch, Outcome, doubtful_first, file_decision
+from siglib.workspace.batch import NOBODY_CLAIMED, Batch, Outcome, co_signed, doubtful_first, file_decision
 from siglib.workspace.claims import open_claims
 from siglib.workspace.export import as_csv, as_excel
-from siglib.workspace.people import Person
+from siglib.workspace.signers import DOUBTFUL_FIRST, ERROR
 
 PAGE = 100
 HOW = (
     "Say whose each file is in one of these ways: a CSV or Excel list with the columns `file` and `person`, given with "
     "the files; a folder named after each person; or file names that hold the name. Or choose one person for all. "
-    "If nobody is named, each signature is identified first."
+    "Loose files that name nobody are identified first."
 )
+IDENTIFY = "identify"  # among people's ids
 
 workspace = Workspace()
 people = workspace.people.all()
 by_id = {person.id: person for person in people}
 
 
-def start(source: Source, checker: Batch, person: Person | None = None) -> None:
+def start(source: Source, checker: Batch, claimed: str | None = None) -> None:
     with errors_shown():
-        claims = open_claims(source, checker.people, person)
-        st.session_state["batch"] = RunningBatch(checker, claims, keep=st.session_state.get("keep", True))
+        claims = open_claims(source, checker.people, by_id.get(claimed or ""), identify=claimed == IDENTIFY)
+        st.session_state["batch"] = RunningBatch(checker, claims, keep=keeping.wanted)
         st.rerun()
 
 
@@ -60,15 +61,29 @@ def show_progress(batch: RunningBatch) -> None:
     done, total = len(batch.files), len(batch.claims)
     st.progress(done / total, f"{done:,} of {counted(total, 'file')}. It goes on while you visit other pages.")
     st.button("Stop", on_click=batch.stop)
+    st.caption(what_is_kept(batch))
+
+
+def what_is_kept(batch: RunningBatch) -> str:
+    """As History has it now, since checks can be deleted there."""
+    if batch.running and batch.keeping:
+        return "Its checks go into History. Turn the switch off to erase them."
+    if kept := len(workspace.history.checks(batch.kept_ids())):
+        return f"In History: {counted(kept, 'check')} of this batch."
+    return "Nothing of this batch is kept."
+
+
+def all_enrolled(file: Sequence[Outcome], enrolled: Container[str]) -> bool:
+    return all(person.id in enrolled for one in file for person in (one.person, one.signer) if person)
 
 
 def show_results(batch: RunningBatch) -> None:
     if batch.error:
         notice("error", batch.error)
-    if left := len(batch.claims) - len(batch.files):
-        notice("warning", f"Stopped with {counted(left, 'file')} not checked.")
-    files = [file for file in batch.files if all(not one.person or one.person.id in by_id for one in file)]
-    if gone := len(batch.files) - len(files):
+    if left := batch.not_reached():
+        notice("warning", f"Stopped with {counted(len(left), 'file')} not checked.")
+    files = [file for file in batch.files + left if all_enrolled(file, by_id)]
+    if gone := len(batch.claims) - len(files):
         notice("info", f"Left out: {counted(gone, 'file')} of someone who has since been forgotten.")
     if not files:
         return
@@ -76,14 +91,17 @@ def show_results(batch: RunningBatch) -> None:
     with st.grid(min_column_width=120):
         for decision in filter(counts.get, DOUBTFUL_FIRST):
             st.metric(label(decision), f"{counts[decision]:,}")
+    if said := co_signed(files):
+        notice("info", said)
+    if any(not (claim.person or claim.problem) for claim in batch.claims):
+        notice("info", NOBODY_CLAIMED)
     with st.container(horizontal=True, vertical_alignment="center"):
         for name, suffix, writer in (("CSV", "csv", as_csv), ("Excel", "xlsx", as_excel)):
             st.download_button(
                 name, partial(exported, writer, outcomes), f"batch.{suffix}",
                 icon=":material/download:", on_click="ignore",
             )  # fmt: skip
-        kept = "All checks are kept in History." if batch.kept else "Nothing is kept."
-        st.caption(f"The doubtful files come first. Tick a row to see why. {kept}")
+        st.caption(f"The doubtful files come first. Tick a row to see why. {what_is_kept(batch)}")
     first = page_start(len(outcomes), PAGE, f"batch-{id(batch)}")
     shown = outcomes[first : first + PAGE]
     chosen = st.dataframe(
@@ -107,7 +125,7 @@ def show_results(batch: RunningBatch) -> None:
 def exported(writer: Callable[[Sequence[Row]], bytes], outcomes: list[Outcome]) -> bytes:
     """On a click, by when someone may have been forgotten in another tab."""
     enrolled = workspace.people.names()
-    return writer([one.row for one in outcomes if not one.person or one.person.id in enrolled])
+    return writer([one.row for one in outcomes if all_enrolled([one], enrolled)])
 
 
 def label(decision: str) -> str:
@@ -116,7 +134,10 @@ def label(decision: str) -> str:
 
 def table_row(batch: RunningBatch, outcome: Outcome) -> dict[str, object]:
     row = outcome.row
-    row |= {"result": label(outcome.decision), "signature": batch.thumbnails.get(id(outcome))}
+    row |= {
+        "result": "? Co-signer" if outcome.co_signer else label(outcome.decision),
+        "signature": batch.thumbnails.get(id(outcome)),
+    }
     return {
         name.capitalize(): row[name] for name in ("result", "file", "signature", "person", "page", "score", "remark")
     }
@@ -129,12 +150,24 @@ def show_outcome(batch: RunningBatch, outcome: Outcome) -> None:
         return
     questioned = remembered("batch", outcome, lambda: batch.signature(outcome))
     verifier, references = batch.checker.verifier(outcome.person)
-    show_answer(outcome.verdict)
+    if outcome.co_signer:
+        answer("info", "?", "A co-signer?", outcome.remark)
+    else:
+        show_answer(outcome.verdict)
     difference = verifier.explain(questioned.signature, outcome.verdict)
     show_why(outcome.verdict, difference, questioned.signature, references[outcome.verdict.nearest].signature)
     verdict, name = outcome.verdict, outcome.person.name
     report_button(lambda: verdict_report(verdict, difference, questioned, references, name), questioned, "report")
 
+
+current: RunningBatch | None = st.session_state.get("batch")
+with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+    st.markdown("Check many signatures or documents, each against the person who is said to have signed it.")
+    keeping = keep_switch()
+if current and keeping.just_turned_off:
+    current.erase(workspace)
+elif current and not keeping.wanted:  # turned off on another page, about another check
+    current.keeping = False
 
 if not people:
     notice("info", "Nobody enrolled yet. A batch checks each file against a person from the People page.")
@@ -144,26 +177,22 @@ if not people:
         start(example(), Batch(workspace, workspace.people.all()))
     st.stop()
 
-current: RunningBatch | None = st.session_state.get("batch")
-with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-    st.markdown("Check many signatures or documents, each against the person who is said to have signed it.")
-    keep_switch()
 with st.container(border=True):
     source = choose_source("batch", loose="Files, with or without a list")
     st.caption(HOW)
     with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
         claimed = st.selectbox(
-            "One person for all", by_id, index=None, format_func=lambda key: by_id[key].name, width=260,
+            "One person for all", [IDENTIFY, *by_id], index=None, width=260,
+            format_func=lambda key: by_id[key].name if key in by_id else "Whoever it is identified as",
             placeholder="As the list or the names say", help="A list's own person column still comes first.",
         )  # fmt: skip
         strictness = choose_strictness()
         model = choose_model(workspace, "verify")
-    busy, person = bool(current and current.running), by_id.get(claimed or "")
-    if st.button("Check them", type="primary", disabled=busy):
+    if st.button("Check them", type="primary", disabled=bool(current and current.running)):
         if source is None:
             notice("error", "Give files, a zip, a folder or a path first.")
         else:
-            start(source.content, Batch(workspace, people, model, strictness), person)
+            start(source.content, Batch(workspace, people, model, strictness), claimed)
 
 with st.container():
     if current and current.running:

@@ -14,8 +14,7 @@ from siglib.cli.batch import batch
 from siglib.errors import InputError
 from siglib.limits import MAX_BATCH
 from siglib.readers.lists import parse_list
-from siglib.verification.verdict import Verdict
-from siglib.workspace.batch import Batch, Outcome, file_decision
+from siglib.workspace.batch import Batch
 from siglib.workspace.claims import open_claims
 from siglib.workspace.path_names import NamesInPaths
 from siglib.workspace.people import Person
@@ -70,6 +69,7 @@ LISTS = {
     "plain": as_text([("file", "person"), *CLAIMS]),
     "semicolons and a mark": as_text([("File name", "Claimed person"), *CLAIMS], ";", "utf-8-sig"),
     "Excel's Unicode text": as_text([("FILE", "Name"), *CLAIMS], "\t", "utf-16"),
+    "Excel's plain CSV": as_text([("file", "person"), *CLAIMS], encoding="cp1252"),
     "titled": as_text(
         [("Cheques",), (), ("No", "Signer", "Path"), *((1, who, file) for file, who in CLAIMS), ("", "")]
     ),
@@ -81,8 +81,8 @@ LISTS = {
 
 @pytest.mark.parametrize("form", LISTS)
 def test_a_list_as_people_save_it(form):
-    assert [(line.file, line.person, line.overflows) for line in parse_list(LISTS[form])] == [
-        (*claim, False) for claim in CLAIMS
+    assert [(line.file, line.person, line.problem) for line in parse_list(LISTS[form])] == [
+        (*claim, "") for claim in CLAIMS
     ]
 
 
@@ -124,7 +124,7 @@ def test_bad_lines_do_not_stop_the_rest_and_the_doubtful_come_first(folder, work
         ("a.json", "Doe", "Jo"),
         ("a\0", ZOE),
     ]
-    (folder / "list.csv").write_bytes(as_text([("file", "person"), *CLAIMS, *bad]) + "a.json,Zoë\n".encode("cp1252"))
+    (folder / "list.csv").write_bytes(as_text([("file", "person"), *CLAIMS, *bad]) + "a.json,Иван\n".encode("cp1251"))
     result = run(folder / "list.csv", "--json")
     rows = json.loads(result.stdout)
     assert result.exit_code == 2
@@ -140,7 +140,7 @@ def test_a_zip_is_checked_by_its_list_which_reaches_no_other_file(folder, tmp_pa
     (tmp_path / "x.zip").write_bytes(
         zipped({"a.json": FILES["a.json"].data, "unlisted": b"x", "list.csv": as_text(listed)}).read()
     )
-    assert [row[1:] for row in outcomes(tmp_path / "x.zip")] == [(None, "error"), (ZOE, "error"), (ZOE, "match")]
+    assert [row[1:] for row in outcomes(tmp_path / "x.zip")] == [(ZOE, "error"), (None, "error"), (ZOE, "match")]
     assert workspace.history.ids() == []
 
 
@@ -160,22 +160,12 @@ def test_folders_and_file_names_say_whose_they_are(folder):
         ("x/last will.pdf", None),
         ("Zoe Ng/2026/a.png", ZOE),
         ("x/lease_zoë_ng_signed.pdf", ZOE),
-        ("x/Zoë Ng and Al Roe.pdf", None),
         ("x/Al Roe 2.png", "Al Roe 2"),
     ],
 )
 def test_a_path_names_one_person_or_nobody(path, name):
     found = NamesInPaths([Person(one, one, ()) for one in (ZOE, "Will", "Al Roe", "Al Roe 2")]).find(path)
     assert (found and found.name) == name
-
-
-def test_an_imitation_beside_a_match_makes_the_file_doubtful_and_a_second_signer_does_not():
-    def outcome(decision, unrelated=False):
-        verdict = Verdict(decision, 0.0, 5, 0, "", "balanced", 1, -1, unrelated=unrelated)
-        return Outcome(None, decision, verdict=verdict)
-
-    assert file_decision([outcome("match"), outcome("no match")]) == "no match"
-    assert file_decision([outcome("match"), outcome("no match", unrelated=True)]) == "match"
 
 
 def test_with_nobody_named_each_is_identified_first(folder):

@@ -18,6 +18,8 @@ from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
 from siglib.wording import counted, percent
 from siglib.workspace import Workspace
+from siglib.workspace.people import Person
+from siglib.workspace.signers import attributed, identified_as, is_co_signers, telling, together
 
 
 @exit_on_bad_input()
@@ -33,7 +35,7 @@ def verify(
     note: Note = "",
     as_json: AsJson = False,
 ) -> None:
-    """Check signatures against references. Exits 0 if every file holds a match, 2 on bad input, else 1."""
+    """Check signatures against references. Exits 0 if every file counts as a match, 2 on bad input, else 1."""
     if bool(ref) == (person is not None):
         raise InputError("Give either --ref FILE (one or more times) or --person NAME.")
     workspace, marked = Workspace(), parse_box(box)
@@ -41,31 +43,47 @@ def verify(
     references = claimed.uploads() if claimed else read_references(ref or [])
     chosen = workspace.runs.model(model, "verify") if model else None
     verifier = Verifier((upload.signature for upload in references), chosen, strictness=strictness)
-    rows, status = [], 0
+    sightings, rows, status = workspace.sightings(), [], 0
     for file in files:
         try:
             signatures = Document(Upload.from_path(file)).signatures(page, marked)
-            verdicts = [verifier.verify(questioned.signature) for questioned in signatures]
+            answers = [_answer(workspace, verifier, one, claimed, alone=len(signatures) == 1) for one in signatures]
         except InputError as error:  # one bad file does not stop the rest
             say(f"Error: {error}", err=True)
             status = BAD_INPUT
             continue
-        for questioned, verdict in zip(signatures, verdicts, strict=True):
+        pairs = zip(answers, signatures, strict=True)
+        verdicts = together([sightings.judge(verdict, questioned, claimed) for (verdict, _), questioned in pairs])
+        for questioned, verdict, (_, signer) in zip(signatures, verdicts, answers, strict=True):
             if keep:
                 workspace.keep_verdict(verdict, questioned, references, claimed, note)
             if not as_json:
-                _print_verdict(str(replace(questioned.origin, file=file)) if questioned.origin else file, verdict)
+                _print_verdict(
+                    str(replace(questioned.origin, file=file)) if questioned.origin else file, verdict, signer
+                )
             rows.append({"file": file, **questioned.place, "decision": verdict.decision, "score": verdict.score})
-        status = max(status, 0 if any(verdict.decision == "match" for verdict in verdicts) else NOT_ALL_MATCH)
+        status = max(status, 0 if telling(verdicts).decision == "match" else NOT_ALL_MATCH)
     if as_json:
         typer.echo(json.dumps(rows, indent=2))
     raise typer.Exit(status)
 
 
-def _print_verdict(file: str, verdict: Verdict) -> None:
-    say(f"{file}: {verdict.decision} (score {verdict.score:+.2f}, {counted(verdict.references, 'reference')})")
+def _answer(
+    workspace: Workspace, verifier: Verifier, questioned: Upload, claimed: Person | None, *, alone: bool
+) -> tuple[Verdict, Person | None]:
+    """With loose references nobody is identified: whoever is named might be the very person that they are of."""
+    verdict = verifier.verify(questioned.signature)
+    if alone or not claimed:
+        return verdict, None
+    return attributed(workspace, verdict, questioned, claimed, workspace.people.all())
+
+
+def _print_verdict(file: str, verdict: Verdict, signer: Person | None) -> None:
+    decision = "someone else's" if is_co_signers(verdict) else verdict.decision
+    say(f"{file}: {decision} (score {verdict.score:+.2f}, {counted(verdict.references, 'reference')})")
     lines = [verdict.strength, *verdict.notes, *(f"It would help: {advice}" for advice in verdict.advice)]
-    if verdict.decision != "copy":
+    lines += [identified_as(signer)] if signer else []
+    if verdict.decision != "copy" and not is_co_signers(verdict):
         lines += [verdict.unmeasured] if verdict.unmeasured else []
         lines += [
             f"Measured on {rates.dataset}: skilled forgeries accepted, {percent(rates.skilled_accepted)}; "

@@ -10,9 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from siglib.errors import InputError
+from siglib.errors import InputError, blaming
 from siglib.limits import MAX_BATCH, MAX_FILE_BYTES, MAX_TEXT_BYTES
 from siglib.readers import DOCUMENT_EXTENSIONS
+from siglib.readers.code_pages import WINDOWS_TEXT
 from siglib.readers.table import HEADER_WITHIN_LINES, heading_key, split_cells
 
 LIST_EXTENSIONS = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods")
@@ -25,10 +26,13 @@ SPELLINGS = {  # the first pattern that any heading matches counts
     "page": ("page(no|number)?",),
 }
 FILE_NAME = re.compile(rf".+\.({'|'.join(DOCUMENT_EXTENSIONS)})", re.IGNORECASE)
-MOST_ROWS, MOST_COLUMNS = 2 * MAX_BATCH + HEADER_WITHIN_LINES, 100  # every second row may be empty
+ANY_FILE_NAME = re.compile(r".+\.[a-z][a-z0-9]{2,3}", re.IGNORECASE)
+RESULT_COLUMNS = ("file", "person", "page", "box", "decision", "score", "remark", "model", "sha256")
+MAX_ROWS, MAX_COLUMNS = 2 * MAX_BATCH + HEADER_WITHIN_LINES, 100  # every second row may be empty
 TOO_LONG = f"the list is too long: the limit is {MAX_BATCH:,} files."
 
 Rows = list[list[str]]
+Layout = tuple[int, dict[str, int]]  # where the lines start, and their columns
 
 
 class NoListError(InputError):
@@ -37,42 +41,82 @@ class NoListError(InputError):
 
 @dataclass(frozen=True)
 class Line:
-    number: int
+    place: str  # in words, with its sheet if there are several
     file: str
     person: str | None  # None if the list has no such column
-    page: str
-    overflows: bool  # it has more cells than the header
-    is_result: bool  # of an earlier batch
+    page: str = ""
+    problem: str = ""  # why it cannot be taken at its word
 
 
 def parse_list(data: bytes, *, needs_person: bool = True) -> list[Line]:
+    """Of every sheet. A file that is named outside the list's columns gets a line too, with the problem."""
     if len(data) > MAX_TEXT_BYTES:
         raise NoListError(f"the list has {len(data) / 1e6:.0f} MB; the limit is {MAX_TEXT_BYTES / 1e6:.0f} MB.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("this is an old Excel file, or one with a password. Save it as .xlsx without one, or as CSV.")
-    readings = list(_sheets(data) if data.startswith(b"PK") else _splittings(data))
-    layouts = [(rows, layout) for rows in readings if (layout := _by_header(rows))]
-    if needs_person or not layouts:  # else a second column may be anything
-        layouts += [(rows, layout) for rows in readings if (layout := _by_content(rows))]
-    if not layouts:
+    sheets = {title: [rows] for title, rows in _sheets(data)} if data.startswith(b"PK") else {"": [*_splittings(data)]}
+    lines, is_list = list[Line](), False
+    for title, readings in sheets.items():
+        sheet = f'sheet "{title}"' if len(sheets) > 1 else ""
+        place = f"{sheet}, line" if sheet else "line"
+        with blaming(sheet):
+            found = _best_reading(readings, needs_person=needs_person)
+        if found:
+            is_list = True
+            lines += _lines(*found, place)
+        elif title:
+            lines += _strays(readings[0], place, "the sheet needs a column named file and one named person.")
+        if len(lines) > MAX_BATCH or (found and len(found[0]) > MAX_ROWS):
+            raise InputError(TOO_LONG)
+    if not is_list:
         raise NoListError("the list needs a column named file and one named person.")
-    rows, (start, columns) = max(layouts, key=lambda found: len(found[1][1]))
-
-    header = rows[max(start - 1, 0)]
-
-    def line(number: int, row: Sequence[str]) -> Line:
-        cells = {name: row[at] if at < len(row) else "" for name, at in columns.items()}
-        overflows = any(row[max(len(header), max(columns.values()) + 1) :])
-        return Line(number, cells["file"], cells.get("person"), cells.get("page", ""), overflows, "sha256" in header)
-
-    lines = [line(number, row) for number, row in enumerate(rows[start:], start + 1) if any(row)]
-    if len(lines) > MAX_BATCH or len(rows) > MOST_ROWS:
-        raise InputError(TOO_LONG)
     return lines
 
 
-def _by_header(rows: Rows) -> tuple[int, dict[str, int]] | None:
-    """Where the lines start, and their columns."""
+def is_results(data: bytes) -> bool:
+    """Whether a batch wrote this, as CSV, Excel or JSON, and so it is neither a list nor a signature."""
+    if b'"sha256": ' in data:
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            return tuple(json.loads(data)[0]) == RESULT_COLUMNS
+    if data.startswith(b"PK"):
+        with suppress(InputError):
+            return {_heads_results(rows) for _, rows in _sheets(data) if any(map(any, rows))} == {True}
+        return False
+    return any(map(_heads_results, _splittings(data[:1000])))
+
+
+def _heads_results(rows: Rows) -> bool:
+    return bool(rows) and set(RESULT_COLUMNS) <= set(rows[0])
+
+
+def _best_reading(readings: Sequence[Rows], *, needs_person: bool) -> tuple[Rows, Layout] | None:
+    layouts = [(rows, layout) for rows in readings if (layout := _by_header(rows))]
+    if needs_person or not layouts:  # else a second column may be anything
+        layouts += [(rows, layout) for rows in readings if (layout := _by_content(rows))]
+    return max(layouts, key=lambda found: len(found[1][1]), default=None)
+
+
+def _lines(rows: Rows, layout: Layout, place: str) -> Iterator[Line]:
+    start, columns = layout
+    width = max(len(rows[max(start - 1, 0)]), max(columns.values()) + 1)
+    yield from _strays(rows[:start], place, "it stands above the list's header.")
+    for number, row in enumerate(rows[start:], start + 1):
+        if any(row):
+            cells = {name: row[at] if at < len(row) else "" for name, at in columns.items()}
+            overflow = "it has more cells than the header. Is a name with a comma not in quotes?"
+            problem = overflow if any(row[width:]) else ""
+            yield Line(f"{place} {number}", cells["file"], cells.get("person"), cells.get("page", ""), problem)
+
+
+def _strays(rows: Rows, place: str, problem: str) -> Iterator[Line]:
+    """Of the rows that name a signature's file. A title may well name the list's own."""
+    for number, row in enumerate(rows, start=1):
+        named = filter(FILE_NAME.fullmatch, row)
+        if file := next((cell for cell in named if not cell.lower().endswith(".csv")), None):
+            yield Line(f"{place} {number}", file, None, problem=problem)
+
+
+def _by_header(rows: Rows) -> Layout | None:
     found = []
     for number, row in enumerate(rows[:HEADER_WITHIN_LINES], start=1):
         keys, columns = list(map(heading_key, row)), {}
@@ -89,23 +133,28 @@ def _by_header(rows: Rows) -> tuple[int, dict[str, int]] | None:
     return max(found, key=lambda one: len(one[1]), default=None)
 
 
-def _by_content(rows: Rows) -> tuple[int, dict[str, int]] | None:
+def _by_content(rows: Rows) -> Layout | None:
     """Two columns need no header, or one in any language: the file's is the one that holds file names."""
     for number, row in enumerate(rows[:HEADER_WITHIN_LINES]):
         if files := [at for at, cell in enumerate(row) if FILE_NAME.fullmatch(cell)]:
             others = [at for at, cell in enumerate(row) if cell and at != files[0]]
-            return (number, {"file": files[0], "person": others[0]}) if len(others) == len(files) == 1 else None
+            if not len(others) == len(files) == 1:
+                return None
+            # The first lines may name files of a kind that cannot be checked, which then get their error.
+            earlier = (at for at in range(number) if any(map(ANY_FILE_NAME.fullmatch, rows[at][files[0] :][:1])))
+            start = next((at for at in earlier if sum(map(bool, rows[at])) == 2), number)
+            return start, {"file": files[0], "person": others[0]}
     return None
 
 
 def _splittings(data: bytes) -> Iterator[Rows]:
-    lines = data.decode(json.detect_encoding(data), errors="replace").splitlines(keepends=True)
+    lines = data.decode(json.detect_encoding(data), errors=WINDOWS_TEXT).splitlines(keepends=True)
     for delimiter in "\t;|,":
         with suppress(InputError):  # not with this delimiter
             yield _rows(split_cells(lines, delimiter))
 
 
-def _sheets(data: bytes) -> Iterator[Rows]:
+def _sheets(data: bytes) -> Iterator[tuple[str, Rows]]:
     import openpyxl
 
     try:
@@ -114,8 +163,7 @@ def _sheets(data: bytes) -> Iterator[Rows]:
         with warnings.catch_warnings(action="ignore"):  # of formatting that it does not read
             for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs state them wrongly
-                if sheet.sheet_state == "visible":
-                    yield _rows(sheet.iter_rows(max_col=MOST_COLUMNS, values_only=True))
+                yield sheet.title, _rows(sheet.iter_rows(max_col=MAX_COLUMNS, values_only=True))
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
@@ -124,5 +172,5 @@ def _sheets(data: bytes) -> Iterator[Rows]:
 
 def _rows(rows: Iterator[Sequence[object]]) -> Rows:
     """Cut short, but with a last row if anything follows."""
-    cells = (["" if cell is None else str(cell).strip() for cell in row[:MOST_COLUMNS]] for row in rows)
-    return [*islice(cells, MOST_ROWS), *islice(filter(any, cells), 1)]
+    cells = (["" if cell is None else str(cell).strip() for cell in row[:MAX_COLUMNS]] for row in rows)
+    return [*islice(cells, MAX_ROWS), *islice(filter(any, cells), 1)]

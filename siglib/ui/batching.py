@@ -10,8 +10,10 @@ from siglib.errors import InputError, WorkspaceError
 from siglib.reading import Upload
 from siglib.signature import Scan
 from siglib.ui.pictures import framed, thumbnail
+from siglib.workspace import Workspace
 from siglib.workspace.batch import Batch, Outcome, signatures_of
 from siglib.workspace.claims import Claim
+from siglib.workspace.signers import ERROR
 
 SMALL = (160, 80)
 
@@ -19,11 +21,11 @@ SMALL = (160, 80)
 class RunningBatch:
     def __init__(self, checker: Batch, source: AbstractContextManager[list[Claim]], *, keep: bool) -> None:
         self.checker, self._open = checker, ExitStack()  # a zip stays open, for the reports
-        self.claims, self.kept = self._open.enter_context(source), keep
+        self.claims, self.keeping = self._open.enter_context(source), keep
         self.files: list[list[Outcome]] = []
         self.thumbnails: dict[int, str] = {}  # by the id of an outcome
         self.error = ""
-        self._stopping = threading.Event()
+        self._stopping, self._writing = threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -34,6 +36,21 @@ class RunningBatch:
     def stop(self) -> None:
         self._stopping.set()
 
+    def erase(self, workspace: Workspace) -> None:
+        """Its checks so far, and it keeps no more."""
+        with self._writing:
+            self.keeping = False
+        if kept := self.kept_ids():
+            workspace.history.delete(kept)
+
+    def kept_ids(self) -> list[str]:
+        return [outcome.kept_as for file in self.files for outcome in file if outcome.kept_as]
+
+    def not_reached(self) -> list[list[Outcome]]:
+        reached = {id(file[0].claim) for file in self.files}
+        cause = "The batch stopped before this file."
+        return [[Outcome(claim, ERROR, cause, claim.person)] for claim in self.claims if id(claim) not in reached]
+
     def signature(self, outcome: Outcome) -> Upload:
         """Read again, since thousands cannot be held."""
         for upload in signatures_of(outcome.claim):
@@ -43,15 +60,17 @@ class RunningBatch:
 
     def _run(self) -> None:
         try:
-            for checked in self.checker.run(self.claims, keep=self.kept, stopped=self._stopping.is_set):
-                self.thumbnails |= {id(outcome): _data_url(upload) for outcome, upload in checked if upload}
-                self.files.append([outcome for outcome, _ in checked])
+            for chunk in self.checker.in_chunks(self.claims, self._stopping.is_set):
+                with self._writing:  # so that erasing knows of all that was kept
+                    for checked in self.checker.keep(chunk) if self.keeping else chunk:
+                        self.thumbnails |= {id(outcome): _data_url(upload) for outcome, upload in checked if upload}
+                        self.files.append([outcome for outcome, _ in checked])
         except (InputError, WorkspaceError) as error:
             self.error = str(error)
 
 
 def _data_url(upload: Upload) -> str:
-    signature = upload.signature  # already cropped, and from another process it has no trace here
+    signature = upload.signature  # already cropped
     small = framed(signature.pixels, SMALL) if isinstance(signature, Scan) else thumbnail(signature, SMALL)
     jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"

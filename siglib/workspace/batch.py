@@ -1,32 +1,52 @@
 """Check many files, so that no bad one stops the rest."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path, PurePosixPath
 
 from siglib.errors import InputError
 from siglib.parallel import in_processes, processes_for
+from siglib.readers.lists import RESULT_COLUMNS
 from siglib.reading import Origin, Upload
 from siglib.reading.document import Document
 from siglib.verification.decisions import Strictness
+from siglib.verification.matchers import made_once, trace_of
 from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
+from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.claims import Claim
 from siglib.workspace.history import NewCheck
 from siglib.workspace.people import Person
+from siglib.workspace.sightings import Sightings
+from siglib.workspace.signers import (
+    DOUBTFUL_FIRST,
+    ERROR,
+    NOBODY,
+    attributed,
+    identified_as,
+    is_anothers,
+    is_co_signers,
+    telling,
+    together,
+)
 from siglib.workspace.store import new_id
 
-CHUNK = 32  # files in flight for each worker, and so in one turn at the store
+# In flight for each worker, and so in one turn at the store. The bytes bound the memory that large files take.
+CHUNK_FILES, CHUNK_BYTES = 32, 20_000_000
+MAX_PREPARED = 32  # people whose references are held ready
 WORTH_PROCESSES = 40  # files
-ERROR, NOBODY = "error", "nobody"
-DOUBTFUL_FIRST = ("no match", "copy", NOBODY, "inconclusive", ERROR, "match")
-IDENTIFIED = "No person was claimed, so this is the one whom it was identified as."
+NOBODY_CLAIMED = (
+    "Nothing says whose these are, so each was identified first. A match does not show who should have signed."
+)
+UNKNOWN = "Nobody enrolled signs like this."
+IDENTIFIED = "No person was claimed, so this is the one whom it resembles."
 
 
 @dataclass(frozen=True)
@@ -40,20 +60,24 @@ class Outcome:
     verdict: Verdict | None = None
     origin: Origin | None = None
     sha256: str = ""
+    signer: Person | None = None  # someone other than `person`, whom it was identified as
+    co_signer: bool = False  # it stands beside a match, and is plainly someone else's
+    kept_as: str | None = None  # its check in the history
 
     @property
     def row(self) -> dict[str, object]:
-        return {
-            "file": self.claim.file,
-            "person": self.person.name if self.person else self.claim.name or None,
-            "page": self.origin.page if self.origin else None if self.decision == ERROR else 1,
-            "box": self.origin and self.origin.box,
-            "decision": self.decision,
-            "score": self.verdict and self.verdict.score,
-            "remark": self.remark,
-            "model": self.verdict and self.verdict.model_version,
-            "sha256": self.sha256 or None,
-        }
+        cells = (
+            self.claim.file,
+            self.person.name if self.person else self.claim.name or None,
+            self.origin.page if self.origin else None if self.decision == ERROR else 1,
+            self.origin and self.origin.box,
+            self.decision,
+            self.verdict and self.verdict.score,
+            self.remark,
+            self.verdict and self.verdict.model_version,
+            self.sha256 or None,
+        )
+        return dict(zip(RESULT_COLUMNS, cells, strict=True))
 
 
 Checked = tuple[Outcome, Upload | None]
@@ -71,31 +95,45 @@ class Batch:
         self._by_name = {person.name: person for person in people}
         self._key = new_id()
         self._preparing = threading.Lock()
-        self._references: Callable[[Person], list[Upload]] = lru_cache(CHUNK)(Person.uploads)
-        self._prepared: Callable[[Person], tuple[Verifier, list[Upload]]] = lru_cache(CHUNK)(self._prepare)
+        self._references: Callable[[Person], list[Upload]] = lru_cache(MAX_PREPARED)(Person.uploads)
+        self._prepared: Callable[[Person], tuple[Verifier, list[Upload]]] = lru_cache(MAX_PREPARED)(self._prepare)
 
     def run(
         self, claims: Sequence[Claim], *, keep: bool, note: str = "", stopped: Callable[[], bool] = bool
     ) -> Iterator[list[Checked]]:
-        """File by file, a person at a time. With `keep`, whatever it has yielded is in the history."""
-        claims = sorted(claims, key=lambda claim: claim.person.id if claim.person else "")
+        """File by file. With `keep`, whatever it has yielded is in the history."""
+        for files in self.in_chunks(claims, stopped):
+            yield from self.keep(files, note) if keep else files
+
+    def in_chunks(self, claims: Sequence[Claim], stopped: Callable[[], bool] = bool) -> Iterator[list[list[Checked]]]:
+        """Some files at a time, a person after a person, and otherwise in the order given. Nothing is kept."""
+        by_person = defaultdict(list)
+        for claim in claims:
+            by_person[claim.person and claim.person.id].append(claim)
         processes = processes_for(len(claims), worth_it=WORTH_PROCESSES)
         job = (self._key, self._workspace.store.home, self._model, self._strictness)
-        for start in range(0, len(claims), CHUNK * processes):
+        sightings = self._workspace.sightings()
+        for chunk in _chunks(chain.from_iterable(by_person.values()), processes):
             if stopped():
                 return
-            chunk = claims[start : start + CHUNK * processes]
             if processes > 1:
-                answers = list(in_processes(_in_worker, ((job, _packed(claim)) for claim in chunk), processes))
+                calls = ((job, packed) for _, packed in chunk)
+                answers = [_traced(*answer) for answer in in_processes(_in_worker, calls, processes)]
             else:
-                answers = [self.check_file(claim) for claim in takewhile(lambda _: not stopped(), chunk)]
-            files = [
-                [(replace(outcome, claim=claim), upload) for outcome, upload in file]
-                for claim, file in zip(chunk, answers, strict=False)
-            ]
-            if keep:
-                self._keep([one for file in files for one in file], note)
-            yield from files
+                answers = [self.check_file(packed) for _, packed in takewhile(lambda _: not stopped(), chunk)]
+            yield [_settled(claim, file, sightings) for (claim, _), file in zip(chunk, answers, strict=False)]
+
+    def keep(self, files: Sequence[Sequence[Checked]], note: str = "") -> list[list[Checked]]:
+        """All or none. They come back with their checks' ids."""
+        checks = {
+            id(outcome): NewCheck.of_verdict(
+                outcome.verdict, upload, self._references(outcome.person), outcome.person.id, note
+            )
+            for outcome, upload in chain.from_iterable(files)
+            if upload and outcome.verdict and outcome.person
+        }
+        ids = dict(zip(checks, self._workspace.history.add(*checks.values()), strict=True))
+        return [[(replace(one, kept_as=ids.get(id(one))), upload) for one, upload in file] for file in files]
 
     def verifier(self, person: Person) -> tuple[Verifier, list[Upload]]:
         with self._preparing:
@@ -107,61 +145,116 @@ class Batch:
         return Verifier((one.signature for one in references), self._model, strictness=self._strictness), references
 
     def check_file(self, claim: Claim) -> list[Checked]:
+        """The part that a worker can do, which needs no other file."""
         try:
             if claim.problem:
                 raise InputError(claim.problem)
-            signatures = signatures_of(claim)
-            checked: list[Checked] = [(self._check(claim, upload), upload) for upload in signatures]
+            uploads = signatures_of(claim)
+            outcomes = [self._check(claim, upload) for upload in uploads]
+            if len(uploads) > 1:
+                outcomes = [self._among(outcomes, *one) for one in zip(outcomes, uploads, strict=True)]
         except InputError as error:
             cause = str(error).removeprefix(f"{PurePosixPath(claim.file).name}: ")
-            return [(Outcome(claim, ERROR, cause[:1].upper() + cause[1:], claim.person), None)]
-        if any(outcome.decision == "match" for outcome, _ in checked):
-            return [(_beside_a_match(outcome), upload) for outcome, upload in checked]
-        return checked
+            return [(Outcome(_emptied(claim), ERROR, cause[:1].upper() + cause[1:], claim.person), None)]
+        return list(zip(outcomes, uploads, strict=True))
 
     def _check(self, claim: Claim, upload: Upload) -> Outcome:
-        found = Outcome(
-            claim,
-            NOBODY,
-            "Nobody enrolled signs like this.",
-            None,
-            None,
-            upload.origin,
-            (upload.origin or upload).sha256,
-        )
+        sha256 = (upload.origin or upload).sha256
+        found = Outcome(_emptied(claim), NOBODY, UNKNOWN, origin=upload.origin, sha256=sha256)
         person = claim.person or self._by_name.get(self._workspace.identify(upload, self.people).person or "")
-        if person is None:
-            return found
-        verdict = self.verifier(person)[0].verify(upload.signature)
-        remarks = [IDENTIFIED] * (claim.person is None) + [*filter(None, [verdict.unmeasured]), *verdict.notes]
-        return replace(found, decision=verdict.decision, remark=" ".join(remarks), person=person, verdict=verdict)
+        return self._against(person, found, upload) if person else found
 
-    def _keep(self, checked: Sequence[Checked], note: str) -> None:
-        checks = [
-            NewCheck.of_verdict(outcome.verdict, upload, self._references(outcome.person), outcome.person.id, note)
-            for outcome, upload in checked
-            if upload and outcome.verdict and outcome.person
-        ]
-        self._workspace.history.add(*checks)
+    def _against(self, person: Person, outcome: Outcome, upload: Upload) -> Outcome:
+        verdict = self.verifier(person)[0].verify(upload.signature)
+        return replace(outcome, decision=verdict.decision, person=person, verdict=verdict)
+
+    def _among(self, file: Sequence[Outcome], outcome: Outcome, upload: Upload) -> Outcome:
+        """A second look at one of several signatures, for whose it is."""
+        if outcome.verdict and outcome.person:
+            verdict, signer = attributed(self._workspace, outcome.verdict, upload, outcome.person, self.people)
+            return replace(outcome, verdict=verdict, signer=signer)
+        # An imitation may be too poor to be identified as its victim.
+        for person in {one.person.id: one.person for one in file if one.person and one.decision == "match"}.values():
+            if (again := self._against(person, outcome, upload)).verdict and not is_anothers(again.verdict):
+                return again
+        return outcome
+
+
+def _settled(claim: Claim, file: Sequence[Checked], sightings: Sightings) -> list[Checked]:
+    """In the light of the files before it, and of the other signatures in it."""
+    judged = {
+        at: sightings.judge(outcome.verdict, upload, outcome.person)
+        for at, (outcome, upload) in enumerate(file)
+        if outcome.verdict and upload
+    }
+    verdicts = dict(zip(judged, together(list(judged.values())), strict=True))
+    matched = any(verdict.decision == "match" for verdict in verdicts.values())
+
+    def settled(at: int, outcome: Outcome) -> Outcome:
+        if not (verdict := verdicts.get(at)):
+            return replace(outcome, claim=claim, co_signer=matched)
+        said = [] if claim.person else [IDENTIFIED]
+        said += remarks_on(verdict, outcome.signer)
+        outcome = replace(outcome, claim=claim, decision=verdict.decision, remark=" ".join(said), verdict=verdict)
+        return replace(outcome, co_signer=is_co_signers(verdict))
+
+    return [(settled(at, outcome), upload) for at, (outcome, upload) in enumerate(file)]
+
+
+def remarks_on(verdict: Verdict, signer: Person | None) -> list[str]:
+    """What its decision and score leave unsaid."""
+    if is_co_signers(verdict):
+        said = [verdict.strength]
+    elif verdict.decision == "copy":
+        said = [verdict.strength, *verdict.notes]
+    else:
+        said = [*filter(None, [verdict.unmeasured]), *verdict.notes]
+    return [identified_as(signer), *said] if signer else said
+
+
+def _chunks(claims: Iterable[Claim], processes: int) -> Iterator[list[tuple[Claim, Claim]]]:
+    """Each claim, and the same with its file's content, since an open zip cannot go to another process."""
+    chunk, size = [], 0
+    for claim in claims:
+        try:
+            data = b"" if claim.problem else claim.read()
+        except InputError as error:
+            chunk.append((claim, replace(claim, read=bytes, problem=str(error))))
+        else:
+            chunk.append((claim, replace(claim, read=partial(bytes, data))))
+            size += len(data)
+        if len(chunk) == CHUNK_FILES * processes or (size >= CHUNK_BYTES * processes and len(chunk) >= processes):
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _emptied(claim: Claim) -> Claim:
+    """So that a worker does not send the whole document back."""
+    return replace(claim, read=bytes)
 
 
 _working: dict[str, Batch] = {}  # in a worker's process: the batch that it is a part of
 
 
-def _packed(claim: Claim) -> Claim:
-    """With its file's content, since an open zip cannot go to another process."""
-    try:
-        return replace(claim, read=partial(bytes, b"" if claim.problem else claim.read()))
-    except InputError as error:
-        return replace(claim, read=bytes, problem=str(error))
-
-
-def _in_worker(job: tuple[str, Path, Model | ChosenModel | None, Strictness], claim: Claim) -> list[Checked]:
+def _in_worker(
+    job: tuple[str, Path, Model | ChosenModel | None, Strictness], claim: Claim
+) -> tuple[list[Checked], list[object]]:
+    """With the signatures' traces, which do not travel with them."""
     key, home, model, strictness = job
     if key not in _working:
         _working.clear()
         _working[key] = Batch(Workspace(home), Workspace(home).people.all(), model, strictness)
-    return _working[key].check_file(claim)
+    file = _working[key].check_file(claim)
+    return file, [upload and trace_of(upload.signature) for _, upload in file]
+
+
+def _traced(file: list[Checked], traces: Sequence[object]) -> list[Checked]:
+    for (_, upload), trace in zip(file, traces, strict=True):
+        if upload:
+            made_once(upload.signature, upload.signature.kind, partial(lambda given: given, trace))
+    return file
 
 
 def signatures_of(claim: Claim) -> list[Upload]:
@@ -169,29 +262,34 @@ def signatures_of(claim: Claim) -> list[Upload]:
 
 
 def doubtful_first(files: Sequence[Sequence[Outcome]]) -> list[Outcome]:
-    """A file's signatures stay together."""
-    return [outcome for file in sorted(files, key=lambda file: _rank(_telling(file))) for outcome in file]
+    """A file's signatures stay together, with the one that it counts by on top. Clean matches come last of all."""
+
+    def rank(file: Sequence[Outcome]) -> tuple[int, bool, float]:
+        first = _telling(file)
+        clean = all(outcome.decision == "match" for outcome in file)
+        return DOUBTFUL_FIRST.index(first.decision), clean, first.verdict.score if first.verdict else 0.0
+
+    def in_order(file: Sequence[Outcome]) -> list[Outcome]:
+        decision = file_decision(file)
+        return sorted(file, key=lambda one: one.co_signer or one.decision != decision)
+
+    return [outcome for file in sorted(files, key=rank) for outcome in in_order(file)]
 
 
 def file_decision(file: Sequence[Outcome]) -> str:
     return _telling(file).decision
 
 
+def co_signed(files: Sequence[Sequence[Outcome]]) -> str:
+    """What the count of matches leaves unsaid, if anything."""
+    count = sum(file_decision(file) == "match" and any(one.co_signer for one in file) for file in files)
+    if not count:
+        return ""
+    return f"Among the matches: {counted(count, 'file')} with another signature, taken for a co-signer's. Have a look."
+
+
 def _telling(file: Sequence[Outcome]) -> Outcome:
-    """Its best signature, since others may have signed too. But no match outweighs an imitation beside it."""
-    return min(filter(_is_suspect, file), key=_rank, default=max(file, key=_rank))
-
-
-def _is_suspect(outcome: Outcome) -> bool:
-    return outcome.decision in ("no match", "copy") and not (outcome.verdict and outcome.verdict.unrelated)
-
-
-def _rank(outcome: Outcome) -> tuple[int, float]:
-    return DOUBTFUL_FIRST.index(outcome.decision), outcome.verdict.score if outcome.verdict else 0.0
-
-
-def _beside_a_match(outcome: Outcome) -> Outcome:
-    if outcome.decision == "match":
-        return outcome
-    doubt = "but this one imitates or repeats theirs" if _is_suspect(outcome) else "and this may be someone else's"
-    return replace(outcome, remark=f"Another signature in this file is a match, {doubt}.")
+    if not (verdicts := [outcome.verdict for outcome in file if outcome.verdict]):
+        return file[0]
+    chosen = telling(verdicts)
+    return next(outcome for outcome in file if outcome.verdict is chosen)

@@ -1,32 +1,51 @@
 """What a batch is to check: each file, and whose signature it is said to hold."""
 
 import io
-import os
+import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from siglib.dataset import natural_order
 from siglib.errors import InputError, blaming
 from siglib.limits import MAX_BATCH
-from siglib.readers import read_bytes
-from siglib.readers.lists import LIST_EXTENSIONS, Line, NoListError, parse_list
-from siglib.readers.sources import Entry, Source, is_hidden, open_source
+from siglib.readers import DOCUMENT_EXTENSIONS, read_bytes
+from siglib.readers.lists import LIST_EXTENSIONS, Line, NoListError, is_results, parse_list
+from siglib.readers.sources import (
+    Entry,
+    Source,
+    is_folder,
+    is_hidden,
+    open_source,
+    refuse,
+    typed_path,
+    unreadable,
+    within_limits,
+)
+from siglib.workspace.names import NameIndex
 from siglib.workspace.path_names import NamesInPaths
 from siglib.workspace.people import Person
 
-Reader = Callable[[], bytes]
+TABLE_EXTENSIONS = (*LIST_EXTENSIONS, "json")  # of lists, and of results
+MAX_ZIPS = 100  # they all stay open
+UNNAMED = "neither its name nor a folder's says whose it is. Put it in a folder named after an enrolled person."
+GARBLED_ZIP = (
+    " If that name is garbled, Windows wrote the zip in a code page that the zip does not state: "
+    "give the folder itself, or zip it with 7-Zip."
+)
+GARBLED_LIST = ' If that is garbled, save the list as "CSV UTF-8", or as .xlsx.'
 
 
 @dataclass(frozen=True)
 class Claim:
     file: str
-    read: Reader
+    read: Callable[[], bytes]
     person: Person | None = None  # None: whoever it is found to be
     page: int | None = None
     problem: str = ""  # why it cannot be checked
@@ -34,105 +53,222 @@ class Claim:
 
 
 @contextmanager
-def open_claims(source: Source, people: Sequence[Person], person: Person | None = None) -> Iterator[list[Claim]]:
-    """From a list, a folder or a zip. `person` is claimed wherever no list says otherwise."""
+def open_claims(
+    source: Source,
+    people: Sequence[Person],
+    person: Person | None = None,
+    *,
+    identify: bool = False,
+    out: Path | None = None,
+) -> Iterator[list[Claim]]:
+    """From a list, a folder or a zip. No file goes unmentioned.
+
+    Where no list says otherwise, `person` is claimed, or with `identify` nobody. `out` is where the results are to go,
+    and is refused if it is a part of the input.
+    """
+    claiming = _Claiming(people, person, identify, out)
     with ExitStack() as stack:
         with blaming(source.name if isinstance(source, Path) else ""):
-            if isinstance(source, Path) and _has_extension(source.name, LIST_EXTENSIONS) and not source.is_dir():
-                lines = parse_list(read_bytes(source), needs_person=person is None)
-                claims = _listed(lines, lambda file: partial(read_bytes, _on_disk(source.parent, file)), people, person)
+            if isinstance(source, Path):
+                _spare([source], out)
+            if isinstance(source, Path) and _has_extension(source.name, LIST_EXTENSIONS) and not is_folder(source):
+                claims = claiming.by_list_at(source)
             else:
-                claims = _among(stack.enter_context(open_source(source)), people, person, stack)
+                claims = claiming.among(*_opened(source, out, stack))
         yield claims
 
 
-def _among(entries: Sequence[Entry], people: Sequence[Person], person: Person | None, stack: ExitStack) -> list[Claim]:
-    """By the list among them, if there is one. Else by their names. No file goes unmentioned."""
-    entries = sorted((one for one in entries if not is_hidden(one.path)), key=lambda one: natural_order(one.path))
-    if len(entries) == 1 and _has_extension(entries[0].path, ["zip"]):  # uploaded as a file like any other
-        return _among(stack.enter_context(open_source(io.BytesIO(entries[0].read()))), people, person, stack)
-    tables = dict(_tables(entries, needs_person=person is None))
-    files = [entry for entry in entries if entry not in tables]
-    lists = {entry: lines for entry, lines in tables.items() if not any(line.is_result for line in lines)}
-    if len(lists) > 1:
-        raise InputError(f"there are several lists: {', '.join(one.path for one in lists)}. Give one.")
-    if not (lists or files) or len(files) > MAX_BATCH:
-        raise InputError(f"there are {len(files):,} files; a batch takes 1 to {MAX_BATCH:,}.")
-    for listing, lines in lists.items():
-        with blaming(listing.path):
-            claims = _listed(lines, _finder(files, listing), people, person)
-        listed = {claim.read for claim in claims}
-        return claims + [
-            Claim(one.path, one.read, problem="it is not in the list.") for one in files if one.read not in listed
-        ]
-    names = NamesInPaths(people)
-    claims = [Claim(entry.path, entry.read, person or names.find(entry.path)) for entry in files]
-    if any(claim.person for claim in claims):
-        unnamed = "neither its name nor a folder's says whose it is. Put it in a folder named after an enrolled person."
-        return [claim if claim.person else replace(claim, problem=unnamed) for claim in claims]
-    return claims
+@dataclass(frozen=True)
+class _Claiming:
+    people: Sequence[Person]
+    person: Person | None
+    identify: bool
+    out: Path | None
+
+    @property
+    def needs_person(self) -> bool:
+        return not (self.person or self.identify)
+
+    def by_list_at(self, listing: Path) -> list[Claim]:
+        lines = parse_list(read_bytes(listing), needs_person=self.needs_person)
+        paths = {line.file: listing.parent / typed_path(line.file.replace("\\", "/")) for line in lines}
+        _spare(paths.values(), self.out)
+        return self._listed(lines, lambda file: partial(read_bytes, paths[file]))
+
+    def among(self, entries: Sequence[Entry], zip_name: str) -> list[Claim]:
+        """By the list among them, if there is one. Else by their names."""
+        files, lists = [], {}
+        for entry in sorted(entries, key=lambda one: natural_order(one.path)):
+            table = _table(entry)
+            if table and is_results(table):
+                continue
+            _spare([entry.location], self.out)
+            if table and _has_extension(entry.path, LIST_EXTENSIONS):
+                with blaming(entry.path), suppress(NoListError):  # ink comes as CSV too
+                    lists[entry] = parse_list(table, needs_person=self.needs_person)
+            if entry not in lists:
+                files.append(entry)
+        if len(lists) > 1:
+            raise InputError(f"there are several lists: {', '.join(one.path for one in lists)}. Give one.")
+        if not (lists or files) or len(files) > MAX_BATCH:
+            raise InputError(f"there are {len(files):,} files; a batch takes 1 to {MAX_BATCH:,}.")
+        for listing, lines in lists.items():
+            with blaming(listing.path):
+                claims = self._listed(lines, _finder(files, listing))
+            listed = {claim.read for claim in claims}
+            return claims + [
+                Claim(one.path, one.read, problem=one.problem or "it is not in the list.")
+                for one in files
+                if one.read not in listed
+            ]
+        if not self.needs_person:
+            return [Claim(entry.path, entry.read, self.person) for entry in files]
+        return _by_paths(files, NamesInPaths(self.people), zip_name)
+
+    def _listed(self, lines: Sequence[Line], find: Callable[[str], Callable[[], bytes]]) -> list[Claim]:
+        if not lines:
+            raise InputError("the list names no files.")
+        if self.needs_person and all(line.person is None for line in lines):
+            raise InputError("the list has no column named person.")
+        names = NameIndex(self.people)
+
+        def claim(line: Line) -> Claim:
+            bare = Claim(line.file, find(line.file), name=line.person or "")
+            try:
+                if line.problem or not line.file:
+                    raise InputError(line.problem or "it names no file.")
+                if self.needs_person and not line.person:
+                    raise InputError("it names no person.")
+                bare = replace(bare, person=_named(line.person, names) if line.person else self.person)
+                return replace(bare, page=_page_number(line.page))
+            except InputError as error:
+                return replace(bare, problem=f"{line.place}: {error}")
+
+        return list(map(claim, lines))
 
 
-def _tables(entries: Sequence[Entry], *, needs_person: bool) -> Iterator[tuple[Entry, list[Line]]]:
-    """Lists, and earlier batches' results. Ink comes as CSV too."""
-    for entry in entries:
-        if _has_extension(entry.path, LIST_EXTENSIONS):
-            with blaming(entry.path), suppress(NoListError):
-                yield entry, parse_list(entry.read(), needs_person=needs_person)
+def _spare(inputs: Iterable[Path | None], out: Path | None) -> None:
+    if out and any(_same_file(out, path) for path in inputs if path):
+        raise InputError(f"--out would replace {out.name}, which this batch reads. Choose another name.")
 
 
-def _listed(
-    lines: Sequence[Line], find: Callable[[str], Reader], people: Sequence[Person], person: Person | None
-) -> list[Claim]:
-    by_name = {_key(one.name): one for one in people}
-    if not lines:
-        raise InputError("the list names no files.")
-    if lines[0].person is None and person is None:
-        raise InputError("the list has no column named person.")
-
-    def claim(line: Line) -> Claim:
-        claimed = by_name.get(_key(line.person)) if line.person else person
-        page = re.fullmatch(r"([1-9][0-9]{0,5})([.,]0+)?|", line.page)
-        problems = {
-            "it has more cells than the header. Is a name with a comma not in quotes?": line.overflows,
-            'it is not UTF-8 text. Save the list as "CSV UTF-8", or as .xlsx.': "\ufffd" in f"{line.file}{line.person}",
-            "it names no file.": not line.file,
-            f"nobody is enrolled as {line.person}." if line.person else "it names no person.": not claimed,
-            f"{line.page!r} is no page number.": not page,
-        }
-        problem = next((f"line {line.number}: {said}" for said, holds in problems.items() if holds), "")
-        number = int(page[1]) if page and page[1] else None
-        return Claim(line.file, find(line.file), claimed, number, problem, line.person or "")
-
-    return list(map(claim, lines))
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except (OSError, ValueError):  # it is not there
+        return False
 
 
-def _on_disk(folder: Path, file: str) -> Path:
-    return folder / os.path.expanduser(file.strip('"').replace("\\", "/"))  # noqa: PTH111  (pathlib's raises on ~nobody)
+def _opened(source: Source, out: Path | None, stack: ExitStack) -> tuple[list[Entry], str]:
+    """Its files, with those in the zips that it hands over. And the name of their zip, if they come in one."""
+
+    def entries_of(source: Source) -> list[Entry]:
+        return [entry for entry in stack.enter_context(open_source(source)) if not _is_litter(entry.path)]
+
+    def members(archive: Entry, folder: str) -> list[Entry]:
+        try:
+            inside = entries_of(archive.location or io.BytesIO(archive.read()))
+        except InputError as error:
+            return [unreadable(archive.path, str(error))]
+        placed = [replace(one, path=posixpath.join(folder, one.path.lstrip("/"))) for one in inside]
+        return placed or [unreadable(archive.path, "the zip is empty.")]
+
+    entries = entries_of(source)
+    zips = [entry for entry in entries if _has_extension(entry.path, ["zip"])]
+    others = [entry for entry in entries if not _has_extension(entry.path, ["zip"])]
+    _spare((one.location for one in zips), out)
+    only_zips = all(_has_extension(entry.path, TABLE_EXTENSIONS) for entry in others)
+    if only_zips and len(zips) == 1:
+        return within_limits(iter(others + members(zips[0], ""))), PurePosixPath(zips[0].path).stem
+    if not (isinstance(source, list) or is_folder(source)):  # a zip's own zips would all have to be held in memory
+        return entries, Path(getattr(source, "name", "files.zip")).stem
+    if len(zips) > MAX_ZIPS or not (only_zips or isinstance(source, list)):  # among a folder's files it is an old copy
+        return entries, ""
+    inside = (one for archive in zips for one in members(archive, archive.path[: -len(".zip")]))
+    return within_limits(chain(others, inside)), ""
 
 
-def _finder(entries: Sequence[Entry], listing: Entry) -> Callable[[str], Reader]:
+def _is_litter(path: str) -> bool:
+    """Left by the system or by Office. A signature is none for having a dot before its name."""
+    name = PurePosixPath(path).name
+    dotted = name.startswith(".") and not name.startswith("._") and _has_extension(name, DOCUMENT_EXTENSIONS)
+    return is_hidden(path) and not dotted
+
+
+def _table(entry: Entry) -> bytes | None:
+    """Its content, if it may be a list or earlier results. One that cannot be read gets its row as a file."""
+    with suppress(InputError):
+        if _has_extension(entry.path, TABLE_EXTENSIONS):
+            return entry.read()
+    return None
+
+
+def _by_paths(files: Sequence[Entry], names: NamesInPaths, zip_name: str) -> list[Claim]:
+    """Only a plain heap of files is left to be identified. Folders may be meant as claims, and have to hold."""
+
+    def claim(entry: Entry) -> Claim:
+        try:
+            person = names.find(entry.path) or names.find(f"{zip_name}/{entry.path}")
+        except InputError as error:
+            return Claim(entry.path, entry.read, problem=str(error))
+        return Claim(entry.path, entry.read, person, problem=entry.problem)
+
+    def unnamed(entry: Entry) -> str:
+        if not (folders := _folders(entry.path, zip_name)):
+            return UNNAMED
+        cause = f'nobody is enrolled as "{folders[-1]}", its folder. Name it after an enrolled person, or give a list.'
+        return cause if entry.location or folders[-1].isascii() else cause + GARBLED_ZIP
+
+    claims = list(map(claim, files))
+    readable = [one for one, entry in zip(claims, files, strict=True) if not entry.problem]
+    in_one_folder = len({posixpath.dirname(one.file) for one in readable}) == 1
+    if in_one_folder and not any(one.person or one.problem or _folders(one.file, zip_name) for one in readable):
+        return claims
+    return [
+        one if one.person or one.problem else replace(one, problem=unnamed(entry))
+        for one, entry in zip(claims, files, strict=True)
+    ]
+
+
+def _folders(path: str, zip_name: str) -> tuple[str, ...]:
+    """Those inside the folder or zip that was given. A zip of a folder has the folder's name, perhaps with a number."""
+    folders = PurePosixPath(zip_name, path.lstrip("/")).parts[:-1]
+    if zip_name and len(folders) > 1 and _key(zip_name).startswith(_key(folders[1])):
+        return folders[2:]
+    return folders[1:]
+
+
+def _named(name: str, names: NameIndex[Person]) -> Person:
+    lost = bool(re.search("[?\ufffd]", name))  # Excel's mark for a letter that its code page lacks
+    if (not lost or names.exactly(name)) and (person := names.find(name)):
+        return person
+    raise InputError(f"nobody is enrolled as {name}.{GARBLED_LIST if lost or not name.isascii() else ''}")
+
+
+def _page_number(cell: str) -> int | None:
+    if not (page := re.fullmatch(r"([1-9][0-9]{0,5})([.,]0+)?|", cell)):
+        raise InputError(f"{cell!r} is no page number.")
+    return int(page[1]) if page[1] else None
+
+
+def _finder(entries: Sequence[Entry], listing: Entry) -> Callable[[str], Callable[[], bytes]]:
     """A list that was handed in with its files reaches those alone. An upload loses folders, so the name may do."""
-    by_name = defaultdict(list)
+    at, ending_in = defaultdict(list), defaultdict(list)
     for entry in entries:
-        by_name[_parts(entry.path)[-1:]].append(entry)
+        at[parts := _parts(entry.path)].append(entry)
+        for start in range(len(parts)):
+            ending_in[parts[start:]].append(entry)
 
-    def find(file: str) -> Reader:
+    def find(file: str) -> Callable[[], bytes]:
         wanted = _parts(file)
-        named = by_name.get(wanted[-1:], []) if wanted else []
-        beside = [one for one in named if _parts(one.path) == _parts(listing.path)[:-1] + wanted]
-        ending = [
-            one for one in named if all(a == b for a, b in zip(_parts(one.path)[::-1], wanted[::-1], strict=False))
-        ]
-        if len(found := beside or ending) != 1:
-            return partial(_refuse, "several files have that name." if found else "it is not among the files given.")
+        beside = at.get(_parts(posixpath.join(posixpath.dirname(listing.path), *wanted)))
+        shorter = (at.get(wanted[start:]) for start in range(1, len(wanted)))
+        found = beside or ending_in.get(wanted) or next(filter(None, shorter), [])
+        if len(found) != 1:
+            return partial(refuse, "several files have that name." if found else "it is not among the files given.")
         return found[0].read
 
     return find
-
-
-def _refuse(cause: str) -> bytes:
-    raise InputError(cause)
 
 
 def _key(text: str) -> str:
@@ -140,7 +276,7 @@ def _key(text: str) -> str:
 
 
 def _parts(path: str) -> tuple[str, ...]:
-    return PurePosixPath(_key(path.strip('"').replace("\\", "/"))).parts
+    return PurePosixPath(posixpath.normpath(_key(path.strip('"').replace("\\", "/")))).parts
 
 
 def _has_extension(name: str, extensions: Sequence[str]) -> bool:
