@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -24,6 +25,7 @@ from siglib.workspace.signers import attributed, identified_as, is_co_signers, t
 
 @exit_on_bad_input()
 def verify(
+    context: typer.Context,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Signatures, or documents with some.")],
     ref: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A reference. Repeat it for more.")] = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="An enrolled person, instead of --ref.")] = None,
@@ -43,6 +45,9 @@ def verify(
     references = claimed.uploads() if claimed else read_references(ref or [])
     chosen = workspace.runs.model(model, "verify") if model else None
     verifier = Verifier((upload.signature for upload in references), chosen, strictness=strictness)
+    if not (keep or workspace.store.home.exists()):  # looking into its history would create it
+        scratch = TemporaryDirectory(ignore_cleanup_errors=True)
+        workspace = Workspace(Path(context.with_resource(scratch)))
     sightings, rows, status = workspace.sightings(), [], 0
     for file in files:
         try:
