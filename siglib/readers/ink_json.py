@@ -1,17 +1,22 @@
-"""Ink as JSON: Siglib's own format, and what signature_pad's toData() returns."""
+"""Ink as JSON: Siglib's own format, and finding ink in what other programs wrap around it."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 
 from siglib.errors import InputError
+from siglib.readers.json_strokes import holds_strokes, ink_from_strokes
 from siglib.readers.points import build_ink, changes, check_count
 from siglib.signature import Floats, Ink, Pointer
 
 FORMAT = "siglib-ink"
 VERSION = 1
+MAX_WRAPPERS = 6
+MAX_PARTS = 10_000  # that are looked at around the ink
+NOT_INK = "the JSON is neither Siglib's ink, nor strokes or points with x, y and time."
 
 
 def parse_json(text: str) -> Ink:
@@ -20,13 +25,18 @@ def parse_json(text: str) -> Ink:
     except (ValueError, RecursionError) as error:
         raise InputError(f"the JSON is damaged or cut off ({error}).") from error
     try:
-        return _from_signature_pad(document) if isinstance(document, list) else _from_own_format(document)
+        inks = _inks_in(document)
+        if len(inks) > 1:
+            raise InputError(f"the JSON holds {len(inks)} signatures. Save each in a file of its own.")
+        if not inks:
+            raise InputError("the ink is blank: it has no points." if document == [] else NOT_INK)
+        return _from_own_format(inks[0]) if _is_own(inks[0]) else ink_from_strokes(inks[0])
     except InputError:
         raise
     except KeyError as error:
-        raise InputError(f"the JSON has no {error}, so it is neither Siglib's ink nor signature_pad's.") from error
-    except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise InputError("the JSON is neither Siglib's ink nor signature_pad's.") from error
+        raise InputError(f"the ink has no {error}, so it is neither whole nor Siglib's.") from error
+    except (TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+        raise InputError(NOT_INK) from error
 
 
 def encode_json(ink: Ink) -> bytes:
@@ -44,9 +54,28 @@ def encode_json(ink: Ink) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode()
 
 
+def _inks_in(document: Any) -> list[Any]:
+    """The outermost ones. A form or a database puts ink under a key of its own, often as a string of more JSON."""
+    parts = [document]
+    for _ in range(MAX_WRAPPERS):
+        inside: list[Any] = []
+        if inks := [part for part in parts if _is_own(part) or holds_strokes(part)]:
+            return inks
+        for part in parts:
+            if isinstance(part, dict | list):
+                inside += part.values() if isinstance(part, dict) else part
+            elif isinstance(part, str) and part.lstrip().startswith(("[", "{", '"')):
+                with suppress(ValueError):
+                    inside.append(json.loads(part))
+        parts = inside[:MAX_PARTS]
+    return []
+
+
+def _is_own(part: Any) -> bool:
+    return isinstance(part, dict) and part.get("format") == FORMAT
+
+
 def _from_own_format(document: dict[str, Any]) -> Ink:
-    if document["format"] != FORMAT:
-        raise TypeError
     if document["version"] > VERSION:
         raise InputError("the ink was saved by a newer Siglib. Upgrade to open it.")
     pointer = document.get("pointer")
@@ -56,17 +85,6 @@ def _from_own_format(document: dict[str, Any]) -> Ink:
         synthetic=bool(document.get("synthetic")),
         y_direction_known=bool(document.get("y_direction_known", True)),
     )
-
-
-def _from_signature_pad(groups: list[Any]) -> Ink:
-    # Version 2 gives each stroke as a bare list; later versions wrap it with the pen's settings.
-    strokes = [group if isinstance(group, list) else group["points"] for group in groups]
-    columns = [
-        {"x": [p["x"] for p in stroke], "y": [p["y"] for p in stroke], "t": [p["time"] for p in stroke]}
-        | ({"pressure": [p["pressure"] for p in stroke]} if all("pressure" in p for p in stroke) else {})
-        for stroke in strokes
-    ]
-    return _from_strokes(columns, pointer=None)
 
 
 def _from_strokes(strokes: list[dict[str, list[float]]], pointer: Pointer | None) -> Ink:

@@ -1,7 +1,7 @@
 """Recorded points to a valid Ink: what every ink format shares."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from siglib.errors import InputError
 from siglib.limits import MAX_POINTS
@@ -40,9 +40,7 @@ def build_ink(
 
     keep = np.ones(len(x), bool)
     if touching is not None and touching.any():
-        # Tablets flag the point where the pen lands as still up, so the last point in the air begins the stroke.
-        landing = ~touching & np.append(touching[1:], False)
-        keep, starts = touching | landing, starts | landing
+        keep, starts = touching | landings(touching), starts | landings(touching)
     stroke = np.cumsum(starts.astype(int))[keep]
     if tilt and not (tilt[0].any() or tilt[1].any()):
         tilt = None
@@ -59,7 +57,12 @@ def build_ink(
     )
 
 
-def changes(labels: Floats | Integers) -> Mask:
+def landings(touching: Mask) -> Mask:
+    """Tablets flag the point where the pen lands as still up, so the last point in the air begins the stroke."""
+    return np.asarray(~touching & np.append(touching[1:], False))
+
+
+def changes(labels: NDArray[np.generic]) -> Mask:
     return np.append(True, labels[1:] != labels[:-1])[: len(labels)]
 
 

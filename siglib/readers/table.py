@@ -3,13 +3,14 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 import numpy as np
 
 from siglib.errors import InputError
+from siglib.readers.clock import times_of_day
 from siglib.signature import Floats
 
 DELIMITERS = ",;\t| "
@@ -24,14 +25,28 @@ NOTATIONS = {
 }
 
 
+Spellings = Mapping[str, Sequence[str]]  # for each column, patterns of its heading, the most telling first
+
+
+class MissingColumnsError(InputError):
+    def __init__(self, message: str, missing: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.missing = list(missing)
+
+
 @dataclass(frozen=True)
 class Table:
     columns: dict[str, Floats]
+    labels: dict[str, list[str]]  # the columns of words, in lower case
     headings: dict[str, str]  # as the file spells them, in lower case
 
+    def reversed(self) -> "Table":
+        columns = {name: column[::-1] for name, column in self.columns.items()}
+        return Table(columns, {name: column[::-1] for name, column in self.labels.items()}, self.headings)
 
-def read_table(text: str, spellings: Mapping[str, str], required: tuple[str, ...], max_rows: int) -> Table:
-    """The columns whose heading, less unit and punctuation, matches one of the patterns in `spellings`."""
+
+def read_table(text: str, spellings: Spellings, required: Sequence[str], labels: Sequence[str], max_rows: int) -> Table:
+    """The columns that `spellings` names. `labels` stay words, as does an optional column without a number."""
     lines = unicodedata.normalize("NFKC", text).splitlines()
     start, delimiter, found = _find_header(lines, spellings, required)
     reader = split_cells(lines[start:], delimiter)
@@ -43,15 +58,42 @@ def read_table(text: str, spellings: Mapping[str, str], required: tuple[str, ...
     )
     rows = dict(islice(numbered, max_rows + 2))
     first = next(iter(rows), None)
-    if first is not None and not re.search(r"\d", "".join(rows[first])):  # units, on a row of their own
+    if first is not None and not re.search(r"\d", " ".join(rows[first]).replace("100 ns", "")):  # a row of units
         header = [f"{name} {unit}" for name, unit in zip_longest(header, rows.pop(first), fillvalue="")]
     if len(rows) > max_rows:
         raise InputError(f"the table has too many points: the limit is {max_rows:,}.")
-    cells = {name: _cells(rows, index) for name, index in found.items()}
-    cells = {name: column for name, column in cells.items() if name in required or any(column)}
-    _check_rows(rows, header, cells)
-    columns = _to_numbers(cells, list(rows), required)
-    return Table(columns, {name: header[found[name]].strip().lower() for name in columns})
+    texts = {name: _texts(rows, index) for name, index in found.items()}
+    texts = {name: column for name, column in texts.items() if name in required or any(column)}
+    words = {
+        name: column for name, column in texts.items() if name in labels or (name not in required and are_words(column))
+    }
+    _check_rows(rows, header, {name: column for name, column in texts.items() if name not in words})
+    headings = {name: header[found[name]].strip().lower() for name in texts}
+    clocks = {}
+    if (seconds := times_of_day(texts["time"])) is not None:
+        clocks["time"], headings["time"] = seconds, "time (s)"
+    cells = {name: _plain(column) for name, column in texts.items() if name not in words and name not in clocks}
+    numbers = _to_numbers(cells, list(rows), [name for name in required if name in cells])
+    return Table(numbers | clocks, words, headings)
+
+
+def find_columns(headings: Sequence[str], spellings: Spellings, required: Sequence[str]) -> dict[str, int]:
+    """Where each column is, by its heading less unit and punctuation."""
+    keys = [heading_key(heading[:100]) for heading in headings]
+    found: dict[str, list[int]] = {}
+    for name, patterns in spellings.items():
+        matching = ([index for index, key in enumerate(keys) if re.fullmatch(one, key)] for one in patterns)
+        found[name] = next(filter(None, matching), [])
+    for name in required:
+        if len(found[name]) > 1 and all(found[one] for one in required):
+            twins = " and ".join(repr(headings[index]) for index in found[name][:2])
+            raise InputError(f"the columns {twins} could both be {name}. Remove or rename one.")
+    return {name: indices[0] for name, indices in found.items() if indices}
+
+
+def are_words(cells: Sequence[str]) -> bool:
+    """Other than those that stand for 0 and 1."""
+    return not (WORDS.keys() >= set(cells)) and all(re.fullmatch(r"[^\W\d]+", cell) for cell in set(cells))
 
 
 def heading_key(heading: str) -> str:
@@ -66,34 +108,25 @@ def split_cells(lines: list[str], delimiter: str) -> Iterator[list[str]]:
         raise InputError(f"the text is not a readable table ({error}).") from error
 
 
-def _find_header(
-    lines: list[str], spellings: Mapping[str, str], required: tuple[str, ...]
-) -> tuple[int, str, dict[str, int]]:
+def _find_header(lines: list[str], spellings: Spellings, required: Sequence[str]) -> tuple[int, str, dict[str, int]]:
     missing = list(required)
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for delimiter in DELIMITERS:
-            headings = next(split_cells([line[:10_000]], delimiter), [])
-            keys = list(map(heading_key, headings))
-            found = {
-                name: [index for index, key in enumerate(keys) if re.fullmatch(pattern, key)]
-                for name, pattern in spellings.items()
-            }
-            missing = min(missing, [name for name in required if not found[name]], key=len)
-            if missing:
-                continue
-            for name in required:
-                if len(found[name]) > 1:
-                    twins = " and ".join(repr(headings[index]) for index in found[name][:2])
-                    raise InputError(f"the columns {twins} could both be {name}. Remove or rename one.")
-            return number, delimiter, {name: indices[0] for name, indices in found.items() if indices}
+            found = find_columns(next(split_cells([line[:10_000]], delimiter), []), spellings, required)
+            missing = min(missing, [name for name in required if name not in found], key=len)
+            if not missing:
+                return number, delimiter, found
     if len(missing) < len(required):
-        raise InputError(f"the table has no column named {' or '.join(missing)}.")
-    raise InputError(f"this is not an image, SVC text, JSON ink, or a table with columns named {', '.join(required)}.")
+        raise MissingColumnsError(f"the table has no column named {' or '.join(missing)}.", missing)
+    raise InputError(f"this is not an image, ink, or a table with columns named {', '.join(required)}.")
 
 
-def _cells(rows: dict[int, list[str]], index: int) -> list[str]:
-    cells = (row[index].strip().lower().translate(PLAIN) if index < len(row) else "" for row in rows.values())
-    return [WORDS.get(cell, cell) for cell in cells]
+def _texts(rows: dict[int, list[str]], index: int) -> list[str]:
+    return [row[index].strip().lower() if index < len(row) else "" for row in rows.values()]
+
+
+def _plain(texts: list[str]) -> list[str]:
+    return [WORDS.get(text) or text.translate(PLAIN) for text in texts]
 
 
 def _check_rows(rows: dict[int, list[str]], header: list[str], cells: dict[str, list[str]]) -> None:
@@ -108,7 +141,7 @@ def _check_rows(rows: dict[int, list[str]], header: list[str], cells: dict[str, 
             raise InputError(f"line {list(rows)[column.index('')]} has no value for {name}.")
 
 
-def _to_numbers(cells: dict[str, list[str]], lines: list[int], required: tuple[str, ...]) -> dict[str, Floats]:
+def _to_numbers(cells: dict[str, list[str]], lines: list[int], required: Sequence[str]) -> dict[str, Floats]:
     """Read all cells with one decimal mark: the one under which every cell is a number."""
 
     def misfits(decimal: str) -> list[tuple[int, str, str]]:
