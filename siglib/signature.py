@@ -17,6 +17,9 @@ Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 Box = tuple[int, int, int, int]  # x, y, width, height
 
+MIN_COARSE_STEP = 0.012  # seconds; a clock that is finer than the rate at which ink is compared loses nothing
+MIN_STALLED_SHARE = 0.1  # of a coarse clock's moves. Tablets repeat a stamp in up to 2% of theirs.
+
 
 @dataclass(frozen=True, eq=False)
 class Colours:
@@ -75,6 +78,16 @@ class Ink:
     @property
     def duration(self) -> float:
         return float(self.time[-1])
+
+    @property
+    def clock_step(self) -> float:
+        """The seconds that its times were rounded to, if the pen often moved on while the clock stood. Otherwise 0."""
+        steps, on_paper = np.diff(self.time), np.diff(self.stroke) == 0
+        moves = steps[on_paper & np.diff(self.points, axis=0).any(axis=1)]
+        if not steps.any() or (moves == 0).sum() <= MIN_STALLED_SHARE * len(moves):
+            return 0.0
+        step = float(np.median(moves[moves > 0] if moves.any() else steps[steps > 0]))
+        return round(step, 4) if step >= MIN_COARSE_STEP else 0.0
 
     @property
     def points(self) -> Floats:

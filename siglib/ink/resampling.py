@@ -15,6 +15,7 @@ LONGEST_PAUSE = 0.3  # seconds; a longer lift tells of an interruption, not of t
 SHORTEST_WRITING = 0.15
 OVERSAMPLING = 4
 SMOOTHING = 0.6  # Gaussian sigma, in samples
+CLOCK_SMOOTHING = 3  # over how many steps of a coarse clock the device's rate is taken to be steady
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def resample(ink: Ink) -> Track:
 
 def _writing_time(ink: Ink) -> Floats:
     """The points' times with pauses cut short, and points that share a stamp spread evenly up to the next."""
-    steps = np.minimum(np.diff(ink.time), LONGEST_PAUSE)
+    steps = np.minimum(_unrounded_steps(ink) if ink.clock_step else np.diff(ink.time), LONGEST_PAUSE)
     time = np.append(0.0, np.cumsum(steps))
     if time[-1] == 0:
         raise InputError("every point has the same time, so the ink has no timing. Did a spreadsheet round it?")
@@ -51,3 +52,20 @@ def _writing_time(ink: Ink) -> Floats:
         raise InputError(f"the ink holds {time[-1]:,.0f} s of writing; the limit is {MAX_WRITING_SECONDS} s.")
     fresh = np.flatnonzero(np.append(True, steps > 0))
     return np.asarray(np.interp(np.arange(len(time)), fresh, time[fresh]))
+
+
+def _unrounded_steps(ink: Ink) -> Floats:
+    """The time from each point to the next, where a browser has rounded its clock, with or without jitter.
+
+    A device reports at a steady rate, so the count of points tells the time better than their stamps do. This is
+    Whittaker's smoother: times near the stamps, whose steps stay near the mean step until the pen lifts or rests.
+    """
+    from scipy.linalg import solveh_banded
+
+    steps, tick = np.diff(ink.time), ink.clock_step
+    steady = (np.diff(ink.stroke) == 0) & (steps < 2.5 * tick)  # jitter can skip one tick
+    period = steps[steady].mean() or tick / len(steps)
+    stiffness = np.pad(steady * (CLOCK_SMOOTHING * tick / period) ** 2, 1)
+    bands = [-stiffness[:-1], 1 + stiffness[:-1] + stiffness[1:]]
+    time = solveh_banded(bands, ink.time - period * np.diff(stiffness))
+    return np.asarray(np.maximum(np.diff(time), np.where(steady, period / 4, period)))
