@@ -207,6 +207,14 @@ def test_the_rest_can_be_saved_and_never_replaces_a_good_file(full, good, tmp_pa
     assert contents(full) == good[1]
 
 
+def test_a_dataset_that_was_read_otherwise_is_still_saved_whole(full, tmp_path):
+    full.store.query("UPDATE samples SET digest = reverse(digest)")
+    assert "import it again" in run("backup", tmp_path / "all.zip").stderr
+    back_up(full.store, tmp_path / "all.zip", allow_damage=True)
+    restore((other := Workspace(tmp_path / "other")).store, tmp_path / "all.zip", allow_damage=True)
+    assert contents(other) == contents(full)
+
+
 def test_a_damaged_reference_gives_no_verdict_until_it_is_mended(full, question, tmp_path):
     reference = full.people.named("Synthetic 5").references[0].file
     original = reference.open()

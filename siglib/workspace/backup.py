@@ -31,6 +31,9 @@ ROWS = "SELECT " + " + ".join(f"(SELECT count(*) FROM {table})" for table in ("p
 COLUMNS = "SELECT table_name, column_name FROM duckdb_columns() WHERE database_name = current_database()"
 UNREADABLE = (*DAMAGED, RuntimeError)  # the last of a member that is marked as encrypted
 MAX_LISTED = 5
+READ_OTHERWISE = (
+    "A dataset's file also counts as damaged if the release that imported it read it otherwise: import it again."
+)
 
 Progress = Callable[[float], object]
 
@@ -116,7 +119,8 @@ def _checkpoints(paths: Iterable[str]) -> list[NamedFile]:
 
 def _listed(damage: Sequence[Damage]) -> str:
     rest = [f"and {counted(len(damage) - MAX_LISTED, 'more file')}"] if len(damage) > MAX_LISTED else []
-    return f"In it, {'; '.join([*map(str, damage[:MAX_LISTED]), *rest])}."
+    said = f"In it, {'; '.join([*map(str, damage[:MAX_LISTED]), *rest])}."
+    return f"{said} {READ_OTHERWISE}" if any(one.file.digest and not one.missing for one in damage) else said
 
 
 def _pack(archive: zipfile.ZipFile, home: Path, files: Sequence[NamedFile], progress: Progress) -> list[Damage]:
