@@ -6,7 +6,7 @@ import streamlit as st
 
 from siglib.reading import Upload
 from siglib.ui.cases import Answer, Claim, Question
-from siglib.ui.checks import case_on, keep_switch, kept_facts, remembered, show_standing
+from siglib.ui.checks import case_on, keep_switch, kept_facts, own_entries, remembered, show_standing
 from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown, scroll_to_answer
 from siglib.ui.gallery import gallery, numbered, report_button
@@ -61,7 +61,7 @@ def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Diffe
         lambda: Verifier((upload.signature for upload in references), model, strictness=strictness),
     )
     alone = verifier.verify(questioned.signature)
-    verdict = workspace.sightings(replacing=[entry.id for entry in case.entries]).judge(alone, questioned, person)
+    verdict = workspace.sightings(replacing=own_entries(questioned)).judge(alone, questioned, person)
 
     def save(note: str, replacing: Sequence[str]) -> str:
         return workspace.keep_verdict(verdict, questioned, references, person, note, replacing=replacing)

@@ -182,6 +182,8 @@ def test_identify_then_manage_and_forget(open_page, workspace, home):
     expect(answer(page)).to_have_text(AWKWARD_NAME)
     page.get_by_role("button", name="Verify as them").first.click()
     expect(answer(page)).to_have_text("Match")
+    expect(page.get_by_text("Kept in History")).to_be_visible()
+    expect(page.get_by_text("seen before")).to_have_count(0)
 
     go_to(page, "People")
     expect(page.get_by_text("Reference 6 disagrees")).to_be_visible()

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from siglib.errors import InputError, WorkspaceError
+from siglib.reading import Upload
 from siglib.ui.cases import Case
 from siglib.ui.cookies import cookie, set_cookie
 from siglib.ui.drafts import draft
@@ -31,6 +32,10 @@ class _Switch:
     turned: bool = False  # since it was last drawn
     cookie_is_old: bool = False  # it was turned during this visit to the page
 
+    def cases_of(self, questioned: Upload) -> list[Case[Any]]:
+        """There can be two, since Identify hands its signature on to Verify."""
+        return [case for case in self.cases.values() if case.questioned == questioned]
+
     def turn(self, on: bool, case: Case[Any] | None) -> None:
         if on == self.on:
             return
@@ -39,9 +44,8 @@ class _Switch:
             case.reopen()
         elif case and case.questioned:
             try:
-                for other in self.cases.values():  # Identify hands its signature on to Verify
-                    if other.questioned == case.questioned:
-                        other.erase()
+                for one in self.cases_of(case.questioned):
+                    one.erase()
             except (InputError, WorkspaceError) as error:
                 announce("error", str(error))
 
@@ -55,6 +59,11 @@ def remembered(slot: str, inputs: object, make: Callable[[], Result]) -> Result:
 
 def case_on(slot: str, workspace: Workspace) -> Case[Any]:
     return _switch().cases.setdefault(slot, Case(workspace.history))
+
+
+def own_entries(questioned: Upload) -> list[str]:
+    """The ids of what was kept of a signature since it was put on a page, which are no earlier sightings of it."""
+    return [entry.id for case in _switch().cases_of(questioned) for entry in case.entries]
 
 
 def keeping_wanted() -> bool:
