@@ -106,7 +106,7 @@ def test_where_nothing_tells_the_printed_link_lets_the_owner_in(home, browser):
         assert page.goto(f"{server.url}/?token=guess").status == 403
         (link,) = re.findall(r"http\S+", (home / "printed").read_text())
         open_page(page, link)
-        assert (page.url, "siglib" in page.evaluate("document.cookie")) == (f"{server.url}/", False)
+        assert (page.url, link.split("=")[1] in page.evaluate("document.cookie")) == (f"{server.url}/", False)
         routes = check_and_list_routes(page)
         open_page(page, f"{server.url}/history")
         page.reload()
