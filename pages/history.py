@@ -59,8 +59,11 @@ def show(check: Check) -> None:
             st.caption(
                 f"{check.checked_at.astimezone():%d %b %Y, %H:%M}{score} · model {check.model_version}{synthetic}"
             )
+            if check.verdict:
+                for words in (check.verdict.strength, *check.verdict.notes):
+                    st.text(words)
             if check.note:
-                st.text(check.note)
+                st.text(f"Note: {check.note}")
     details = st.expander("Report, inputs, note, delete", key=f"details-{check.id}", on_change="rerun")
     if details.open:
         with details:

@@ -27,9 +27,9 @@ STEP = 0.1  # greys
 
 # Differences are in parts of an area's own responses.
 FAINTEST = 1.0  # of the responses of an area with ink in it, in greys
+MIN_CHANGE, MIN_CHANGE_IN_SIGNATURE = 0.04, 0.3  # a PDF's pictures get compressed anew while its text stays
 MAX_NOISE = 0.3  # that saving anew leaves all over a page
-MIN_CHANGE, MIN_CHANGE_IN_SIGNATURE = 0.05, 0.3  # a PDF's pictures get compressed anew while its text stays
-MIN_CHANGE_OVER_NOISE = 2.7
+NOISE_PEAKS = 2.2  # how far it reaches in a page's worst area, over what nine in ten stay under
 
 Responses = NDArray[np.complexfloating]  # (rows, columns, gratings)
 
@@ -116,7 +116,7 @@ def _alike(ours: Responses, theirs: Responses, signed: Mask | None = None) -> bo
     changes = _norms(ours - theirs) / (nearby + max(np.median(strengths[inked]), FAINTEST) / 2)
     least = MIN_CHANGE if signed is None else np.where(signed, MIN_CHANGE_IN_SIGNATURE, MIN_CHANGE)
     noise = np.percentile(changes[inked], 90)
-    return bool(noise < MAX_NOISE and (changes < np.maximum(least, MIN_CHANGE_OVER_NOISE * noise)).all())
+    return bool(noise < MAX_NOISE and (changes < least + NOISE_PEAKS * noise).all())
 
 
 def _registered(ours: Responses, theirs: Responses) -> tuple[Responses, Responses]:

@@ -4,7 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from siglib.readers import decode, read_bytes
 from siglib.readers.image import encode_png
@@ -55,6 +55,14 @@ class Upload:
     def given_sha256(self) -> str:
         """Of the file that was handed in, since that is the one which its owner can compare."""
         return self.origin.sha256 if self.origin else self.stripped_from or self.sha256
+
+    @property
+    def file_name(self) -> str:
+        """To save `data` under, which may no longer have the format of the file given."""
+        name = PurePath(self.name.replace("\\", "/")).name
+        if self.stripped_from in ("", self.sha256):
+            return name
+        return PurePath(name).stem + (".json" if self.data.startswith(b"{") else ".png")
 
     def stripped(self) -> "Upload":
         """What the workspace keeps: the signature's pixels or points, and nothing else of the file."""

@@ -35,7 +35,7 @@ class Check:
     synthetic: bool
     note: str
     questioned: StoredFile
-    verdict: Verdict | None  # as it was given, without its error rates and most notes. None for an identification.
+    verdict: Verdict | None  # as it was given. None for an identification, and for a check of formats 1 to 4.
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ class History:
             for row in query(database, sql, ids=json.dumps(ids)):
                 check, at, task, person, decision, score, version, synthetic, note, *stored, remarks = row
                 when, file = at.replace(tzinfo=UTC), StoredFile(self._store, *stored)
-                verdict = recalled(database, decision, score, version, remarks) if task == "verify" else None
+                verdict = recalled(database, decision, score, version, remarks) if remarks else None
                 checks.append(
                     Check(check, when, task, person, decision, score, version, synthetic, note, file, verdict)
                 )

@@ -4,7 +4,7 @@ import json
 from dataclasses import fields
 from typing import Any
 
-from siglib.verification.decisions import Decision, thresholds
+from siglib.verification.decisions import Decision
 from siglib.verification.verdict import Verdict
 from siglib.workspace.database import Connection
 from siglib.workspace.sighted import Seen, described, first_id
@@ -23,13 +23,12 @@ def remarks_cell(database: Connection, verdict: Verdict) -> str:
     return json.dumps(remarks, default=lambda number: number.item())  # some are NumPy's
 
 
-def recalled(database: Connection, decision: Decision, score: float, model_version: str, cell: str | None) -> Verdict:
-    """A check of formats 1 to 4 has no cell, and so says no more than its decision and score."""
+def recalled(database: Connection, decision: Decision, score: float, model_version: str, cell: str) -> Verdict:
+    """Without its error rates, and with no note but where its signature was seen before."""
     version, _, level = model_version.partition(", ")
     strictness: Any = level or "balanced"
-    match_from, no_match_up_to = thresholds(strictness)
-    said: dict[str, Any] = {"references": 0, "nearest": 0, "match_from": match_from, "no_match_up_to": no_match_up_to}
-    said |= {name: tuple(one) if isinstance(one, list) else one for name, one in json.loads(cell or "{}").items()}
+    said: dict[str, Any] = json.loads(cell)
+    said |= {name: tuple(one) for name, one in said.items() if isinstance(one, list)}
     if "seen_on" in said:
         said["seen_on"] = described(database, said["seen_on"]) or NOT_IN_HISTORY
     if where := described(database, said.get("seen_before")):

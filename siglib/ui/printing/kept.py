@@ -1,22 +1,26 @@
 """The report of a check in the history, which holds its inputs and outcome but not its pictures."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from siglib.errors import InputError
 from siglib.ui.printing.report import identification_report, verdict_report
+from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
 from siglib.workspace.history import Check
+from siglib.workspace.remarks import findings
+
+NOT_REPEATED = "Siglib or its model has changed since this check, and today's error rates do not apply to it."
 
 
 def kept_report(workspace: Workspace, check: Check) -> bytes:
-    """A verification is made again, with its own model if that still exists. Both outcomes are printed."""
+    """It says what the verdict said. The check is made again for the pictures, with its own model if that exists."""
     inputs, questioned = workspace.history.inputs(check.id), check.questioned.open()
-    when = f"{check.checked_at.astimezone():%Y-%m-%d %H:%M %z}"
+    facts = [("Checked", f"{check.checked_at.astimezone():%Y-%m-%d %H:%M %z}"), ("Note", check.note)]
     if check.task == "identify":
         candidates = [(name, score, None) for name, score in inputs.candidates]
-        facts = [("Checked", when), ("Note", check.note)]
         return identification_report(questioned, check.person, candidates, check.model_version, facts=facts)
     version, _, level = check.model_version.partition(", ")
     model = None
@@ -25,10 +29,31 @@ def kept_report(workspace: Workspace, check: Check) -> bytes:
     references = [file.open() for file in inputs.references]
     strictness: Any = level or "balanced"
     verifier = Verifier((upload.signature for upload in references), model, strictness=strictness)
-    verdict = verifier.verify(questioned.signature)
-    facts = [
-        ("First checked", f"{when}: {check.decision}, score {check.score:+.2f}, model {version}"),
-        ("Note", check.note),
-    ]
-    difference = verifier.explain(questioned.signature, verdict)
+    today = verifier.verify(questioned.signature)
+    said = check.verdict or _without_remarks(check, version, today)
+    # A reused signature and a co-signer's were judged by other signatures too, which are not checked again.
+    alone = not (said.seen_on or said.beside_a_match)
+    if version == today.model_version and abs(said.score - today.score) < 0.005 and _agree(said, today):
+        verdict = replace(today, decision=said.decision, seen_on=said.seen_on, **findings(said))
+        verdict = replace(verdict, notes=said.notes + today.notes, advice=() if said.seen_on else today.advice)
+    else:
+        verdict = replace(said, nearest=today.nearest, unmeasured=NOT_REPEATED)
+        outcome = f"{today.decision}, " if alone else ""
+        facts.append(("Checked again today", f"{outcome}score {today.score:+.2f}, model {today.model_version}"))
+    difference = verifier.explain(questioned.signature, today)
     return verdict_report(verdict, difference, questioned, references, check.person, facts)
+
+
+def _agree(said: Verdict, today: Verdict) -> bool:
+    return bool(said.seen_on) or said.decision == today.decision
+
+
+def _without_remarks(check: Check, version: str, today: Verdict) -> Verdict:
+    """Formats 1 to 4 kept only the decision, the score and the model."""
+    decision: Any = check.decision
+    if decision != today.decision:
+        bounds = today.match_from, today.no_match_up_to
+        today = Verdict(decision, 0, today.references, today.nearest, version, today.strictness, *bounds)
+    return replace(
+        today, score=check.score or 0, model_version=version, error_rates_by_strictness=(), notes=(), advice=()
+    )

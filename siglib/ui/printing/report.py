@@ -20,7 +20,7 @@ LIMITS = (
     "It weighs a likeness. It is no proof, no probability that the signature is genuine, and no examiner's opinion.",
     "It does not show that the signer read, understood or agreed to anything, or when they signed.",
     "It cannot tell a signature that was signed here from a genuine one that was copied in from elsewhere, unless "
-    "that one is among the references. It says nothing about the rest of a document.",
+    "that one is among the references or was checked here before. It says nothing about the rest of a document.",
     "It takes the references to be who they are said to be. Illness, age, haste or disguise can make a genuine "
     "signature fail, and a careful tracing can pass.",
 )
