@@ -1,9 +1,10 @@
 """Find a person's signatures among stored files that no check has put down to anyone."""
 
+import base64
+import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,15 @@ import numpy as np
 from siglib.arrays import Arrays, bytes_if_any, unpacked
 from siglib.errors import InputError
 from siglib.parallel import in_processes, processes_for
-from siglib.signature import Floats, Scan, Signature
+from siglib.reading.sameness import EMBEDDING_SIZE, Embedding, embeddings
+from siglib.signature import Scan, Signature
 from siglib.verification import sketches
 from siglib.verification.decisions import NAMING_MARGINS, NO_MATCH_UP_TO, naming_threshold
 from siglib.verification.gallery import Gallery
 from siglib.verification.identification import identify_among
 from siglib.verification.matchers import CODE_VERSION
 from siglib.verification.turning import turned
+from siglib.workspace.database import GIVEN_IDS
 from siglib.workspace.files import StoredFile
 from siglib.workspace.people import Person, Reference
 from siglib.workspace.preparing import FromCache
@@ -26,7 +29,9 @@ from siglib.workspace.store import Store
 MAX_MISSES = 30  # in a row, going from the nearest embedding outwards
 MAX_CHANCES = 300  # the bar rises with the files, as with people in an identification, but must stay within reach
 WORTH_PROCESSES = 200  # files
-EMBEDDING = f"embedding-{CODE_VERSION}-{sketches.VERSION}"
+CACHED_AS = f"embedding-{CODE_VERSION}-{sketches.VERSION}"
+SIGHTED = f"""SELECT file, kind, embedding FROM sightings JOIN check_inputs USING (check_id)
+              WHERE role = 'questioned' AND file IN {GIVEN_IDS}"""
 
 
 @dataclass(frozen=True)
@@ -85,29 +90,28 @@ def _shortlists(store: Store, person: Person, files: list[str]) -> Iterator[list
     if len(files) <= MAX_MISSES:
         yield files
         return
-    own: dict[str, list[Floats]] = {}
-    for reference in person.references:
-        if signature := _signature(store, reference.file.key):
-            own.setdefault(reference.kind, []).extend(_every_way_up(signature))
-    rows = {kind: np.array(theirs) for kind, theirs in own.items()}
-    apart: dict[str, dict[str, float]] = {kind: {} for kind in rows}
-    for key, embeddings in _embeddings(store, files):
-        for kind in embeddings.keys() & rows.keys():
-            apart[kind][key] = np.square(rows[kind] - embeddings[kind]).sum(axis=1).min()
-    for distances in apart.values():
-        yield sorted(distances, key=distances.__getitem__)
+    known = dict(_embeddings(store, files))
+    references = list(filter(None, (_signature(store, one.file.key) for one in person.references)))
+    for kind in {reference.kind for reference in references}:
+        keys = [key for key in known if kind in known[key]]
+        rows = np.array([known[key][kind] for key in keys], np.float32).reshape(-1, EMBEDDING_SIZE)
+        own = (way for one in references if one.kind == kind for way in _every_way_up(one))
+        yield [keys[at] for at in np.argsort(np.min([np.square(rows - way).sum(axis=1) for way in own], axis=0))]
 
 
-def _every_way_up(signature: Signature) -> Iterator[Floats]:
+def _every_way_up(signature: Signature) -> Embedding:
     turns = [turned(signature, quarters) for quarters in (1, 2, 3)] if isinstance(signature, Scan) else []
-    return chain.from_iterable(sketches.sketches_of(one, one.kind) for one in (signature, *turns))
+    return np.concatenate([embeddings(one) for one in (signature, *turns)])
 
 
 def _embeddings(store: Store, files: list[str]) -> Iterator[tuple[str, Arrays]]:
-    """Each is made once, and cached for as long as its file is kept."""
+    """Under its kind. A check keeps its questioned signature's. The rest are made once, and cached."""
+    sighted = {key: (kind, cell) for key, kind, cell in store.query(SIGHTED, ids=json.dumps(files))}
     missing = []
     for key in files:
-        if cached := unpacked(bytes_if_any(store.cache / f"{key}.{EMBEDDING}")):
+        if key in sighted:
+            yield key, {sighted[key][0]: np.frombuffer(base64.b64decode(sighted[key][1]), np.int8)}
+        elif cached := unpacked(bytes_if_any(store.cache / f"{key}.{CACHED_AS}")):
             yield key, cached
         else:
             missing.append(key)
@@ -120,8 +124,8 @@ def _embed(home: Path, key: str) -> Arrays:
 
     def compute() -> Arrays:
         signature = file.signature()
-        return {signature.kind: sketches.sketches_of(signature, signature.kind)[0].astype(np.float16)}
+        return {signature.kind: embeddings(signature)[0]}
 
     with suppress(InputError):
-        return file.cached(EMBEDDING, compute)
+        return file.cached(CACHED_AS, compute)
     return {}

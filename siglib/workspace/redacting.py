@@ -14,7 +14,6 @@ MIN_LETTERS, MIN_DIGITS = 3, 5  # a shorter name or number turns up in text that
 # Each with the column that says which check it is of.
 TEXTS = (
     ("checks", "note", "id"),
-    ("checks", "remarks", "id"),
     ("check_inputs", "file_name", "check_id"),
     ("check_inputs", "origin", "check_id"),
     ("enrolments", "file_name", "NULL"),
@@ -22,7 +21,6 @@ TEXTS = (
     ("skipped_files", "path", "NULL"),
     ("skipped_files", "reason", "NULL"),
 )
-JSON_COLUMNS = ("origin", "remarks")
 
 
 class Mentions:
@@ -54,19 +52,12 @@ class Mentions:
     def among(self, database: Connection, table: str, column: str) -> dict[str, str]:
         """The texts of that column that hold a name, each with what is left of it."""
         texts = query(database, f"SELECT DISTINCT {column} FROM {table} WHERE {column} IS NOT NULL")
-        without = self._without_in_json if column in JSON_COLUMNS else self.without
+        without = self._without_in_origin if column == "origin" else self.without
         return {text: left for (text,) in texts if (left := without(text)) != text}
 
-    def _without_in_json(self, cell: str) -> str:
-        def without(value: object) -> object:
-            if isinstance(value, dict):
-                return {key: one if key == "sha256" else without(one) for key, one in value.items()}
-            if isinstance(value, list):
-                return list(map(without, value))
-            return self.without(value) if isinstance(value, str) else value
-
-        held = json.loads(cell)
-        return cell if (left := without(held)) == held else json.dumps(left)
+    def _without_in_origin(self, cell: str) -> str:
+        origin = json.loads(cell)
+        return cell if (left := self.without(origin["file"])) == origin["file"] else json.dumps(origin | {"file": left})
 
     def _is_anothers(self, text: str, start: int, end: int) -> bool:
         around = [span for other in self._others for span in other.spans(text) if span[0] <= start and end <= span[1]]
