@@ -1,17 +1,21 @@
 """Import labelled signatures and look through them."""
 
+from collections import Counter
+from pathlib import Path
+
 import streamlit as st
 
 from siglib.dataset import LABELS, Dataset
 from siglib.paths import DATA
+from siglib.readers.planning import Plan, Skipped
 from siglib.ui.audit_view import show_audit
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, page_start
-from siglib.ui.sources import choose_source
-from siglib.ui.text import notice
+from siglib.ui.sources import Given, choose_source
+from siglib.ui.text import notice, table
 from siglib.wording import KIND_WORDS, counted
 from siglib.workspace import Workspace
-from siglib.workspace.datasets import BUILT_IN, StoredDataset
+from siglib.workspace.datasets import BUILT_IN, StoredDataset, preview
 
 GALLERY_PAGE = 30
 
@@ -22,10 +26,19 @@ imports: list[StoredDataset | None] = st.session_state.setdefault("imports", [])
 def import_form() -> None:
     source = choose_source(f"source-{len(imports)}")
     name = st.text_input("Name", placeholder="Taken from the file if left empty", key=f"name-{len(imports)}")
-    if not st.button("Import", type="primary", key=f"import-{len(imports)}"):
+    key, plan, changed = f"import-{len(imports)}", None, False
+    with st.container(), errors_shown():
+        if source:
+            plan, changed = previewed(source, afresh=any(map(st.session_state.get, (key, "look-again"))))
+            show_plan(plan)
+    with st.container(horizontal=True):
+        confirmed = st.button("Import", type="primary", key=key, disabled=not plan)
+        if source and isinstance(source.content, Path):
+            st.button("Look again", key="look-again", help="After changing the files.")
+    if not (confirmed and source and plan):
         return
-    if source is None:
-        notice("error", "Give a zip, a folder or a path first.")
+    if changed:
+        notice("warning", "The files have changed. Look at how they are read now, then press Import again.")
         return
     bar = st.progress(0.0, "Reading the list of files")
 
@@ -37,6 +50,48 @@ def import_form() -> None:
         imports.append(workspace.datasets.import_from(source.content, name or source.name, progress))
         st.rerun()
     bar.empty()
+
+
+def previewed(source: Given, *, afresh: bool) -> tuple[Plan, bool]:
+    """With whether it differs from the one last shown. Listing a large folder is too slow for every click."""
+    content = source.content
+    given = (
+        [(one.path, one.size) for one in content] if isinstance(content, list) else getattr(content, "file_id", content)
+    )
+    last_given, last = st.session_state.pop("previewed", (None, None))
+    plan = last if last_given == given and not afresh else preview(content)
+    st.session_state["previewed"] = given, plan
+    return plan, plan != last
+
+
+def show_plan(plan: Plan) -> None:
+    notice("info", " ".join([plan.summary, *plan.remarks]))
+    examples, writers, skipped = st.tabs(["Examples", "By writer", "To be skipped"], on_change="rerun", key="plan-view")
+    if examples.open:
+        with examples:
+            rows = [
+                [path.replace("/", "/\u200b"), one.writer, ", ".join(filter(None, [one.label, one.split]))]
+                for path, one in plan.examples.items()
+            ]
+            table(["File", "Writer", "Label"], rows)
+    elif writers.open:
+        counts = Counter((one.writer, one.label) for one in plan.places.values())
+        labels = [label for label in LABELS if any(label == its for _, its in counts)]
+        everyone = dict.fromkeys(writer for writer, _ in counts)
+        writers.dataframe(
+            [{"Writer": one} | {label.capitalize(): counts[one, label] for label in labels} for one in everyone],
+            hide_index=True,
+        )
+    else:
+        with skipped:
+            show_skipped(plan.skipped, "None by its name. A file that holds no signature is skipped as it is read.")
+
+
+def show_skipped(files: list[Skipped], otherwise: str) -> None:
+    if files:
+        st.dataframe([{"File": file.path, "Skipped because": file.reason} for file in files], hide_index=True)
+    else:
+        st.write(otherwise)
 
 
 def show_gallery(dataset: Dataset) -> None:
@@ -69,6 +124,8 @@ def show(stored: StoredDataset) -> None:
             st.metric(label, f"{count:,}")
     kinds = " and ".join(sorted(map(KIND_WORDS.__getitem__, dataset.kinds)))
     st.caption(f"{kinds.capitalize()}, from {stored.layout}. Fingerprint {dataset.fingerprint}.")
+    if stored.split_remarks:
+        st.caption(" ".join(stored.split_remarks))
 
     pictures, writers, audit, skipped = st.tabs(
         ["Gallery", "Writers", "Audit", "Skipped files"], on_change="rerun", key="dataset-view"
@@ -85,12 +142,9 @@ def show(stored: StoredDataset) -> None:
     elif audit.open:
         with audit:
             show_audit(dataset)
-    elif stored.skipped:
-        skipped.dataframe(
-            [{"File": file.path, "Skipped because": file.reason} for file in stored.skipped], hide_index=True
-        )
     else:
-        skipped.write("No file was skipped.")
+        with skipped:
+            show_skipped(stored.skipped, "No file was skipped.")
 
 
 with st.container():

@@ -15,6 +15,8 @@ from siglib.signature import Kind, Scan, Signature
 # A disguised signature is the true writer's, made with the other hand. It counts as neither genuine nor forged.
 Label = Literal["genuine", "forged", "disguised"]
 LABELS: tuple[Label, ...] = get_args(Label)
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,7 @@ class Sample:
     digest: str  # equal for equal content
     load: Callable[[], Signature]
     source: str | None = None  # of a generated image: the digest of the signature that it was made from
+    split: Split | None = None  # if the dataset came with one
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,14 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint_of((sample.writer, sample.label, sample.digest) for sample in self.samples)
+        return fingerprint_of((sample.writer, sample.label, sample.digest, sample.split) for sample in self.samples)
+
+    @cached_property
+    def writers_by_split(self) -> dict[Split, set[str]]:
+        """Each on one side only: test if any of their signatures is, and so on. One with no split is for training."""
+        sides = {split: {sample.writer for sample in self.samples if sample.split == split} for split in SPLITS[1:]}
+        test, validation = sides["test"], sides["validation"] - sides["test"]
+        return {"train": set(self.writers) - test - validation, "validation": validation, "test": test}
 
     @cached_property
     def labels(self) -> Counter[Label]:
@@ -72,20 +82,25 @@ class Dataset:
 
     @cached_property
     def distinct(self) -> "Dataset":
-        """With the first of each group of duplicates, or none of it if its members disagree about writer or label."""
+        """With the first of each group of duplicates, or none of it if its members disagree about writer or label.
+
+        A signature that is filed under both training and test counts as test.
+        """
         dropped: set[int] = set()
         for group in self.duplicates:
             agree = len({(sample.writer, sample.label) for sample in group}) == 1
-            dropped.update(map(id, group[1:] if agree else group))
+            tested_first = sorted(group, key=lambda sample: sample.split != "test")
+            dropped.update(map(id, tested_first[1:] if agree else group))
         return Dataset(self.name, tuple(sample for sample in self.samples if id(sample) not in dropped), self.synthetic)
 
     def of(self, writer: str, label: Label) -> list[Sample]:
         return self.by_writer[writer][label] if writer in self.by_writer else []
 
 
-def fingerprint_of(samples: Iterable[tuple[str, ...]]) -> str:
-    """Of each one's writer, label and digest: the same however they were packed."""
-    return hashlib.sha256("".join(sorted("\t".join(sample) + "\n" for sample in samples)).encode()).hexdigest()[:16]
+def fingerprint_of(samples: Iterable[tuple[str | None, ...]]) -> str:
+    """Of each one's writer, label, digest and any split: the same however they were packed."""
+    lines = sorted("\t".join(filter(None, sample)) + "\n" for sample in samples)
+    return hashlib.sha256("".join(lines).encode()).hexdigest()[:16]
 
 
 def content_digest(signature: Signature) -> str:

@@ -4,14 +4,13 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
 
 from siglib.dataset import Sample, content_digest, natural_order
 from siglib.errors import InputError
 from siglib.parallel import in_processes, processes_for
-from siglib.readers import EXTENSIONS, decode
-from siglib.readers.layouts import place_all
-from siglib.readers.sources import Entry, is_hidden
+from siglib.readers import decode
+from siglib.readers.planning import Skipped, plan_import
+from siglib.readers.sources import Entry
 from siglib.signature import Kind, Signature, source_of
 
 BATCH_FILES, BATCH_BYTES = 256, 50_000_000  # in flight, which bounds memory
@@ -37,21 +36,18 @@ class Found:
     data: bytes
 
 
-@dataclass(frozen=True)
-class Skipped:
-    path: str
-    reason: str
-
-
 def survey(
     entries: list[Entry], check: Callable[[Signature], object], known: Mapping[str, Facts] | None = None
 ) -> Iterator[Found | Skipped]:
-    """One result per entry, in natural order. `check` raises InputError for what is no usable signature."""
-    entries, known = sorted(entries, key=lambda entry: natural_order(entry.path)), known or {}
-    places = place_all(entry.path for entry in entries if not _reason_by_name(entry.path))
-    processes = processes_for(len(places) - len(known), worth_it=WORTH_PROCESSES)
-    for batch in _batches(entries):
-        contents = [_content(entry, placed=entry.path in places) for entry in batch]
+    """A result for each file, in natural order. `check` raises InputError for what is no usable signature."""
+    plan, known = plan_import(entries), known or {}
+    reasons = {one.path: one.reason for one in plan.skipped}
+    entries = [entry for entry in entries if entry.path in plan.places or entry.path in reasons]
+    paths = {entry.path for entry in entries}
+    yield from (one for one in plan.skipped if one.path not in paths)  # listed in a manifest, and not there
+    processes = processes_for(len(plan.places) - len(known), worth_it=WORTH_PROCESSES)
+    for batch in _batches(sorted(entries, key=lambda entry: natural_order(entry.path))):
+        contents = [_content(entry) if entry.path in plan.places else reasons[entry.path] for entry in batch]
         fresh = [(*one, check) for one in contents if isinstance(one, tuple) and one[0] not in known]
         examined = in_processes(_examine, fresh, processes)
         for entry, content in zip(batch, contents, strict=True):
@@ -60,8 +56,9 @@ def survey(
                 yield Skipped(entry.path, facts)
             else:
                 assert isinstance(content, tuple)
-                place, load = places[entry.path], partial(_load, entry)
-                sample = Sample(place.writer, place.label, entry.path, facts.kind, facts.digest, load, facts.source)
+                place, load = plan.places[entry.path], partial(_load, entry)
+                signature = (facts.kind, facts.digest, load, facts.source)
+                sample = Sample(place.writer, place.label, entry.path, *signature, place.split)
                 yield Found(sample, place.layout, facts, content[1])
 
 
@@ -77,21 +74,8 @@ def _batches(entries: list[Entry]) -> Iterator[list[Entry]]:
         yield batch
 
 
-def _reason_by_name(name: str) -> str | None:
-    path = PurePosixPath(name)
-    if path.is_absolute() or ".." in path.parts or name[1:3] == ":/":
-        return "its path leads out of the archive."
-    if is_hidden(name):
-        return "it is a hidden or system file."
-    if path.suffix[1:].lower() not in EXTENSIONS:
-        return "it is not named as an image or ink file."
-    return None
-
-
-def _content(entry: Entry, *, placed: bool) -> tuple[str, bytes] | str:
+def _content(entry: Entry) -> tuple[str, bytes] | str:
     """Its SHA-256 and its bytes, or why it is skipped."""
-    if not placed:
-        return _reason_by_name(entry.path) or "its name and folder do not say whose it is."
     try:
         data = entry.read()
     except InputError as error:

@@ -11,8 +11,10 @@ from siglib.errors import InputError
 from siglib.ink.rendering import render
 from siglib.ink.synthetic.demo import DEMO_NAMES, demo_dataset
 from siglib.readers import decode, read_bytes
+from siglib.readers.manifests import MANIFEST
+from siglib.readers.planning import Plan, Skipped, nothing_found, plan_import, split_remarks
 from siglib.readers.sources import Entry, Source, open_source
-from siglib.readers.survey import Found, Skipped, survey
+from siglib.readers.survey import Found, survey
 from siglib.reading import Upload
 from siglib.signature import Ink, Kind, Signature
 from siglib.verification.generated import refuse_generated
@@ -44,10 +46,15 @@ class StoredDataset:
     def summary(self) -> str:
         counts = ", ".join(f"{count:,} {label}" for label, count in sorted(self.dataset.labels.items(), reverse=True))
         duplicates = sum(len(group) - 1 for group in self.dataset.duplicates)
-        return (
+        said = (
             f"{self.dataset.name} ({self.layout}): {counted(len(self.dataset.writers), 'writer')}, {counts}; "
             f"{counted(duplicates, 'duplicate')}, {counted(len(self.skipped), 'file')} skipped."
         ) + (f" {counted(self.generated, 'image')} generated, not signed." if self.generated else "")
+        return " ".join([said, *self.split_remarks])
+
+    @cached_property
+    def split_remarks(self) -> list[str]:
+        return split_remarks([(sample.writer, sample.split) for sample in self.dataset.samples])
 
     @cached_property
     def generated(self) -> int:
@@ -116,7 +123,7 @@ class Datasets:
 
     def import_from(self, source: Source, name: str, progress: Progress | None = None) -> StoredDataset:
         """Import a folder or a zip."""
-        with open_source(source) as entries:
+        with open_source(_whole(source)) as entries:
             return self.import_entries(entries, name, progress)
 
     def import_entries(
@@ -144,12 +151,12 @@ class Datasets:
     def _load(self, key: str, name: str, layout: str, synthetic: bool, fingerprint: str) -> StoredDataset:
         of_dataset, folder = "WHERE dataset_id = $id ORDER BY position", self._store.datasets / key
         with self._store.connect() as database:
-            columns = "position, writer, label, path, kind, digest, source"
+            columns = "position, writer, label, path, kind, digest, source, split"
             rows = query(database, f"SELECT {columns} FROM samples {of_dataset}", id=key)
             skipped = query(database, f"SELECT path, reason FROM skipped_files {of_dataset}", id=key)
         samples = tuple(
-            Sample(writer, label, path, kind, digest, partial(_load, folder, position, path), source)
-            for position, writer, label, path, kind, digest, source in rows
+            Sample(writer, label, path, kind, digest, partial(_load, folder, position, path), source, split)
+            for position, writer, label, path, kind, digest, source, split in rows
         )
         dataset = Dataset(name, samples, synthetic)
         vars(dataset)["fingerprint"] = fingerprint
@@ -188,10 +195,9 @@ class Datasets:
             else:
                 skipped.append(result)
             if progress:
-                progress(done, len(entries))
+                progress(min(done, len(entries)), len(entries))
         if not samples:
-            example = f" For example, {skipped[0].path}: {skipped[0].reason}" if skipped else ""
-            raise InputError(f"No signatures were found among {len(entries):,} files.{example}")
+            raise nothing_found(len(entries), skipped)
         fingerprint = Dataset(name, tuple(samples)).fingerprint
         with self._store.connect() as database:
             self._check_free(database, name)
@@ -199,7 +205,7 @@ class Datasets:
                 database, "datasets", [(key, name, layout or ", ".join(sorted(layouts)), fingerprint, synthetic, now())]
             )
             rows = [
-                (key, at, one.writer, one.label, one.name, one.kind, one.digest, one.source, None)
+                (key, at, one.writer, one.label, one.name, one.kind, one.digest, one.source, one.split)
                 for at, one in enumerate(samples)
             ]
             insert(database, "samples", rows)
@@ -231,6 +237,20 @@ class Datasets:
             raise InputError(f"There is already a dataset called {tidy(name)}. Choose another name.")
 
 
+def preview(source: Source) -> Plan:
+    """What importing it would take, but for files that turn out to hold no signature. Nothing is stored."""
+    with open_source(_whole(source)) as entries:
+        plan = plan_import(entries)
+    if not plan.places:
+        raise nothing_found(len(entries), plan.skipped)
+    return plan
+
+
+def _whole(source: Source) -> Source:
+    """A manifest stands for its folder."""
+    return source.parent if isinstance(source, Path) and MANIFEST.search(source.name) else source
+
+
 def image_dataset(upload: Upload) -> Dataset:
     """One signature as a dataset, with nothing stored. Ink is drawn as a picture."""
     refuse_generated([upload.signature], role="trained on by itself")
@@ -250,7 +270,7 @@ def drop_samples(store: Store, database: Connection, condition: str, values: Map
     """In an erasing turn. A dataset that is left empty goes too."""
     for (key,) in set(query(database, f"DELETE FROM samples WHERE {condition} RETURNING dataset_id", **values)):
         (store.datasets / key / THINNED).touch()
-        rows = query(database, "SELECT writer, label, digest FROM samples WHERE dataset_id = $id", id=key)
+        rows = query(database, "SELECT writer, label, digest, split FROM samples WHERE dataset_id = $id", id=key)
         query(database, "UPDATE datasets SET fingerprint = $new WHERE id = $id", new=fingerprint_of(rows), id=key)
         if not rows:
             _delete(database, key)
