@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from siglib.dataset import Dataset
 from siglib.methods.ga_svm.differences import differences, usual_spread
 from siglib.methods.ga_svm.feature_names import MOVEMENT
 from siglib.methods.ga_svm.fitting import Problem, deal, deal_groups, fit_svm
 from siglib.methods.ga_svm.matcher import DifferenceMatcher
-from siglib.methods.ga_svm.settings import GaSvmSettings
+from siglib.methods.ga_svm.settings import FEWEST_PER_CLASS, GaSvmSettings
 from siglib.methods.ga_svm.svm import Svm, reach_of
 from siglib.signature import Floats, Integers, Mask
 
@@ -47,11 +48,23 @@ class Fold:
         return DifferenceMatcher(svm, self.spread, reach_of(problem.inputs[problem.genuine][:, MOVEMENT]))
 
 
+def given_test(dataset: Dataset, data: Labelled, settings: GaSvmSettings, tested_writers: set[str]) -> Mask | None:
+    """The rows that the dataset's own split tests, if the protocol can do with what that leaves."""
+    if settings.unseen_writers:
+        tested = np.array([sample.writer in tested_writers for sample in dataset.samples])
+        return tested if tested.any() and len(set(data.writer[~tested])) >= 2 else None
+    tested = np.array([sample.split == "test" for sample in dataset.samples])
+    classes = data.genuine + (2 * data.writer if settings.protocol == "per-writer" else 0)
+    every_svm_is_tested = len(set(classes[tested] // 2)) == len(set(classes // 2))
+    can_learn = np.bincount(classes, ~tested).min() >= FEWEST_PER_CLASS - 1
+    return tested if can_learn and every_svm_is_tested and len(set(data.genuine[tested])) == 2 else None
+
+
 def outer_folds(data: Labelled, settings: GaSvmSettings, random: np.random.Generator) -> Iterator[Fold]:
-    if settings.protocol in ("pooled", "per-writer"):
-        fold = deal(data.genuine * (data.writer.max() + 1) + data.writer, settings.folds, random)
-    else:
+    if settings.unseen_writers:
         fold = deal_groups(data.writer, settings.folds, random)
+    else:
+        fold = deal(data.genuine * (data.writer.max() + 1) + data.writer, settings.folds, random)
     for index in range(settings.folds):
         yield split(data, fold == index, settings, random)
 

@@ -65,6 +65,10 @@ class GaSvmSettings(Settings):
         3.0, ge=0.001, le=20, description="The kernel's gamma, times the number of features. Larger is more local."
     )
 
+    @property
+    def unseen_writers(self) -> bool:
+        return self.protocol in ("pooled-unseen", "references")
+
     def check(self, dataset: Dataset) -> None:
         self.check_search()
         usable = self.usable(dataset)

@@ -13,8 +13,9 @@ from siglib.methods.ga_svm.feature_names import PRESSURE, TILT
 from siglib.methods.ga_svm.features import DYNAMIC_FEATURES
 from siglib.methods.ga_svm.fitting import balanced_accuracy
 from siglib.methods.ga_svm.folds import FoldSearch, Outcome
-from siglib.methods.ga_svm.protocols import MOST_ROWS, Labelled, outer_folds, split
+from siglib.methods.ga_svm.protocols import MOST_ROWS, Labelled, given_test, outer_folds, split
 from siglib.methods.ga_svm.settings import PROTOCOLS, GaSvmSettings
+from siglib.methods.given_split import split_notes
 from siglib.rows import Row
 from siglib.signature import Floats, Mask
 from siglib.verification.trained import TrainedModel
@@ -35,14 +36,24 @@ def train(dataset: Dataset, settings: GaSvmSettings, context: RunContext) -> Res
     recorded = np.asarray(np.isfinite(data.features).all(axis=0))
     available = recorded & ~(TILT & (settings.sensors != "all")) & ~(PRESSURE & (settings.sensors == "none"))
     random = np.random.default_rng(settings.seed)
-    folds = outer_folds(data, settings, np.random.default_rng([settings.seed, 1]))
+    dealing = np.random.default_rng([settings.seed, 1])
+    given = given_test(usable, data, settings, dataset.writers_by_split["test"])
+    if given is not None:
+        settings = settings.model_copy(update={"folds": 1})
+    folds = outer_folds(data, settings, dealing) if given is None else [split(data, given, settings, dealing)]
     searches = [FoldSearch(fold, number, available, settings, random) for number, fold in enumerate(folds)]
     each = (0.99 - FEATURES_SHARE) / (settings.folds + (settings.protocol == "references"))
     outcomes = list(context.map(FoldSearch.test, searches, context.part(FEATURES_SHARE, each * settings.folds)))
 
+    needs = (
+        "a test writer and two others who have no test signature"
+        if settings.unseen_writers
+        else "genuine and forged signatures on both sides for each SVM"
+    )
     notes = [
         f"Protocol {settings.protocol}: {PROTOCOLS[settings.protocol]}",
         *_data_notes(dataset, usable, recorded, settings),
+        *split_notes(dataset, followed=given is not None, needs=needs, by_writer=settings.unseen_writers),
     ]
     chosen = [outcome.svms[0].chosen for outcome in outcomes]
     model: Arrays = {"chosen_by_fold": np.array(chosen, np.uint8)}
@@ -98,6 +109,9 @@ def train(dataset: Dataset, settings: GaSvmSettings, context: RunContext) -> Res
 
 def _calibrated(outcomes: list[Outcome], usable: Dataset, data: Labelled) -> TrainedModel | None:
     folds = [(one.matcher, {usable.samples[row].writer for row in one.rows}) for one in outcomes if one.matcher]
+    if len(folds) == 1:  # each half of the test writers is measured with a calibration from the other
+        matcher, writers = folds[0]
+        folds = [(matcher, set(sorted(writers)[half::2])) for half in (0, 1)]
     return calibrate(folds, usable, data.features)
 
 

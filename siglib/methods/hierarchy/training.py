@@ -9,6 +9,7 @@ from siglib.dataset import Dataset, Sample
 from siglib.methods.base import Prediction, Result
 from siglib.methods.calibrating import FEWEST_WRITERS, MOST_STRANGERS_NAMED
 from siglib.methods.context import RunContext
+from siglib.methods.given_split import split_notes
 from siglib.methods.hierarchy import studies, tables
 from siglib.methods.hierarchy.description import STATIC, in_scan_pixels, size_free
 from siglib.methods.hierarchy.evaluation import Fold, run_fold
@@ -16,7 +17,7 @@ from siglib.methods.hierarchy.fitting import fit, splits_for, transformed
 from siglib.methods.hierarchy.identifying import calibrate_matcher, fit_matcher
 from siglib.methods.hierarchy.selection import information_gains
 from siglib.methods.hierarchy.settings import FEWEST_INSTANCES, HierarchySettings, genuine_by_writer
-from siglib.methods.hierarchy.splits import Split
+from siglib.methods.hierarchy.splits import Split, given_split
 from siglib.rows import Row
 from siglib.signature import Floats, Integers
 
@@ -38,7 +39,8 @@ def train(dataset: Dataset, settings: HierarchySettings, context: RunContext) ->
         context.progress(FEATURES_DONE + stage * (position + share), doing)
 
     folds = []
-    splits = splits_for(labels, settings)
+    given = given_split(samples, labels)
+    splits = [given] if given else splits_for(labels, settings)
     parts = [(f"Fold {number} of {len(splits)}", split) for number, split in enumerate(splits, start=1)]
     for fold in context.map(partial(_fold, features, labels, settings), parts, context.part(FEATURES_DONE, stage)):
         folds.append(fold)
@@ -56,6 +58,10 @@ def train(dataset: Dataset, settings: HierarchySettings, context: RunContext) ->
     used = Dataset(dataset.name, tuple(samples), dataset.synthetic)
     trained = calibrate_matcher(used, size_free(described), labels, settings, tick)
     notes = _notes(dataset, chosen, settings)
+    needs = "test signatures, and two for training from every writer: only a known writer can be named"
+    notes += split_notes(dataset, followed=bool(given), needs=needs, by_writer=False)
+    if given and (settings.learning_curves or settings.grid):
+        notes.append("The learning curves and the grid make their own splits.")
     if trained is None:
         notes.append(
             f"This model cannot be used on Identify: that takes at least {FEWEST_WRITERS} writers, "

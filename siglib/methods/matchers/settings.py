@@ -27,6 +27,7 @@ class Split:
     left_out: int  # writers that could have been tested, had the built-in model not learnt from them
     fits: bool  # whether the model that is tested is fitted in this run
     from_scratch: bool
+    is_given: bool  # whether the test writers are those of the dataset's own split
 
 
 class MatcherSettings(NetworkSettings):
@@ -91,7 +92,7 @@ class MatcherSettings(NetworkSettings):
 
     def split(self, dataset: Dataset) -> Split:
         """The seed shuffles the writers. One whom the starting weights learnt from can only be trained on."""
-        dataset = dataset.distinct
+        sides, dataset = dataset.writers_by_split, dataset.distinct
         own = dataset.by_writer
         writers: list[str] = np.random.default_rng(self.seed).permutation(np.array(list(own), object)).tolist()
         able = [one for one in writers if len(own[one]["genuine"]) > self.references and own[one]["forged"]]
@@ -108,9 +109,18 @@ class MatcherSettings(NetworkSettings):
         shared = fits or not seen & {*able}  # the writers who are not needed for testing must come from the unseen
         share = max(len(unseen) // 3, FEWEST_TESTED) if shared and self.action != "evaluate" else len(unseen)
         test, spare = unseen[: min(self.test_writers, share)], unseen[min(self.test_writers, share) :]
+        given, rest = ([one for one in unseen if (one in sides["test"]) is side] for side in (True, False))
+        trainable = [one for one in writers if one not in sides["test"] and len(own[one]["genuine"]) >= 2]
+        is_given = (
+            len(given) >= FEWEST_TESTED
+            and len(rest) >= FEWEST_CALIBRATING * fits
+            and len(trainable) >= FEWEST_CALIBRATING * fits + FEWEST_TRAINING * trains
+        )
+        if is_given:  # its validation writers are the first to calibrate
+            test, spare = given[: self.test_writers], sorted(rest, key=lambda one: one not in sides["validation"])
         wanted = max(len(spare) // 3, FEWEST_CALIBRATING) if trains else len(spare)
         calibrating = spare[: min(wanted, self.calibrating_writers) * fits]
-        taken = {*test, *calibrating}
+        taken = {*test, *calibrating, *(sides["test"] if is_given else ())}
         others = [one for one in writers if one not in taken and len(own[one]["genuine"]) >= 2]
         training = others[: self.training_writers * trains]
 
@@ -130,7 +140,7 @@ class MatcherSettings(NetworkSettings):
         if trains and len(training) < FEWEST_TRAINING:
             raise InputError(f"Training takes {FEWEST_TRAINING} writers besides the {needed} who calibrate and test.")
         parts = (trimmed(dataset, part, self.per_writer) for part in (training, calibrating, test))
-        return Split(next(parts), next(parts), next(parts), len(able) - len(unseen), fits, from_scratch)
+        return Split(next(parts), next(parts), next(parts), len(able) - len(unseen), fits, from_scratch, is_given)
 
     def estimate(self, dataset: Dataset) -> float:
         split = self.split(dataset)

@@ -10,6 +10,7 @@ from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.base import Result
 from siglib.methods.context import FeatureSet, Progress, RunContext
+from siglib.methods.given_split import split_notes
 from siglib.methods.matchers import tables
 from siglib.methods.matchers.costs import WriterCosts, writers_costs
 from siglib.methods.matchers.fitting import Recipe, calibrated_model, train_network
@@ -27,6 +28,7 @@ from siglib.wording import counted
 
 TRAINING_SHARE = 0.6  # of the progress bar
 CURVE_POINTS = 100
+SPLIT_NEEDS = "two test writers who are new to the model, and enough others with no test signature to fit it on"
 
 
 def train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> Result:
@@ -64,7 +66,8 @@ def train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> R
         predictions=tables.predictions(test, split.test, settings.references),
         model=replace(model, measured=test.rates()).to_arrays() if split.fits else {},
         trained=TrainedModel("verify", [], [], [], None, model.synthetic) if split.fits else None,
-        notes=_notes(split, settings, test),
+        notes=_notes(split, settings, test)
+        + split_notes(dataset, followed=split.is_given, needs=SPLIT_NEEDS, by_writer=True),
     )
 
 

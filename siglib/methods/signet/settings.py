@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from siglib.dataset import Dataset, Label, Sample
+from siglib.dataset import SPLITS, Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.base import DEMO_PRESET, NetworkSettings
 from siglib.methods.singan.settings import SinGanSettings
@@ -44,7 +44,7 @@ class SigNetSettings(NetworkSettings):
     steps: int = Field(1200, ge=1, le=1_000_000, description="Batches to train on.")
     training_writers: int = Field(0, ge=0, le=10_000, description="The first so many. 0 is all that are left over.")
     validation_writers: int = Field(0, ge=0, le=10_000, description="Those before the test writers. 0 is an eighth.")
-    test_writers: int = Field(0, ge=0, le=10_000, description="The last so many. 0 is 5 in 16.")
+    test_writers: int = Field(0, ge=0, le=10_000, description="The last so many. 0 is 5 in 16, or all of a split's.")
     per_writer: int = Field(0, ge=0, le=1000, description="Signatures of a training writer, half forged. 0 is all.")
     per_tested_writer: int = Field(0, ge=0, le=1000, description="The same, of a validation or test writer.")
     augmentation: Augmentation = Field(
@@ -87,7 +87,33 @@ class SigNetSettings(NetworkSettings):
 
     def split(self, dataset: Dataset) -> tuple[list[Writer], list[Writer], list[Writer]]:
         """Training, validation and test writers, in the dataset's order, so no seed changes who is tested."""
-        usable = [own for own in dataset.distinct.by_writer.values() if len(own["genuine"]) >= 2 and own["forged"]]
+        own = dataset.distinct.by_writer
+        training, validation, test = self.given_writers(dataset) or self._last_writers(_usable(dataset))
+
+        def taken(writers: list[str], most: int) -> list[Writer]:
+            genuine, forged = (most - most // 2, most // 2) if most else (None, None)
+            return [own[writer]["genuine"][:genuine] + own[writer]["forged"][:forged] for writer in writers]
+
+        return (
+            taken(training[: self.training_writers or None], self.per_writer),
+            taken(validation, self.per_tested_writer),
+            taken(test, self.per_tested_writer),
+        )
+
+    def given_writers(self, dataset: Dataset) -> tuple[list[str], list[str], list[str]] | None:
+        """By the dataset's own split, if that leaves writers on every side. The settings then only cap them."""
+        usable, sides = _usable(dataset), dataset.writers_by_split
+        training, validation, test = ([writer for writer in usable if writer in sides[side]] for side in SPLITS)
+        if not validation:
+            count = self.validation_writers or max(1, round(len(training) * VALIDATION_SHARE))
+            training, validation = training[:-count], training[-count:]
+        return (
+            (training, validation[-self.validation_writers :], test[-self.test_writers :])
+            if training and test
+            else None
+        )
+
+    def _last_writers(self, usable: list[str]) -> tuple[list[str], list[str], list[str]]:
         test = self.test_writers or max(1, round(len(usable) * TEST_SHARE))
         validation = self.validation_writers or max(1, round(len(usable) * VALIDATION_SHARE))
         if (needed := test + validation + max(self.training_writers, 1)) > len(usable):
@@ -95,16 +121,7 @@ class SigNetSettings(NetworkSettings):
                 f"SigNet needs {needed} writers here, each with two genuine signatures and a forgery, "
                 f"and there are {len(usable)}."
             )
-
-        def taken(writers: list[dict[Label, list[Sample]]], most: int) -> list[Writer]:
-            genuine, forged = (most - most // 2, most // 2) if most else (None, None)
-            return [own["genuine"][:genuine] + own["forged"][:forged] for own in writers]
-
-        return (
-            taken(usable[: self.training_writers or -test - validation], self.per_writer),
-            taken(usable[-test - validation : -test], self.per_tested_writer),
-            taken(usable[-test:], self.per_tested_writer),
-        )
+        return usable[: -test - validation], usable[-test - validation : -test], usable[-test:]
 
     def gan(self) -> SinGanSettings:
         """Its seed is fixed, so that all runs and the GAN's own page share the trained ones."""
@@ -122,3 +139,7 @@ class SigNetSettings(NetworkSettings):
         if self.study or self.augmentation == "singan":
             seconds += self.gan().training_seconds(training)
         return 5 + 0.015 * (training + validation + test) + seconds
+
+
+def _usable(dataset: Dataset) -> list[str]:
+    return [writer for writer, own in dataset.distinct.by_writer.items() if len(own["genuine"]) >= 2 and own["forged"]]

@@ -13,6 +13,7 @@ from siglib.methods.calibrating import FEWEST_WRITERS, calibrate
 from siglib.methods.context import RunContext
 from siglib.methods.curves import error_rows
 from siglib.methods.devices import running_on
+from siglib.methods.given_split import split_notes
 from siglib.methods.signet import tables
 from siglib.methods.signet.augmenting import augmented
 from siglib.methods.signet.fitting import HISTORY, TO_SAVE_MEMORY, fit
@@ -40,10 +41,12 @@ def train(dataset: Dataset, settings: SigNetSettings, context: RunContext) -> Re
     training, validation, test = (len(part.writers) for part in parts)
     split = (
         f"Trained on {counted(training, 'writer')} with {len(parts[0].samples):,} signatures, validated on "
-        f"{validation} and tested on the last {test}. Only training writers are ever augmented."
+        f"{validation} and tested on {test}. Only training writers are ever augmented."
     )
     left_out = f" Left out as a copy of another: {counted(copies, 'signature')}." * bool(copies)
-    return replace(result, notes=[*result.notes, split + left_out])
+    needs = "a test writer and two others who have no test signature"
+    given = split_notes(dataset, followed=bool(settings.given_writers(dataset)), needs=needs, by_writer=True)
+    return replace(result, notes=[*result.notes, split + left_out, *given])
 
 
 def _one_network(
