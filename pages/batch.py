@@ -68,7 +68,7 @@ def what_is_kept(batch: RunningBatch) -> str:
     """As History has it now, since checks can be deleted there."""
     if batch.running and batch.keeping:
         return "Its checks go into History. Turn the switch off to erase them."
-    if kept := len(workspace.history.checks(batch.kept_ids())):
+    if kept := len(set(batch.kept_ids()).intersection(workspace.history.ids())):
         return f"In History: {counted(kept, 'check')} of this batch."
     return "Nothing of this batch is kept."
 
