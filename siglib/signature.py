@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 Box = tuple[int, int, int, int]  # x, y, width, height
 
 MIN_COARSE_STEP = 0.012  # seconds; a clock that is finer than the rate at which ink is compared loses nothing
-MIN_STALLED_SHARE = 0.1  # of a coarse clock's moves. Tablets repeat a stamp in up to 2% of theirs.
+MIN_STALLED_SHARE = 0.02  # of a coarse clock's moves. Tablets repeat a stamp less often.
 
 
 @dataclass(frozen=True, eq=False)

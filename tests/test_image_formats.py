@@ -199,6 +199,9 @@ def test_an_svg_loads_nothing_outside_itself(tmp_path, monkeypatch):
         for key in ("href", "xlink:href"):
             linking = svg(f'<image width="700" height="300" {key}="{link}"/>{own}')
             assert (decode(linking).pixels == decode(svg(own)).pixels).all()
+    nested = base64.b64encode(svg(f'<image width="700" height="300" href="{path}"/>{own}')).decode()
+    outer = decode(svg(f'<image width="700" height="300" href="data:image/svg+xml;base64,{nested}"/>'))
+    assert np.abs(outer.pixels.astype(int) - decode(svg(own)).pixels).mean() < 1
     (tmp_path / "part.xml").write_text(own)
     with pytest.raises(siglib.InputError, match="entity"):
         decode(b'<!DOCTYPE svg [<!ENTITY part SYSTEM "part.xml">]>' + svg("&part;"))
@@ -207,11 +210,17 @@ def test_an_svg_loads_nothing_outside_itself(tmp_path, monkeypatch):
 SWOLLEN = "".join(f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 10 + "</g>" for n in range(9))
 BAD_MARKUP = {
     "cut off": svg(lines(genuine("ink")))[:900],
-    "draws too much": svg(f'<path id="g0" d="M0 0L9 9"/>{SWOLLEN}'),
+    "cannot be drawn": svg(f'<path id="g0" d="M0 0L9 9"/>{SWOLLEN}'),
     "deep": svg("<g>" * 5000 + "</g>" * 5000),
     "blank": svg(""),
     "neither SVG nor InkML": b"<html><p>Hello</p></html>",
 }
+
+
+def test_an_svg_that_would_take_minutes_is_stopped(monkeypatch):
+    monkeypatch.setattr("siglib.readers.svg.MAX_SECONDS", 0.3)
+    with pytest.raises(siglib.InputError, match="draws too much"):
+        decode(svg('<path d="M0 0L700 300" stroke="#000" stroke-dasharray="0.001"/>' * 5000))
 
 
 @pytest.mark.parametrize("cause", BAD_MARKUP)

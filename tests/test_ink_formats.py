@@ -95,6 +95,7 @@ WRITTEN_AS = {
     "a browser's names": table("screenX,screenY,clientX,clientY,timeStamp", X * 0, Y * 0, X, Y, MS),
     "Wacom's names": table("idx,SPLINE_X,SPLINE_Y,SENSOR_TIMESTAMP", STROKE, X, Y, MS + 1.7e12),
     "a title like an image's header": "P1 signed here\n" + timed(MS),
+    "a title like a data URL": "Data:,4 marzo\n" + flagged("stroke", STROKE),
     "SVC without its count": table("", X, -Y, MS, (~FIRST).astype(int), delimiter=" "),
     "three bare columns": table("", X, Y, MS),
     "flat JSON": json.dumps(POINTS),

@@ -60,6 +60,7 @@ TARGETS: dict[str, tuple[Callable[[Random], bytes], Callable[[bytes], object]]] 
     "Spoilt ink": (_spoiling(mutations.inks), check),
     "Odd ink": (mutations.odd_ink, check),
     "Spoilt pictures and PDFs": (_spoiling(mutations.pictures), check),
+    "Spoilt SVG, data URLs and fields": (_spoiling(mutations.drawings), check),
     "Odd pictures": (mutations.odd_picture, check),
     "Spoilt lists": (_spoiling(mutations.lists), parse_list),
     "Spoilt zips": (_spoiling(mutations.archives), unpack),

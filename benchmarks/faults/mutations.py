@@ -1,5 +1,6 @@
 """Small files of each format that we read, and seeded ways to spoil them."""
 
+import base64
 import io
 import json
 import re
@@ -90,6 +91,17 @@ def inks() -> list[bytes]:
         "x,y,time,stroke,pressure\n" + "".join(f"{x},{y},{t},{stroke},{x}\n" for x, y, t, stroke in rows),
         "Title\r\nX;Y;t (s);pen down\r\n"
         + "".join(f"{x};{y};{t / 1e3};1\r\n".replace(".", ",") for x, y, t, _ in rows),
+        "clientX,clientY,timeStamp,event,tool\n"
+        + "".join(f"{x},{y},2026-03-04T10:00:{t / 1e3:06.3f}Z,{'move' if t else 'down'},pen\n" for x, y, t, _ in rows),
+        "x,y,dt,pen_down\n" + "".join(f"{x},{y},30,{int(t % 900 == 0)}\n" for x, y, t, _ in rows),
+        "".join(f"{x:.0f} {y:.0f} {t // 100 * 100:.0f} 1\n" for x, y, t, _ in rows),
+        json.dumps([*pad, {"compositeOperation": "destination-out", "maxWidth": 9, "points": pad[0]["points"][:9]}]),
+        json.dumps({"signature": json.dumps(pad[0]["points"])}),
+        json.dumps({"strokes": [[row[:3] for row in rows]]}),
+        '<ink><definitions><context xml:id="c"><traceFormat><channel name="X"/><channel name="Y"/>'
+        '<channel name="T" units="ms"/></traceFormat></context><brush xml:id="b"/></definitions>'
+        f'<traceGroup contextRef="#c"><trace brushRef="#b">{",".join(f"{x} {y} {t}" for x, y, t, _ in rows)}</trace>'
+        """<trace timeOffset="9">1 2 5000,'3'4'10,"1"-1"0,* * ?,2-3 0</trace></traceGroup></ink>""",
     ]
     return [encode_json(ink), *(text.encode() for text in texts), texts[2].encode("utf-16")]
 
@@ -107,7 +119,38 @@ def pictures() -> list[bytes]:
         _saved(grey.convert("1"), "TIFF", compression="group4", dpi=(204, 98)),
         _saved(grey, "TIFF", compression="tiff_lzw", save_all=True, append_images=[grey]),
         _saved(grey, "PDF", creationDate=None, modDate=None),
+        *(_saved(grey, form) for form in ("GIF", "AVIF", "JPEG2000", "PPM", "PCX", "TGA", "SGI", "DDS", "ICO", "IM")),
+        _saved(grey.convert("RGB"), "QOI"),
+        _saved(grey.convert("P"), "PNG", dpi=(204, 391), icc_profile=bytes(range(256)) * 9),
+        _saved(grey, "TIFF", save_all=True, append_images=[grey.reduce(3)]),
     ]
+
+
+@cache
+def drawings() -> list[bytes]:
+    """SVG, data URLs, and a PDF whose signature is a field over text."""
+    ink, url = sign(1, 1), "data:image/png;base64," + base64.b64encode(pictures()[0]).decode()
+    points = ((ink.points - ink.points.min(axis=0)) * 280 / np.ptp(ink.points, axis=0).max() + 10).round(1)
+    svg = '<svg xmlns="http://www.w3.org/2000/svg" width="300" height="150" viewBox="0 0 300 150">{}</svg>'.format
+    path = f'<path id="p" d="M{" L".join(f"{x} {y}" for x, y in points)}" fill="none" stroke="#000" stroke-width="2"/>'
+    line, name = " l ".join(f"{x} {y}" for x, y in points), "BT /F 12 Tf 40 40 Td (Ada) Tj ET"
+    form = "<</Subtype/Form/BBox[0 0 300 300]>>stream\n{}\nendstream".format
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1/MediaBox[0 0 800 900]/Resources<</XObject<</X 5 0 R>>>>>>",
+        "<</Type/Page/Parent 2 0 R/Contents 4 0 R/Annots[<</Subtype/Widget/Rect[9 9 309 309]/AP<</N 6 0 R>>>>]>>",
+        *map(form, ("/X Do", name, f"{name} {line.replace(' l ', ' m ', 1)} l S")),
+    ]
+    pdf = "".join(f"{number} 0 obj\n{one}\nendobj\n" for number, one in enumerate(objects, start=1))
+    texts = [
+        svg(path),
+        svg(f'<defs>{path}</defs><g transform="scale(0.9)" opacity="0.9"><use href="#p" x="3"/></g>'),
+        svg(f'<image width="300" height="150" href="{url}"/>'),
+        url,
+        json.dumps({"signature": url}),
+        f"%PDF-1.7\n{pdf}trailer<</Root 1 0 R>>\n%%EOF",
+    ]
+    return [text.encode() for text in texts]
 
 
 @cache

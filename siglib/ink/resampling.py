@@ -67,5 +67,8 @@ def _unrounded_steps(ink: Ink) -> Floats:
     period = steps[steady].mean() or tick / len(steps)
     stiffness = np.pad(steady * (CLOCK_SMOOTHING * tick / period) ** 2, 1)
     bands = [-stiffness[:-1], 1 + stiffness[:-1] + stiffness[1:]]
-    time = solveh_banded(bands, ink.time - period * np.diff(stiffness))
-    return np.asarray(np.maximum(np.diff(time), np.where(steady, period / 4, period)))
+    steps = np.maximum(np.diff(solveh_banded(bands, ink.time - period * np.diff(stiffness))), period / 4)
+    # No points tell how long a lift took, and the stamps may say no time at all. The pen is hardly faster in the air.
+    distances = np.hypot(*np.diff(ink.points, axis=0).T)
+    fast = np.percentile((distances / steps)[steady], 90) or np.inf
+    return np.asarray(np.where(steady, steps, np.maximum(steps, np.maximum(distances / fast, period))))

@@ -26,7 +26,7 @@ SPELLINGS = {
     "y": tuple(axis.format("y") for axis in AXES),
     "time": (
         f"(t|time|timestamp|elapsed){UNIT}",
-        f"(sensor|event|unix|epoch|relative)?({CLOCK_NAMES})(offset)?({UNIT}|ticks)|ticks|datetime|{'|'.join(UNITS)}",
+        f"(sensor|event|unix|epoch|relative)?({CLOCK_NAMES})(offset)?({UNIT}|ticks)|ticks|datetime|ms|millis(econds)?|seconds",
         f"({GAP_NAMES}){UNIT}",
     ),
     "pen_down": ("pen|pendown|down|penstatus|penstate|button|buttonstatus|contact", "buttons|is(pen)?down|touching"),

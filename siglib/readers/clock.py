@@ -16,7 +16,7 @@ UNITS = {
 }
 SECONDS_A_DAY = 86_400.0  # a spreadsheet's unit
 CLOCK_NAMES = "t|time|timestamp|elapsed(time)?"
-GAP_NAMES = "dt|delta(t|time)?|time(delta|diff|step)|interval"
+GAP_NAMES = "dt|delta(t|time)?|time(delta|diff)|interval"
 USUAL_RATE, RATE_SPREAD = 110, 0.7  # points a second, and the deviation of its logarithm among devices
 USUAL_LENGTH, LENGTH_SPREAD = 3.5, 0.9  # seconds, and likewise among signatures
 MIN_LEAD = 2  # in squared deviations, of the likeliest unit over the next

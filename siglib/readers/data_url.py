@@ -8,10 +8,12 @@ from urllib.parse import unquote, unquote_to_bytes
 from siglib.errors import InputError
 
 # Some pads leave out "data:". With no heading at all, these are how PNG, JPEG, GIF, PDF and SVG begin in base64.
-HEADING = r"(?:data:[\w.+/-]*|image/[\w.+-]+)(?:;[\w.=-]+)*,|(?=iVBORw0KGgo|/9j/|R0lGOD|JVBERi0|PHN2Zy|PD94bWw)"
+HEADING = (
+    r"(?:data:(?=;)|(?:data:[\w.+-]+|image)/[\w.+-]+)(?:;[\w.=-]+)*,|(?=iVBORw0KGgo|/9j/|R0lGOD|JVBERi0|PHN2Zy|PD94bWw)"
+)
 BARE = re.compile(rf"""\s*(["']?)({HEADING})""", re.IGNORECASE)
 IN_JSON = re.compile(r'"(?:data:(?:image|application)\\?/|iVBORw0KGgo)[^"]*"')
-POINTS = re.compile(r'"(?:time|t|timestamp)\\*"\s*:\s*[\[\d]', re.IGNORECASE)
+TIME = re.compile(r'"(?:t|time|timestamp)\\*"\s*:\s*(\[?)', re.IGNORECASE)
 MIN_POINTS = 10
 
 
@@ -25,7 +27,7 @@ def unwrapped(data: bytes) -> bytes:
     text = data.decode(encoding, errors="replace").replace("\\/", "/").strip()
     if is_json:
         urls = set(IN_JSON.findall(text))
-        if not urls or '"siglib-ink' in text or len(POINTS.findall(text)) >= MIN_POINTS:
+        if not urls or "[" in (times := TIME.findall(text)) or len(times) >= MIN_POINTS:  # ink tells more
             return data
         if len(urls) > 1:
             raise InputError(f"the JSON holds {len(urls)} pictures. Save each in a file of its own.")

@@ -46,12 +46,6 @@ def count_image_pages(data: bytes) -> int:
         return len(page_frames(image)) if image else 0
 
 
-def image_area(data: bytes) -> int:
-    """In pixels, without decoding them. 0 if `data` is no image."""
-    with _opened(data) as image:
-        return image.width * image.height if image else 0
-
-
 def decode_image(data: bytes, number: int = 1) -> Scan:
     with _opened(data) as image:
         assert image is not None

@@ -1,36 +1,23 @@
 """SVG as a picture. Nothing outside the file is loaded, not even a font, so typed text is left out."""
 
 import io
-import re
-from functools import cache
-from tempfile import TemporaryDirectory
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from PIL import Image
 
 from siglib.errors import InputError
-from siglib.limits import MAX_PIXELS, MAX_POINTS
-from siglib.readers.data_url import unwrapped
-from siglib.readers.image import image_area
 from siglib.readers.markup import local_name
 
-LONG_SIDE = (600, 3600)  # in pixels; a drawing within these keeps its own size
-MAX_DEPTH = 50
-MAX_SHAPES = MAX_POINTS  # a pad draws one from each point to the next
+MAX_SECONDS, MAX_BYTES = 5, 1_000_000_000  # of processor time and memory, to draw one
 NAMESPACE = "{http://www.w3.org/2000/svg}"
-LINK = re.compile(r"""url\(\s*['"]?#([^'")\s]+)""")
-# Typst draws with resvg. It takes an SVG's pixel for 3/4 of a point.
-PAGE = """
-#set page(width: auto, height: auto, margin: 0pt, fill: none)
-#let drawing = image.with(bytes(sys.inputs.svg), format: "svg")
-#context {
-  let size = measure(drawing())
-  let long = calc.max(size.width, size.height).pt()
-  let zoom = calc.clamp(long * 4 / 3, %d, %d) / long
-  drawing(width: size.width * zoom, height: size.height * zoom)
-}
-"""
+PAINTER = Path(__file__).with_name("svg_painter.py")
+TOO_MUCH = "the SVG draws too much to be a signature or a page. Save it as PNG or PDF."
 
 
 def is_svg(root: Element) -> bool:
@@ -38,59 +25,47 @@ def is_svg(root: Element) -> bool:
 
 
 def render_svg(root: Element) -> Image.Image:
-    import typst
-
+    """In a process of its own, since a few lines of SVG can ask for any amount of time or memory."""
     _keep_inside(root)
-    _check_cost(root)
-    inputs, no_fonts = {"svg": ElementTree.tostring(root, "unicode")}, typst.Fonts(False, False)
     try:
-        with TemporaryDirectory() as empty:
-            png = typst.compile(
-                (PAGE % LONG_SIDE).encode(), root=empty, font_paths=no_fonts, format="png", ppi=72, sys_inputs=inputs
-            )
-    except typst.TypstError as error:
-        raise InputError(f"the SVG cannot be drawn ({error.message[:100]}).") from error
-    assert isinstance(png, bytes)
-    return Image.open(io.BytesIO(png), formats=["PNG"])
+        svg = ElementTree.tostring(root, "utf-8")
+    except RecursionError as error:
+        raise InputError("the SVG has groups too deep within groups. Save it as PNG or PDF.") from error
+    with TemporaryDirectory() as empty, TemporaryFile() as source:
+        source.write(svg)
+        source.seek(0)
+        command = [sys.executable, "-P", str(PAINTER), empty]
+        with subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as painter:
+            answer = _within_limits(painter)
+    if painter.returncode:
+        raise InputError(TOO_MUCH)
+    if not answer.startswith(b"\x89PNG"):
+        raise InputError(f"the SVG cannot be drawn ({answer[:100].decode(errors='replace')}).")
+    return Image.open(io.BytesIO(answer), formats=["PNG"])
+
+
+def _within_limits(painter: "subprocess.Popen[bytes]") -> bytes:
+    """Its output, which is cut short if it has to be stopped."""
+    import psutil
+
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return painter.communicate(timeout=0.1)[0]
+        with suppress(psutil.Error):  # it has just ended
+            started = psutil.Process(painter.pid)
+            for one in (started, *started.children()):  # in a virtual environment on Windows, the first is a launcher
+                if sum(one.cpu_times()[:2]) > MAX_SECONDS or one.memory_info().rss > MAX_BYTES:
+                    one.kill()
 
 
 def _keep_inside(root: Element) -> None:
-    """Cut its links to other files. Effects go too: a shadow is no ink, and a blur can take any time to draw."""
+    """Cut its links to other files. Effects go too, since a shadow is no ink."""
     for element in list(root.iter()):
         if "}" not in element.tag:  # as it is when copied out of a web page
             element.tag = NAMESPACE + element.tag
         if local_name(element.tag) == "filter":
             element[:] = [Element(f"{NAMESPACE}feOffset")]
-        for key, link in element.items():
-            embedded = local_name(element.tag) == "image" and link.startswith("data:")
-            if local_name(key) == "href" and not (embedded or (link.startswith("#") and "image" not in element.tag)):
+        inside = "data:" if local_name(element.tag) == "image" else "#"
+        for key, link in list(element.items()):
+            if local_name(key) == "href" and not link.lstrip().startswith(inside):
                 del element.attrib[key]
-
-
-def _check_cost(root: Element) -> None:
-    """Count what is drawn, which for a part that is used again and again is far more than the file holds."""
-    by_id = {element.get("id"): element for element in root.iter()}
-
-    @cache
-    def cost(element: Element, depth: int) -> float:
-        """As a share of what is allowed."""
-        if depth > MAX_DEPTH:
-            raise InputError(f"the SVG has parts more than {MAX_DEPTH} deep, or inside themselves.")
-        links = [link for key, link in element.items() if local_name(key) == "href"]
-        ids = [link[1:] for link in links] + LINK.findall(" ".join(element.attrib.values()))
-        parts = [*element, *(by_id[one] for one in ids if one in by_id)]
-        own = (1 + len(element.get("d", "") + element.get("points", "")) / 200) / (2 * MAX_SHAPES)
-        own += sum(_embedded_area(link) for link in links if link.startswith("data:")) / MAX_PIXELS
-        for part in parts:
-            if (own := own + cost(part, depth + 1)) > 1:
-                break
-        return own
-
-    if cost(root, 0) > 1:
-        raise InputError("the SVG draws too much to be a signature or a page. Save it as PNG or PDF.")
-
-
-def _embedded_area(url: str) -> int:
-    if not (area := image_area(unwrapped(url.encode()))):
-        raise InputError("the SVG holds a picture that is damaged, or another SVG. Save it as PNG or PDF.")
-    return area
