@@ -59,11 +59,10 @@ def show(check: Check) -> None:
             st.caption(
                 f"{check.checked_at.astimezone():%d %b %Y, %H:%M}{score} · model {check.model_version}{synthetic}"
             )
-            if check.verdict:
-                for words in (check.verdict.strength, *check.verdict.notes):
-                    st.text(words)
-            if check.note:
-                st.text(f"Note: {check.note}")
+    if check.verdict:
+        st.text(" ".join([check.verdict.strength, *check.verdict.notes]))
+    if check.note:
+        st.text(f"Note: {check.note}")
     details = st.expander("Report, inputs, note, delete", key=f"details-{check.id}", on_change="rerun")
     if details.open:
         with details:

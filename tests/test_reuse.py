@@ -193,6 +193,7 @@ def test_history_and_the_report_say_what_the_verdict_said_until_the_other_check_
     (verdict,) = check(workspace, "amount.pdf")
     text = text_of(kept_report(workspace, newest(workspace)))
     assert newest(workspace).verdict.strength == verdict.strength
+    assert all(note in text for note in verdict.notes)
     assert ("Copy" in text, verdict.strength in text, "Match" in text) == (True, True, False)
     workspace.history.delete([first.id])
     assert "not in History" in newest(workspace).verdict.strength

@@ -9,7 +9,9 @@ from siglib.documents.finding import find_signatures
 from siglib.documents.lifting import lift
 from siglib.errors import InputError, blaming
 from siglib.readers import count_pages, decode_page
+from siglib.readers.image import encode_png
 from siglib.reading.fingerprint import PageFingerprint, encode
+from siglib.reading.stripping import bare_file
 from siglib.reading.upload import Origin, Upload
 from siglib.signature import Box, Scan
 from siglib.verification.kinship import one_persons
@@ -88,7 +90,8 @@ class Document:
 
     def _lifted(self, number: int, box: Box, scan: Scan) -> Upload:
         stem = f"{PurePath(self.file.name).stem or 'signature'}-p{number}-{box[0]}-{box[1]}"
-        upload = Upload.from_signature(scan, stem, Origin(self.file.name, self.file.sha256, number, box))
+        data = encode_png(scan) if scan.lifted else bare_file(scan)  # a page with nothing else on it comes whole
+        upload = Upload(f"{stem}.png", data, Origin(self.file.name, self.file.sha256, number, box))
         return upload.knowing(cropped(scan))
 
 

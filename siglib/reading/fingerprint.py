@@ -1,13 +1,13 @@
 """Tell whether two files show the same document, from a few numbers for each small area of its pages.
 
-An area of about 1 cm² is described by its Gabor responses: how it correlates with eight fine gratings. That is far
-too little to draw or read it by, yet one changed digit moves them more than saving the page anew does.
+An area is described by its Gabor energies: how much it holds of each of twelve fine gratings. One changed digit moves
+them more than saving the page anew does. Their phases are thrown away, and so is which direction has which energy,
+since letters could be drawn again from either.
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
@@ -17,55 +17,46 @@ from numpy.typing import NDArray
 from siglib.arrays import packed, unpacked
 from siglib.signature import Box, Floats, Mask, Pixels
 
-# Stored fingerprints depend on these. Lengths are in the pixels of A4 at 100 dpi, to which every page is brought.
-ROWS, COLUMNS, STRIDE = 59, 42, 20  # of areas
+# Stored fingerprints depend on these. Every page is laid in the middle of one square, which A4 fills at 100 dpi.
+AREAS, STRIDE = 59, 20  # along its side, and the pixels between them
+SIDE = AREAS * STRIDE
 SPREAD = 10  # of an area's Gaussian window
 RIM = (3, 25)  # over which the page fades in, since scanners and programs leave lines at its edge
-PERIODS, ANGLES = np.repeat([7, 11], 4), np.radians([0, 45, 90, 135, 22.5, 67.5, 112.5, 157.5])
-GRATINGS = 2 * np.pi / PERIODS[:, None] * np.column_stack([np.sin(ANGLES), np.cos(ANGLES)])  # radians down and across
+PERIODS = np.array([[5.5], [7], [11]])
+ANGLES = np.radians(np.add([[22.5], [0], [22.5]], [0, 45, 90, 135]))
 STEP = 0.1  # greys
 
-# Differences are in parts of an area's own responses.
-FAINTEST = 1.0  # of the responses of an area with ink in it, in greys
-MIN_CHANGE, MIN_CHANGE_IN_SIGNATURE = 0.04, 0.3  # a PDF's pictures get compressed anew while its text stays
-MAX_NOISE = 0.3  # that saving anew leaves all over a page
-NOISE_PEAKS = 2.2  # how far it reaches in a page's worst area, over what nine in ten stay under
-
-Responses = NDArray[np.complexfloating]  # (rows, columns, gratings)
+FAINTEST = 1.0  # the energy of an area with ink in it, in greys
+# These are in parts of an area's own energy.
+MIN_CHANGE, MIN_CHANGE_IN_SIGNATURE = 0.03, 0.3  # a PDF's pictures get compressed anew while its text stays
+MAX_NOISE = 0.25  # that saving anew leaves all over a page
+NOISE_PEAKS = 2.2  # how far that reaches in the worst area, over what nine in ten stay under
 
 
 @dataclass(frozen=True)
 class PageFingerprint:
     shape: tuple[int, int]  # of the page in pixels, which gives a box its place
-    steps: NDArray[np.int16]  # (real and imaginary, rows, columns, gratings), with the page's long side upright
+    steps: NDArray[np.uint8]  # (rows, columns, periods, directions from weakest to strongest)
 
     @classmethod
     def of(cls, pixels: Pixels) -> "PageFingerprint":
-        page = cv2.resize(pixels, _size(pixels.shape), interpolation=cv2.INTER_AREA)
-        ink = np.float32(np.median(page[::9, ::9])) - _upright(page)
-        page = np.pad(ink * np.outer(*map(_fading, ink.shape)), 4 * SPREAD - STRIDE // 2)
-        offsets = np.arange(8 * SPREAD) - (8 * SPREAD - 1) / 2
-        window = np.exp(-(offsets**2) / (2 * SPREAD**2)) / (SPREAD * np.sqrt(2 * np.pi))
-        down, across = (window[:, None] * np.exp(1j * np.outer(offsets, one)) for one in GRATINGS.T)
-        strips = sliding_window_view(page, len(window), axis=1)[:, ::STRIDE].reshape(-1, len(window))
-        rows = (
-            (strips @ across.astype(np.complex64).view(np.float32)).view(np.complex64).reshape(len(page), COLUMNS, -1)
-        )
-        responses = np.einsum("rcgw,wg->rcg", sliding_window_view(rows, len(window), axis=0)[::STRIDE], down)
-        steps = np.rint(np.array([responses.real, responses.imag]) / STEP).astype(np.int16)
-        return cls((len(pixels), pixels.shape[1]), steps)
+        size = [max(1, round(side * SIDE / max(pixels.shape))) for side in pixels.shape[::-1]]
+        page = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        ink = (np.float32(np.median(page[::9, ::9])) - page) * np.outer(*map(_fading, page.shape))
+        room = SIDE + 8 * SPREAD - STRIDE - np.array(ink.shape)
+        energies = np.sort(_gabor_energies(np.pad(ink, np.column_stack([room // 2, room - room // 2]))))
+        return cls((len(pixels), pixels.shape[1]), np.rint(energies / STEP).clip(0, 255).astype(np.uint8))
 
-    @property
-    def responses(self) -> Responses:
-        return np.asarray(STEP * (self.steps[0] + 1j * self.steps[1]))
+    def energies(self, turns: int = 0) -> Floats:
+        """(rows, columns, gratings) of the page turned as by np.rot90."""
+        return np.rot90(self.steps, turns).reshape(AREAS, AREAS, -1) * STEP
 
     def areas_in(self, box: Box) -> Mask:
-        (x, y, width, height), (columns, rows) = box, np.divide(_size(self.shape), STRIDE).astype(int)
-        left, right = np.array([x, x + width]) * columns // self.shape[1]
-        top, bottom = np.array([y, y + height]) * rows // self.shape[0]
-        inside = np.zeros((rows, columns), bool)
+        corners = np.cumsum(np.reshape(box, (2, 2)), axis=0) - np.divide(self.shape[::-1], 2)
+        (left, top), (right, bottom) = (AREAS * (corners / max(self.shape) + 0.5)).clip(0).astype(int)
+        inside = np.zeros((AREAS, AREAS), bool)
         inside[top : bottom + 1, left : right + 1] = True
-        return _upright(inside)
+        return inside
 
 
 @dataclass(frozen=True)
@@ -90,27 +81,33 @@ def decode(fingerprint: bytes) -> list[PageFingerprint]:
 
 
 def same_spot(first: Spot, second: Spot) -> bool:
-    """The same place in the same document, or on the one page that was saved from it."""
+    """The same place in the same document, or on the one page that was saved from it, whichever way up."""
     ours, theirs = first.pages[first.page - 1], second.pages[second.page - 1]
-    signed, their_signed = ours.areas_in(first.box), theirs.areas_in(second.box)
-    if not any(
-        (signed & mask).sum() > min(signed.sum(), mask.sum()) / 2 and _alike(ours.responses, responses, signed | mask)
-        for responses, mask in zip(_both_ways_up(theirs), (their_signed, their_signed[::-1, ::-1]), strict=True)
-    ):
+    signed = ours.areas_in(first.box)
+
+    def fits(turns: int) -> bool:
+        their_signed = np.rot90(theirs.areas_in(second.box), turns)
+        overlap = (signed & their_signed).sum() / min(signed.sum(), their_signed.sum())
+        return bool(overlap > 0.5) and _alike(ours.energies(), theirs.energies(turns), signed | their_signed)
+
+    if not any(map(fits, range(4))):
         return False
     if len(first.pages) != len(second.pages):
         return min(len(first.pages), len(second.pages)) == 1
     return first.page == second.page and all(
-        page is ours or any(_alike(page.responses, responses) for responses in _both_ways_up(other))
+        page is ours or any(_alike(page.energies(), other.energies(turns)) for turns in range(4))
         for page, other in zip(first.pages, second.pages, strict=True)
     )
 
 
-def _alike(ours: Responses, theirs: Responses, signed: Mask | None = None) -> bool:
+def _alike(ours: Floats, theirs: Floats, signed: Mask | None = None) -> bool:
     """Saving anew changes every area a little. Other words change a few areas a lot, and another page all."""
     if not (inked := np.maximum(_norms(ours), _norms(theirs)) > FAINTEST).any():
         return True
-    ours, theirs = _registered(ours, theirs)
+    # Drawing a page changes its sharpness as a whole, and the weight of its print from area to area.
+    theirs = theirs * np.sqrt(((ours**2).sum(axis=(0, 1)) + 1) / ((theirs**2).sum(axis=(0, 1)) + 1)).clip(0.25, 4)
+    weights = ((_norms(ours) ** 2 + 0.1) / (_norms(theirs) ** 2 + 0.1)).clip(0.64, 1.56)[..., None] ** 0.25
+    ours, theirs = ours / weights, theirs * weights
     strengths = np.sqrt((_norms(ours) ** 2 + _norms(theirs) ** 2) / 2)
     nearby = np.sqrt(cv2.GaussianBlur(strengths**2, (3, 3), 0))
     changes = _norms(ours - theirs) / (nearby + max(np.median(strengths[inked]), FAINTEST) / 2)
@@ -119,15 +116,18 @@ def _alike(ours: Responses, theirs: Responses, signed: Mask | None = None) -> bo
     return bool(noise < MAX_NOISE and (changes < least + NOISE_PEAKS * noise).all())
 
 
-def _registered(ours: Responses, theirs: Responses) -> tuple[Responses, Responses]:
-    """Without what drawing a page does: its sharpness, and each area's weight and shift by up to a pixel."""
-    powers = [(np.abs(one) ** 2).sum(axis=(0, 1)) + 1 for one in (ours, theirs)]
-    shift = np.linalg.lstsq(GRATINGS, np.angle((theirs * ours.conj()).sum(axis=(0, 1))))[0]  # it turns the phases
-    theirs = theirs * np.sqrt(powers[0] / powers[1]) * np.exp(-1j * GRATINGS @ shift)
-    normal = np.einsum("rcg,gi,gj->rcij", np.abs(ours + theirs) ** 2 / 4, GRATINGS, GRATINGS) + 0.05 * np.eye(2)
-    shifts = np.linalg.solve(normal, ((theirs * ours.conj()).imag @ GRATINGS)[..., None])[..., 0].clip(-1, 1)
-    weights = ((_norms(ours) ** 2 + 0.1) / (_norms(theirs) ** 2 + 0.1)).clip(0.64, 1.56)[..., None] ** 0.25
-    return ours / weights, theirs * weights * np.exp(-1j * shifts @ GRATINGS.T)
+def _gabor_energies(square: Floats) -> Floats:
+    """Along the rows and then down the columns, and only at the areas' centres."""
+    offsets = np.arange(8 * SPREAD) - (8 * SPREAD - 1) / 2
+    window = np.exp(-(offsets**2) / (2 * SPREAD**2)) / (SPREAD * np.sqrt(2 * np.pi))
+    down, across = (
+        (window[:, None] * np.exp(2j * np.pi * np.outer(offsets, share / PERIODS))).astype(np.complex64)
+        for share in (np.sin(ANGLES), np.cos(ANGLES))
+    )
+    strips = sliding_window_view(square, len(window), axis=1)[:, ::STRIDE].reshape(-1, len(window))
+    rows = (strips @ across.view(np.float32)).view(np.complex64).reshape(len(square), AREAS, -1)
+    responses = np.einsum("rcgw,wg->rcg", sliding_window_view(rows, len(window), axis=0)[::STRIDE], down)
+    return np.asarray(np.abs(responses).reshape(AREAS, AREAS, *ANGLES.shape))
 
 
 def _fading(length: int) -> Floats:
@@ -135,20 +135,5 @@ def _fading(length: int) -> Floats:
     return np.asarray(np.sin(np.interp(inward, RIM, (0, np.pi / 2))) ** 2, np.float32)
 
 
-def _both_ways_up(page: PageFingerprint) -> Iterator[Responses]:
-    yield page.responses
-    yield page.responses[::-1, ::-1].conj()
-
-
-def _norms(responses: Responses) -> Floats:
-    return np.asarray(np.linalg.norm(responses, axis=-1))
-
-
-def _size(shape: tuple[int, ...]) -> tuple[int, int]:
-    """Width and height."""
-    short, long = COLUMNS * STRIDE, ROWS * STRIDE
-    return (long, short) if shape[1] > shape[0] else (short, long)
-
-
-def _upright(page: NDArray[Any]) -> NDArray[Any]:
-    return np.rot90(page) if page.shape[1] > len(page) else page
+def _norms(energies: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(energies, axis=-1))

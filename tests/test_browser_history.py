@@ -1,0 +1,20 @@
+"""History in the browser."""
+
+from playwright.sync_api import expect
+
+from tests.samples import AWKWARD_NAME, references
+from tests.test_report import text_of
+from tests.test_reuse import check
+
+
+def test_history_says_where_a_copy_was_seen_and_so_does_its_report(workspace, open_page):
+    person = workspace.people.enrol(AWKWARD_NAME, references("scan")).person
+    check(workspace, "loan.pdf", person=person)
+    (verdict,) = check(workspace, "amount.pdf", person=person)
+    page = open_page("history")
+    expect(page.get_by_text(f"loan.pdf, page 1, checked against {AWKWARD_NAME} on")).to_be_visible()
+    page.locator("summary", has_text="Report, inputs").first.click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report (PDF)").click()
+    assert "another document" in verdict.strength
+    assert "another document" in text_of(download.value.path().read_bytes())
