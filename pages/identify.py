@@ -1,6 +1,7 @@
 """Whose signature is this?"""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -107,4 +108,4 @@ if questioned and shown:
     with st.container():
         show_standing(workspace, case)
     show_candidates(shown.result)
-    report_button(lambda: report(shown.result, questioned), questioned, "report")
+    report_button(partial(report, shown.result, questioned), questioned, "report")

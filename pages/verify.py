@@ -1,6 +1,7 @@
 """Is this signature genuine?"""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -69,6 +70,11 @@ def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Diffe
     return Answer(question, (verdict, verifier.explain(questioned.signature, alone)), save, alone)
 
 
+def report(questioned: Upload, verdict: Verdict, difference: Difference) -> bytes:
+    claimed = person.name if person else None
+    return verdict_report(verdict, difference, questioned, references, claimed, kept_facts(workspace, case))
+
+
 def question_on_screen() -> Question:
     claim = Claim(person.id if person else None, frozenset(upload.sha256 for upload in references))
     choices = [strictness, chosen_run("verify"), person.id if person else references]
@@ -120,12 +126,7 @@ if questioned and answer:
     with st.container():
         show_standing(workspace, case)
     show_why(verdict, difference, questioned.signature, references[verdict.nearest].signature)
-    claimed = person.name if person else None
-    report_button(
-        lambda: verdict_report(verdict, difference, questioned, references, claimed, kept_facts(workspace, case)),
-        questioned,
-        "report",
-    )
+    report_button(partial(report, questioned, verdict, difference), questioned, "report")
 elif given or references:
     st.caption(f"The answer appears here once you add {'a known signature' if given else 'the signature to check'}.")
     show_standing(workspace, case)

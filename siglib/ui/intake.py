@@ -40,7 +40,7 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
         held.way = st.session_state[f"{key}-way"]
         upload_tab.file_uploader(
             "A picture, a PDF, or an ink file",
-            help="PDF, PNG, JPEG, TIFF, BMP, WebP or HEIC: a signature, or whole pages. Ink: JSON, CSV, SVC text.",
+            help="A PDF, an SVG or any usual picture: a signature, or whole pages. Ink: JSON, CSV, InkML, SVC text.",
             accept_multiple_files=several,
             max_upload_size=MAX_FILE_BYTES // 10**6,
             key=uploader,
