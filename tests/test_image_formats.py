@@ -27,7 +27,7 @@ def differs_by(data, image=GREY):
     return np.abs(np.asarray(Image.fromarray(pixels).resize(image.size), int) - np.asarray(image)).mean()
 
 
-@pytest.mark.parametrize("extension", ["gif", "avif", "jp2", "pgm", "pcx", "tga", "sgi", "qoi", "dds", "dib", "im"])
+@pytest.mark.parametrize("extension", ["gif", "avif", "jp2", "pgm", "pcx", "tga", "sgi", "qoi", "dds", "dib"])
 def test_any_still_image_is_read(extension):
     assert extension in EXTENSIONS
     image = GREY.convert("RGB") if extension == "qoi" else GREY

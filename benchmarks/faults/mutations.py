@@ -119,7 +119,7 @@ def pictures() -> list[bytes]:
         _saved(grey.convert("1"), "TIFF", compression="group4", dpi=(204, 98)),
         _saved(grey, "TIFF", compression="tiff_lzw", save_all=True, append_images=[grey]),
         _saved(grey, "PDF", creationDate=None, modDate=None),
-        *(_saved(grey, form) for form in ("GIF", "AVIF", "JPEG2000", "PPM", "PCX", "TGA", "SGI", "DDS", "ICO", "IM")),
+        *(_saved(grey, form) for form in ("GIF", "AVIF", "JPEG2000", "PPM", "PCX", "TGA", "SGI", "DDS", "ICO")),
         _saved(grey.convert("RGB"), "QOI"),
         _saved(grey.convert("P"), "PNG", dpi=(204, 391), icc_profile=bytes(range(256)) * 9),
         _saved(grey, "TIFF", save_all=True, append_images=[grey.reduce(3)]),

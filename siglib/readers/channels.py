@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -104,8 +103,9 @@ def _labelled_starts(table: Table) -> Mask:
 
 
 def _new_labels(labels: list[str]) -> Mask:
-    filled = accumulate(labels, lambda last, label: label or last)
-    return np.array([label != last for last, label in pairwise([None, *filled])], bool)
+    given, starts = np.flatnonzero(list(map(bool, labels))), np.zeros(len(labels), bool)
+    starts[given] = changes(np.array(labels, object)[given])
+    return starts
 
 
 def _events(table: Table) -> Strokes | None:
@@ -120,12 +120,14 @@ def _events(table: Table) -> Strokes | None:
 def _strokes_by_events(words: list[str], heading: str) -> Strokes | None:
     """Down, move, move, up, as a browser or a phone reports them. Between an up and a down, a move is in the air."""
     spelt = ANDROID_ACTIONS if heading == "action" else {}
-    matches = {word: EVENT.fullmatch(spelt.get(word, word)) for word in set(words)}
+    matches = {word: EVENT.fullmatch(spelt.get(word, word) or "move") for word in set(words)}
     meanings = {word: match.lastgroup if match else None for word, match in matches.items()}
-    if None in meanings.values() or "moves" not in meanings.values():
+    if None in meanings.values() or len(set(meanings.values())) < 2:
         return None
     events = np.array([meanings[word] for word in words])
     lands, lifts, order = events == "lands", events == "lifts", np.arange(len(events))
+    if "moves" not in meanings.values():  # then the words are states
+        return landings(lands), lands | landings(lands)
     after_lift = np.append(False, lifts[:-1])
     if not lands.any():
         return after_lift, events != "hovers"

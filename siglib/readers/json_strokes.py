@@ -45,7 +45,7 @@ def ink_from_strokes(part: Any) -> Ink:
         raise InputError(f"the timing is missing, for some points or for all. {UNTIMED}")
 
     table = _table({name: values[key] for name, key in found.items() if name in REQUIRED or any(values[key])}, found)
-    if any(len(column) != sum(lengths) for column in (*table.columns.values(), *table.labels.values())):
+    if {*map(len, table.columns.values()), *map(len, table.labels.values())} != {sum(lengths)}:
         raise InputError("a stroke has more or fewer values of y, time or another channel than of x.")
     erasers = _erasers(strokes)
     if len(strokes) > 1 or strokes != [part]:

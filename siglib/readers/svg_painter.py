@@ -6,7 +6,7 @@ Its argument is an empty folder, the only place where Typst may look for files.
 import sys
 
 # The long side is the drawing's own, within 600 to 3,600 pixels. Typst takes an SVG's pixel for 3/4 of a point.
-PAGE = b"""
+PAGE = """
 #set page(width: auto, height: auto, margin: 0pt, fill: none)
 #let drawing = image.with(bytes(sys.inputs.svg), format: "svg")
 #context {
@@ -23,7 +23,8 @@ def paint(svg: str, root: str) -> bytes:
 
     no_fonts = typst.Fonts(include_system_fonts=False, include_embedded_fonts=False)
     try:
-        png = typst.compile(PAGE, root=root, font_paths=no_fonts, format="png", ppi=72, sys_inputs={"svg": svg})
+        compiler = typst.Compiler(root=root, font_paths=no_fonts, sys_inputs={"svg": svg})
+        png = compiler.compile(PAGE.encode(), format="png", ppi=72)
     except typst.TypstError as error:
         return error.message.encode()
     assert isinstance(png, bytes)

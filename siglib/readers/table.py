@@ -79,7 +79,7 @@ def read_table(text: str, spellings: Spellings, required: Sequence[str], labels:
 
 def find_columns(headings: Sequence[str], spellings: Spellings, required: Sequence[str]) -> dict[str, int]:
     """Where each column is, by its heading less unit and punctuation."""
-    keys = [heading_key(heading[:100]) for heading in headings]
+    keys = ["" if "{" in heading else heading_key(heading[:100]) for heading in headings]
     found: dict[str, list[int]] = {}
     for name, patterns in spellings.items():
         matching = ([index for index, key in enumerate(keys) if re.fullmatch(one, key)] for one in patterns)
@@ -93,7 +93,7 @@ def find_columns(headings: Sequence[str], spellings: Spellings, required: Sequen
 
 def are_words(cells: Sequence[str]) -> bool:
     """Other than those that stand for 0 and 1."""
-    return not (WORDS.keys() >= set(cells)) and all(re.fullmatch(r"[^\W\d]+", cell) for cell in set(cells))
+    return not (WORDS.keys() >= set(cells)) and all(re.fullmatch(r"\D+", cell) for cell in set(cells))
 
 
 def heading_key(heading: str) -> str:
