@@ -15,6 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from siglib.arrays import packed, unpacked
+from siglib.scan.paper import resize
 from siglib.signature import Box, Floats, Mask, Pixels
 
 # Stored fingerprints depend on these. Every page is laid in the middle of one square, which A4 fills at 100 dpi.
@@ -24,28 +25,28 @@ SPREAD = 10  # of an area's Gaussian window
 RIM = (3, 25)  # over which the page fades in, since scanners and programs leave lines at its edge
 PERIODS = np.array([[5.5], [7], [11]])
 ANGLES = np.radians(np.add([[22.5], [0], [22.5]], [0, 45, 90, 135]))
-STEP = 0.1  # greys
+STEP = 0.03  # greys
 
 FAINTEST = 1.0  # the energy of an area with ink in it, in greys
 # These are in parts of an area's own energy.
-MIN_CHANGE, MIN_CHANGE_IN_SIGNATURE = 0.03, 0.3  # a PDF's pictures get compressed anew while its text stays
-MAX_NOISE = 0.25  # that saving anew leaves all over a page
+MIN_CHANGE, MIN_CHANGE_IN_SIGNATURE = 0.02, 0.2  # a PDF's pictures get compressed anew while its text stays
+MAX_NOISE = 0.2  # that saving anew leaves all over a page
 NOISE_PEAKS = 2.2  # how far that reaches in the worst area, over what nine in ten stay under
 
 
 @dataclass(frozen=True)
 class PageFingerprint:
     shape: tuple[int, int]  # of the page in pixels, which gives a box its place
-    steps: NDArray[np.uint8]  # (rows, columns, periods, directions from weakest to strongest)
+    steps: NDArray[np.uint16]  # (rows, columns, periods, directions from weakest to strongest)
 
     @classmethod
     def of(cls, pixels: Pixels) -> "PageFingerprint":
-        size = [max(1, round(side * SIDE / max(pixels.shape))) for side in pixels.shape[::-1]]
-        page = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        zoom = SIDE / max(pixels.shape)
+        page = resize(np.asarray(cv2.GaussianBlur(pixels, (0, 0), 0.6 / zoom), np.uint8), zoom)  # against aliasing
         ink = (np.float32(np.median(page[::9, ::9])) - page) * np.outer(*map(_fading, page.shape))
         room = SIDE + 8 * SPREAD - STRIDE - np.array(ink.shape)
         energies = np.sort(_gabor_energies(np.pad(ink, np.column_stack([room // 2, room - room // 2]))))
-        return cls((len(pixels), pixels.shape[1]), np.rint(energies / STEP).clip(0, 255).astype(np.uint8))
+        return cls((len(pixels), pixels.shape[1]), np.rint(energies / STEP).astype(np.uint16))
 
     def energies(self, turns: int = 0) -> Floats:
         """(rows, columns, gratings) of the page turned as by np.rot90."""
@@ -110,7 +111,7 @@ def _alike(ours: Floats, theirs: Floats, signed: Mask | None = None) -> bool:
     ours, theirs = ours / weights, theirs * weights
     strengths = np.sqrt((_norms(ours) ** 2 + _norms(theirs) ** 2) / 2)
     nearby = np.sqrt(cv2.GaussianBlur(strengths**2, (3, 3), 0))
-    changes = _norms(ours - theirs) / (nearby + max(np.median(strengths[inked]), FAINTEST) / 2)
+    changes = _norms(ours - theirs) / (nearby + max(np.median(strengths[inked]), FAINTEST))
     least = MIN_CHANGE if signed is None else np.where(signed, MIN_CHANGE_IN_SIGNATURE, MIN_CHANGE)
     noise = np.percentile(changes[inked], 90)
     return bool(noise < MAX_NOISE and (changes < least + NOISE_PEAKS * noise).all())

@@ -16,9 +16,9 @@ from siglib.workspace.people import Person
 from siglib.workspace.sighted import Seen, all_kept, catch_up, described, first_id, kept_at, place_of, where_and_when
 from siglib.workspace.store import Store, now
 
-# Between embeddings: the distance within which most copies lie, and that within which nearly all do.
-USUAL_DISTANCES: dict[Kind, float] = {"scan": 110, "ink": 25}
-MAX_DISTANCES: dict[Kind, float] = {"scan": 220, "ink": 50}
+# Between embeddings: the distances within which most copies lie, and nearly all, and the worst that was seen.
+DISTANCES: dict[Kind, tuple[float, float, float]] = {"scan": (110, 220, 320), "ink": (25, 50, 60)}
+MAX_SHORTLIST = 1000
 MAX_MISSES, MAX_MISSES_FOR_A_NOTE = 8, 2  # near embeddings that prove to be of other signatures
 MAX_HELD = 300  # signatures in memory, ready to be compared
 
@@ -58,6 +58,8 @@ class _Shelf:
         rows, squares = self.rows[: len(self.places)], self._squares[: len(self.places)]
         apart = np.sqrt(np.min([squares - 2 * (rows @ way) + way @ way for way in ways], axis=0).clip(0))
         within = np.flatnonzero(apart < reach)
+        if len(within) > MAX_SHORTLIST:
+            within = np.sort(np.argpartition(apart, MAX_SHORTLIST)[:MAX_SHORTLIST])
         order = within[np.argsort(apart[within], kind="stable")].tolist()
         return [(apart[at], self.places[at], self.printed[at], at) for at in order]
 
@@ -104,10 +106,10 @@ class Sightings:
     def _first_place(self, questioned: Upload) -> str | None:
         """Of the oldest sighting of this very signature, on a document that can be compared if there is any."""
         signature, own = questioned.signature, place_of(questioned)
-        distances = USUAL_DISTANCES[signature.kind], MAX_DISTANCES[signature.kind]
+        *distances, reach = DISTANCES[signature.kind]
         most = MAX_MISSES if questioned.origin else MAX_MISSES_FOR_A_NOTE
         first, best, others = None, (True, np.inf), set[str]()
-        for apart, place, printed, age in self._shelf(signature.kind).near(_ways(signature), distances[1]):
+        for apart, place, printed, age in self._shelf(signature.kind).near(_ways(signature), reach):
             if len(others) >= np.interp(apart, distances, (most, 1)):
                 break
             rank = (not (printed or place == own), age)
