@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+import cv2
 import numpy as np
 import pypdfium2
 from PIL import Image
@@ -152,18 +153,18 @@ def _letter(data: bytes) -> Image.Image:
 
 def scale(home: Path) -> None:
     """One writer's signatures, bent so that each is new, stand for a great many."""
-    import cv2
-
     workspace, random, (own,) = Workspace(home), np.random.default_rng(0), scans(1, 24)
     (model,) = Document(Upload("loan.bmp", saved(loan(1, own[0].pixels)[0], "BMP"))).signatures()
-    assert model.origin
 
     def bent(number: int, name: str) -> Upload:
         assert model.origin
         pixels = own[number % len(own)].pixels
-        flow = cv2.resize(np.random.default_rng(number).normal(0, 9, (4, 7, 2)), pixels.shape[::-1], None, 0, 0, 2)
+        flow = cv2.resize(
+            np.random.default_rng(number).normal(0, 9, (4, 7, 2)), pixels.shape[::-1], interpolation=cv2.INTER_CUBIC
+        )
         flow += np.indices(pixels.shape)[::-1].transpose(1, 2, 0)
-        scan = Scan(cv2.remap(pixels, flow.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
+        moved = cv2.remap(pixels, flow.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        scan = Scan(np.asarray(moved, np.uint8))
         origin = replace(model.origin, file=name, sha256=random.bytes(32).hex(), page=1)
         upload = replace(Upload.from_signature(scan, name, origin), fingerprint=model.fingerprint)
         return upload.knowing(upload.signature)

@@ -24,7 +24,7 @@ SIDE = AREAS * STRIDE
 SPREAD = 10  # of an area's Gaussian window
 RIM = (3, 25)  # over which the page fades in, since scanners and programs leave lines at its edge
 PERIODS = np.array([[5.5], [7], [11]])
-ANGLES = np.radians(np.add([[22.5], [0], [22.5]], [0, 45, 90, 135]))
+ANGLES = np.radians(np.array([[22.5], [0], [22.5]]) + np.arange(0, 180, 45))
 STEP = 0.03  # greys
 
 FAINTEST = 1.0  # the energy of an area with ink in it, in greys

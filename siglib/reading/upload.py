@@ -35,7 +35,7 @@ class Upload:
     data: bytes
     origin: Origin | None = None
     fingerprint: bytes = field(default=b"", repr=False, compare=False)  # of the document that it was just lifted from
-    stripped_from: str = ""  # if `data` is what is kept of a file: that file's SHA-256
+    stripped_from: str = field(default="", compare=False)  # if `data` is what is kept of a file: that file's SHA-256
 
     @classmethod
     def from_path(cls, path: str | os.PathLike[str]) -> "Upload":

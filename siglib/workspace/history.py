@@ -179,11 +179,6 @@ class History:
         with self._store.connect(erasing=bool(self.note(check_id))) as database:
             query(database, "UPDATE checks SET note = $note WHERE id = $id", note=note, id=check_id)
 
-    def drop_superseded(self, check_id: str) -> None:
-        """A later check holds all of its files, so there is nothing to erase."""
-        with self._store.connect() as database:
-            delete_checks(database, [check_id])
-
     def delete(self, check_ids: Sequence[str]) -> None:
         """Erases the entries, and those of their files that nothing else uses."""
         with self._store.connect(erasing=True) as database:
