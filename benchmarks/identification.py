@@ -11,9 +11,10 @@ from benchmarks.report import percent, print_table
 from benchmarks.studies import cache_key, cached, fold_model
 from siglib.methods.matchers.costs import distinct, templates_of
 from siglib.signature import Floats, Integers, Mask
-from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
+from siglib.verification.decisions import NAMING_MARGINS, names_someone, naming_threshold
 from siglib.verification.gallery import CANDIDATES
-from siglib.verification.identification import RATES, views_of, whose_score
+from siglib.verification.hands import Views
+from siglib.verification.identification import RATES
 from siglib.verification.model import Model, built_in_model
 
 
@@ -29,19 +30,19 @@ def shortlisted_scores(
         for own in dataset.by_writer.values():
             templates = list(distinct(matcher, templates_of(matcher, own["genuine"])).values())
             order = random.permutation(len(templates)) if public.kind == "scan" else np.arange(len(templates))
-            gallery.append(views_of(model, {index: templates[index] for index in order[:REFERENCES]}))
+            gallery.append(Views.of(model, {index: templates[index] for index in order[:REFERENCES]}))
             questioned.append([templates[index] for index in order[REFERENCES:]])
     everyone, owners, rows = np.arange(len(gallery)), [], []
     for owner in everyone[asked]:
         for template in questioned[owner]:
             distances = np.array(
-                [min(matcher.distance(template, one) for one in known[0].templates) for known in gallery]
+                [min(matcher.distance(template, one) for one in known.each[0].templates) for known in gallery]
             )
-            asked_in = [template, *(view.matcher.prepare(template.trace) for view in gallery[0][1:])]
+            asked_in = [template, *(view.matcher.prepare(template.trace) for view in gallery[0].each[1:])]
             scores = np.full((2, len(gallery)), -np.inf)
             for row, enrolled in enumerate((everyone, everyone[::2])[: 1 + owner % 2]):
                 for person in enrolled[distances[enrolled].argsort()[:CANDIDATES]]:
-                    scores[row, person] = whose_score(gallery[person], asked_in)[0]
+                    scores[row, person] = max(hand.whose_score(asked_in)[0] for hand in gallery[person].hands())
             owners.append(owner)
             rows.append(scores)
     return np.array(owners), np.array(rows)
@@ -50,10 +51,10 @@ def shortlisted_scores(
 def outcome(owners: Integers, scores: Floats, margin: float) -> dict[str, object]:
     people = scores.shape[2]
     first: Mask = scores[:, 0].argmax(axis=1) == owners
-    strangers = scores[owners % 2 == 1, 1].max(axis=1) >= naming_threshold(-(-people // 2)) + margin
+    strangers = names_someone(scores[owners % 2 == 1, 1], naming_threshold(-(-people // 2)) + margin)
     return {
         "Ranked first": percent(first.mean()),
-        "Named rightly": percent((first & (scores[:, 0].max(axis=1) >= naming_threshold(people) + margin)).mean()),
+        "Named rightly": percent((first & names_someone(scores[:, 0], naming_threshold(people) + margin)).mean()),
         "Strangers named": percent(strangers.mean()),
     }
 

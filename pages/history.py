@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from siglib.errors import InputError
 from siglib.ui.checks import note_field
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, numbered, page_start, report_button, save_button, show_signature
@@ -26,7 +27,7 @@ def delete(ids: list[str]) -> None:
 
 def headline(check: Check) -> str:
     if check.task == "identify":
-        return f"Identified as {check.person}" if check.person else "Identified as nobody enrolled"
+        return f"Identified as {check.person}" if check.person else "Identified, but nobody was named"
     return check.decision.capitalize() + (f", checked against {check.person}" if check.person else "")
 
 
@@ -83,7 +84,12 @@ if total:
     start = page_start(total, PAGE, "history")
     for check in workspace.history.checks(workspace.history.ids(search, start, PAGE)):
         with st.container(border=True), errors_shown():
-            show(check)
+            try:
+                show(check)
+            except InputError as error:  # one of its files is damaged or missing
+                notice("error", str(error))
+                if st.button("Delete this check", icon=":material/delete:", key=f"delete-damaged-{check.id}"):
+                    delete([check.id])
 elif search:
     notice("info", "No check matches that search.")
 else:

@@ -37,7 +37,9 @@ def identify(question: Question, questioned: Upload) -> Answer[Identification]:
 
 
 def show_answer(found: Identification) -> None:
-    if found.person is None:
+    if found.tied or found.too_simple:
+        answer("warning", "?", "Cannot tell", found.why_nobody)
+    elif found.person is None:
         answer("warning", "?", "Nobody enrolled", "This is not close enough to any enrolled person's signature.")
     elif found.candidates[0].copy:
         answer("info", "=", found.person, "This is a copy of one of their references, not a new signature.")
@@ -75,7 +77,8 @@ def report(found: Identification, questioned: Upload) -> bytes:
         (one.person, one.score, by_name[one.person].references[one.nearest].upload()) for one in found.candidates
     ]
     facts = kept_facts(workspace, case)
-    return identification_report(questioned, found.person, candidates, found.model_version, found.notes, facts)
+    notes = found.notes if found.person else (found.why_nobody, *found.notes)
+    return identification_report(questioned, found.person, candidates, found.model_version, notes, facts)
 
 
 if not by_name:

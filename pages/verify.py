@@ -56,10 +56,11 @@ def held_uploads(person: Person) -> list[Upload]:
 
 
 def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Difference]]:
+    styles = person.styles if person else []
     verifier = remembered(  # comparing the references with each other is most of the work
         "verifier",
-        [model and model.version, strictness, *references],
-        lambda: Verifier((upload.signature for upload in references), model, strictness=strictness),
+        [model and model.version, strictness, styles, *references],
+        lambda: Verifier((upload.signature for upload in references), model, strictness=strictness, styles=styles),
     )
     alone = verifier.verify(questioned.signature)
     verdict = workspace.sightings(replacing=own_entries(questioned)).judge(alone, questioned, person)
@@ -78,7 +79,7 @@ def report(questioned: Upload, verdict: Verdict, difference: Difference) -> byte
 def question_on_screen() -> Question:
     claim = Claim(person.id if person else None, frozenset(upload.sha256 for upload in references))
     choices = [strictness, chosen_run("verify"), person.id if person else references]
-    return Question(claim, choices, [model and model.version])
+    return Question(claim, choices, [model and model.version, person and person.styles])
 
 
 with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):

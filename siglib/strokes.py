@@ -22,3 +22,8 @@ def squared_distances(first: Array, second: Array, xp: Any = np, times: float = 
     ours, theirs = ((points * points).sum(axis=-1, keepdims=True) for points in (first, second))
     left = xp.concatenate([first, ours, xp.ones_like(ours)], axis=-1)
     return left * times @ xp.concatenate([-2 * second, xp.ones_like(theirs), theirs], axis=-1).mT
+
+
+def gaussian_bumps(points: Floats, centres: Floats, width: float) -> Floats:
+    """(points, centres): radial basis functions, from which a smooth warp is made."""
+    return np.asarray(np.exp(squared_distances(points, centres, times=-0.5 / width**2).clip(-30)))  # tinier is slow

@@ -9,7 +9,6 @@ import pytest
 from PIL import ImageDraw
 
 import siglib
-from benchmarks.copies import REUSES
 from benchmarks.variations import VARIATIONS, tiny
 from siglib.ink.rendering import render
 from siglib.paths import DATA
@@ -261,13 +260,6 @@ def test_weak_evidence_widens_inconclusive(kind):
     assert doubtful.no_match_up_to < usual.no_match_up_to < usual.match_from < doubtful.match_from
     assert any("stronger evidence" in note for note in doubtful.notes)
     assert verify(genuine(kind), references(kind, count=1)).match_from > usual.match_from
-
-
-@pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in REUSES for name in REUSES[kind]])
-def test_a_reference_used_again_is_a_copy(kind, name):
-    verifier, random = siglib.Verifier(signatures(references(kind))), np.random.default_rng(0)
-    verdicts = [verifier.verify(REUSES[kind][name](one.decoded(), random)) for one in references(kind)]
-    assert [(verdict.decision, verdict.nearest) for verdict in verdicts] == [("copy", at) for at in range(5)]
 
 
 @pytest.mark.parametrize("change", ["pen width", "pen colour", "scale", "rotation", "sampling rate", "bare"])

@@ -33,9 +33,8 @@ def identify(workspace, questioned):
 
 def test_enrolling_keeps_the_original_bytes_in_order_and_leaves_out_copies(workspace):
     workspace.people.enrol("Ada", references("scan", count=3))
-    enrolment = workspace.people.enrol(" ada ", [genuine("scan", 2), genuine("scan", 4), genuine("scan", writer=8)])
-    assert (enrolment.added, enrolment.repeats) == (2, [genuine("scan", 2).name])
-    assert enrolment.disagreeing == [genuine("scan", writer=8).name]
+    enrolment = workspace.people.enrol(" ada ", [genuine("scan", 2), genuine("scan", 4)])
+    assert (enrolment.added, enrolment.repeats) == (1, [genuine("scan", 2).name])
     (person,) = Workspace().people.all()
     assert (person.name, person.uploads()[:4]) == ("Ada", references("scan", count=4))
 

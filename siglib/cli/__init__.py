@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 from threadpoolctl import threadpool_limits
 
-from siglib.cli import backup, batch, checking, keeping, lab
+from siglib.cli import backup, batch, checking, importing, keeping, lab
 from siglib.cli.options import Scheduler
 from siglib.cli.output import exit_on_bad_input, say
 from siglib.cluster import SCHEDULER_VARIABLE, check_reachable
@@ -79,7 +79,7 @@ for command in (
     backup.restore,
 ):
     cli.command()(command)
-cli.command("import")(keeping.import_dataset)
+cli.command("import")(importing.import_dataset)
 
 
 def main() -> None:

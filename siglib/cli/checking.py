@@ -44,7 +44,8 @@ def verify(
     claimed = None if person is None else workspace.people.named(person)
     references = claimed.uploads() if claimed else read_references(ref or [])
     chosen = workspace.runs.model(model, "verify") if model else None
-    verifier = Verifier((upload.signature for upload in references), chosen, strictness=strictness)
+    styles = claimed.styles if claimed else ()
+    verifier = Verifier((upload.signature for upload in references), chosen, strictness=strictness, styles=styles)
     if not (keep or workspace.store.home.exists()):  # looking into its history would create it
         scratch = TemporaryDirectory(ignore_cleanup_errors=True)
         workspace = Workspace(Path(context.with_resource(scratch)))
@@ -131,7 +132,7 @@ def identify(
 
 
 def _print_identification(questioned: Upload, found: Identification) -> None:
-    answer = found.person or ("Nobody enrolled signs like this." if found.candidates else "Nobody enrolled.")
+    answer = found.person or (found.why_nobody if found.candidates else "Nobody enrolled.")
     say(f"{questioned.origin}: {answer}" if questioned.origin else answer)
     for candidate in found.candidates:
         remark = " (a copy of a reference)" if candidate.copy else " (compared as images)" * candidate.as_pictures

@@ -6,14 +6,15 @@ from typing import Annotated
 
 import typer
 
-from siglib.cli.importing import import_dataset as import_dataset
 from siglib.cli.options import BoxText, Page, parse_box
 from siglib.cli.output import exit_on_bad_input, say
+from siglib.errors import InputError
 from siglib.reading import Upload
 from siglib.reading.document import references_in
 from siglib.signature import Box
 from siglib.verification.verifier import check_reference_count
 from siglib.workspace import Workspace
+from siglib.workspace.enrolling import MixedReferencesError
 from siglib.workspace.names import tidy
 
 
@@ -27,10 +28,23 @@ def read_references(paths: Sequence[Path], page: int | None = None, box: Box | N
 
 @exit_on_bad_input()
 def enrol(
-    name: str, files: Annotated[list[Path], typer.Argument(metavar="FILE...")], page: Page = None, box: BoxText = None
+    name: str,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    page: Page = None,
+    box: BoxText = None,
+    several_styles: Annotated[
+        bool, typer.Option("--several-styles", help="Signatures that look like different people's are all theirs.")
+    ] = False,
 ) -> None:
     """Store references for a person, new or already enrolled. A file may be a sheet of many."""
-    say(Workspace().people.enrol(name, read_references(files, page, parse_box(box))).summary)
+    uploads = read_references(files, page, parse_box(box))
+    try:
+        enrolment = Workspace().enrol(name, uploads, several_styles=several_styles)
+    except MixedReferencesError as error:
+        raise InputError(f"{error} Leave out those that are not theirs. If all are, add --several-styles.") from error
+    say(enrolment.summary)
+    for doubt in enrolment.doubts:
+        say(doubt, err=True)
 
 
 @exit_on_bad_input()

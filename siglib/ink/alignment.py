@@ -10,23 +10,26 @@ BLOCK = 8  # channels at a time; known when compiling, so the sum over them unro
 ROWS = 4
 
 
-def align(first: Floats, second: Floats) -> tuple[float, Integers, Integers]:
-    """The cheapest monotone pairing of two (channels, points) series: its cost, and its indices into each."""
+def align(first: Floats, second: Floats, *, skip: float = 1e20) -> tuple[float, Integers, Integers]:
+    """The cheapest monotone pairing of two (channels, points) series: its cost, and its indices into each.
+
+    At the start and the end of `second`, points may be left out for `skip` each.
+    """
     if len(first) != len(second) or len(first) % BLOCK:
         raise ValueError(f"both series must have the same multiple of {BLOCK} channels")
-    cost, path = _warp(np.ascontiguousarray(first, np.float32), np.ascontiguousarray(second, np.float32))
+    first, second = (np.ascontiguousarray(series, np.float32) for series in (first, second))
+    cost, path = _warp(first, second, float(skip))
     return cost, path[0], path[1]
 
 
 @compiled(fastmath=True, error_model="numpy")
-def _warp(first: Floats, second: Floats) -> tuple[float, Integers]:
+def _warp(first: Floats, second: Floats, skip: float) -> tuple[float, Integers]:
     rows, columns = first.shape[1], second.shape[1]
     # total[i + 1, j + 1] is the cheapest way to pair first[:, :i + 1] with second[:, :j + 1].
     total = np.empty((rows + ROWS, columns + 1), np.float32)
     cost = np.empty((ROWS, columns), np.float32)
     for j in range(columns + 1):
-        total[0, j] = FAR
-    total[0, 0] = 0
+        total[0, j] = j * skip
     for top in range(0, rows, ROWS):
         for row in range(ROWS):
             i = min(top + row, rows - 1)
@@ -52,7 +55,10 @@ def _warp(first: Floats, second: Floats) -> tuple[float, Integers]:
             left0, left1, left2, left3 = cell0, cell1, cell2, cell3
 
     path = np.empty((2, rows + columns), np.int64)
-    i, j, step = rows, columns, rows + columns
+    i, j, step, least = rows, columns, rows + columns, total[rows, columns]
+    for end in range(1, columns):
+        if total[rows, end] + (columns - end) * skip < least:
+            j, least = end, total[rows, end] + (columns - end) * skip
     while i > 0 and j > 0:
         step -= 1
         path[0, step], path[1, step] = i - 1, j - 1
@@ -63,4 +69,4 @@ def _warp(first: Floats, second: Floats) -> tuple[float, Integers]:
             i -= 1
         else:
             j -= 1
-    return float(total[rows, columns]), path[:, step:]
+    return float(least), path[:, step:]

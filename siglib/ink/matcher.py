@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from siglib.errors import InputError
-from siglib.ink import network
+from siglib.ink import copies, network
 from siglib.ink.features import hesitation, movement_channels, speed
 from siglib.ink.resampling import Track, resample
 from siglib.layers import NUMPY, Layers
@@ -16,8 +16,6 @@ from siglib.signature import Floats, Ink, Integers, Kind, Mask, Signature
 from siglib.strokes import check_not_straight
 
 FEWEST_POSITIONS = 10
-COPY_DISTANCE = 0.045  # in deviations of position, at equal shares of the path
-NEARLY_A_COPY, WARPED_COPY_DISTANCE = 0.2, 0.028  # a coarser replay cuts corners, which shifts those shares
 CLOSEST_SHARE = 0.3
 LINE_POINTS = 1200
 LINE_SIZE = 150  # root mean square radius in pixels, about that of a scan
@@ -27,6 +25,10 @@ LINE_SIZE = 150  # root mean square radius in pixels, about that of a scan
 class InkTrace:
     track: Track  # centred, with a root mean square radius of 1
     y_direction_known: bool
+
+    @property
+    def line(self) -> Line:
+        return _line(self.track)
 
     def both_ways_up(self) -> tuple[Track, Track]:
         return self.track, replace(self.track, points=self.track.points * [1, -1])
@@ -52,8 +54,9 @@ class InkTemplate:
         return [outline_of(_line(track)) for track in self.trace.both_ways_up()[: len(self.views)]]
 
     @cached_property
-    def even_positions(self) -> Floats:
-        return _even_positions(self.trace.track)
+    def movements(self) -> list[copies.Movement]:
+        """As recorded, and upside down."""
+        return list(map(copies.Movement, self.trace.both_ways_up()))
 
 
 @dataclass(frozen=True)
@@ -119,12 +122,9 @@ class InkMatcher:
             [aligned.cost, picture, _closeness(questioned.views[ours].plain, reference.views[theirs].plain)]
         )
 
-    def is_copy(self, questioned: InkTemplate, reference: InkTemplate) -> bool:
-        """The same path, whatever its size, position, angle, tempo and sampling rate."""
-        ours, theirs = questioned.even_positions, reference.even_positions
-        laid = theirs @ np.linalg.lstsq(theirs, ours)[0]
-        apart = np.abs(ours - laid).mean()
-        return bool(apart < COPY_DISTANCE or (apart < NEARLY_A_COPY and _warped_gap(ours, laid) < WARPED_COPY_DISTANCE))
+    def copy_odds(self, questioned: InkTemplate, reference: InkTemplate, *, altered: bool) -> float:
+        ways = max(len(questioned.views), len(reference.views))
+        return copies.copy_odds(questioned.movements[0], reference.movements[:ways], altered=altered)
 
     def explain(self, questioned: InkTemplate, reference: InkTemplate) -> InkDifference:
         aligned, track = _aligned(questioned, reference), questioned.trace.track
@@ -192,22 +192,6 @@ def _line(track: Track) -> Line:
     points = np.column_stack([np.interp(wanted, along, axis) for axis in track.points.T]) * LINE_SIZE
     moves = np.diff(track.points, axis=0)[np.searchsorted(along, wanted) - 1]
     return Line(points, moves / np.hypot(*moves.T)[:, None], np.full(LINE_POINTS, along[-1] * LINE_SIZE / LINE_POINTS))
-
-
-def _even_positions(track: Track) -> Floats:
-    along = np.append(0, np.cumsum(_steps(track)))
-    positions = np.column_stack([np.interp(np.linspace(0, along[-1], 256), along, axis) for axis in track.points.T])
-    positions -= positions.mean(axis=0)
-    return np.asarray(np.linalg.svd(positions, full_matrices=False)[0] * np.sqrt(len(positions)))
-
-
-def _warped_gap(ours: Floats, theirs: Floats) -> float:
-    """Between two paths of (points, 2), once their points are paired up and an affine map is fitted to the pairs."""
-    for _ in range(2):
-        first, second = network.best_path(*(np.pad(path, [(0, 0), (0, 7)]) for path in (ours, theirs)))
-        movable = np.column_stack([theirs, np.ones(len(theirs))])
-        theirs = movable @ np.linalg.lstsq(movable[second], ours[first])[0]
-    return float(np.abs(ours[first] - theirs[second]).mean())
 
 
 def _widths_a_second(track: Track) -> Floats:

@@ -9,7 +9,7 @@ from siglib.dataset import Dataset
 from siglib.evaluation.calibration import Calibration, fit_calibration
 from siglib.signature import Floats, Integers
 from siglib.verification.caveats import device_of
-from siglib.verification.decisions import ErrorRates, naming_threshold
+from siglib.verification.decisions import ErrorRates, names_someone, naming_threshold
 from siglib.verification.trained import IdentificationRates, TrainedMatcher, TrainedModel, calibrated
 
 REFERENCE_COUNTS = (1, 2, 3, 5, 8, 12)
@@ -115,8 +115,9 @@ def _identification_rates(folds: Sequence[_Fold], references: int) -> Identifica
         margin = _naming_margin([other for other in folds if other is not fold])
         right = fold.scores.argmax(axis=1) == fold.owners
         first.append(right)
-        named.append(right & (fold.scores.max(axis=1) >= naming_threshold(fold.scores.shape[1]) + margin))
-        strangers.append(fold.as_strangers >= margin)
+        named.append(right & names_someone(fold.scores, naming_threshold(fold.scores.shape[1]) + margin))
+        others = fold.random.reshape(len(fold.owners), -1)
+        strangers.append(names_someone(others, naming_threshold(others.shape[1]) + margin))
     people = round(np.mean([fold.scores.shape[1] for fold in folds]))
     ranked, right, passed = (float(np.concatenate(part).mean()) for part in (first, named, strangers))
     return IdentificationRates(references, people, ranked, right, passed, _naming_margin(folds))

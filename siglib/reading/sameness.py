@@ -9,6 +9,7 @@ from siglib.documents.view import shared
 from siglib.reading.fingerprint import Spot, decode, same_spot
 from siglib.reading.upload import Upload
 from siglib.signature import Floats, Kind, Signature
+from siglib.verification import matchers
 from siglib.verification.matchers import built_in_matcher, template_of
 from siglib.verification.model import outline_model
 from siglib.verification.sketches import sketches_of
@@ -30,7 +31,7 @@ def embeddings(signature: Signature) -> Embedding:
 def is_copy(first: Signature, second: Signature) -> bool:
     """By the built-in matchers, and for scans without the network, which has no say in it."""
     matcher = outline_model().matcher if first.kind == "scan" else built_in_matcher("ink")
-    return matcher.is_copy(template_of(first, matcher), template_of(second, matcher))
+    return matchers.is_copy(matcher, template_of(first, matcher), template_of(second, matcher))
 
 
 def same_place(first: Upload, second: Upload) -> bool | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from siglib.layers import Layers, NumpyLayers
-from siglib.scan.copies import gap
+from siglib.scan import copies
 from siglib.scan.network import LEAST_COST, Description, describe_both_ways_up, learnt_costs, mismatches
 from siglib.scan.screening import one_signature
 from siglib.shape.bending import BENT_PENALTY
@@ -14,10 +14,7 @@ from siglib.shape.outline import Outline, outline_of
 from siglib.signature import Floats, Kind, Pixels, Scan, Signature
 from siglib.strokes import squared_distances
 
-SHARP_SIZE = 300
 EVEN_TOUCH = 0.13  # the training writers' start at 0.15. Thin or jagged lines of software lie higher, and pass
-COPY_GAPS = (0.8, 1.5)  # in working pixels: for a short line, which a hand can nearly repeat, and for a long one
-COPY_LENGTHS = (11, 21)  # those lines' lengths over their sizes
 
 
 @dataclass(frozen=True)
@@ -42,6 +39,10 @@ class ScanTemplate:
     @property
     def hesitation(self) -> Floats:
         return np.empty(0)  # a picture has no timing
+
+    @property
+    def writing(self) -> copies.Writing:
+        return copies.Writing(self.trace.line, self.outline, self.trace.touch, self.trace.source_size)
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,8 @@ class ScanMatcher:
     def compare(self, questioned: ScanTemplate, reference: ScanTemplate) -> Floats:
         return np.array([self.distance(questioned, reference)])
 
-    def is_copy(self, questioned: ScanTemplate, reference: ScanTemplate) -> bool:
-        """The same line to within about a pixel. No hand repeats itself so closely."""
-        ours, theirs = questioned.trace, reference.trace
-        # A small picture's own pixels are coarser than the working ones.
-        slack = np.clip(SHARP_SIZE / min(ours.source_size, theirs.source_size), 1, 1.5)
-        length = max(trace.line.lengths.sum() / trace.line.size for trace in (ours, theirs))
-        apart = gap(ours.line, theirs.line, (questioned.outline, reference.outline))
-        return bool(apart < np.interp(length, COPY_LENGTHS, COPY_GAPS) * slack)
+    def copy_odds(self, questioned: ScanTemplate, reference: ScanTemplate, *, altered: bool) -> float:
+        return copies.copy_odds(questioned.writing, reference.writing, altered=altered)
 
     def explain(self, questioned: ScanTemplate, reference: ScanTemplate) -> ScanDifference:
         fit, (costs,) = mismatches(self.layers, questioned.description, reference.description)[0]

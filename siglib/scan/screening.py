@@ -7,12 +7,14 @@ from siglib.errors import InputError
 from siglib.scan.cleaning import ONLY_A_MARK, Cleaned, clean
 from siglib.scan.marks import find_marks
 from siglib.scan.thinning import CentreLine
+from siglib.scan.typeset import is_print
 from siglib.shape.line import Line
 from siglib.signature import Mask, Pixels
 from siglib.strokes import check_not_straight
 
 PHOTO = "the image looks like a photo or a pattern: no signature on plain paper was found."
 SOLID = "the image holds a dot, a dark area or a photo, not the lines of a signature."
+PRINT = "this is printed text, not a signature."
 PAGE = "the image holds more writing than one signature. Crop it to the signature."
 
 
@@ -40,7 +42,7 @@ def _check(cleaned: Cleaned, line: Line) -> None:
     """Each limit lies outside what the training writers' signatures reach; those ranges are in the comments."""
     mask = cleaned.mask
     paper = cv2.dilate(mask.view(np.uint8), np.ones((9, 9), np.uint8)) == 0
-    length = line.lengths.sum() / line.size  # 8 to 44
+    length = line.relative_length  # 8 to 44
     check_not_straight(line.points, "image")
     dark = cleaned.pixels < (int(cleaned.pixels.min()) + int(cleaned.pixels.max())) / 2
     if dark.mean() > 0.7 or not paper.any():  # up to 0.3
@@ -59,6 +61,8 @@ def _check(cleaned: Cleaned, line: Line) -> None:
         raise InputError(PAGE)
     if length < 4:
         raise InputError(ONLY_A_MARK)
+    if is_print(cleaned, line):
+        raise InputError(PRINT)
 
 
 def _is_page(mask: Mask) -> bool:

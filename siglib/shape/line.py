@@ -24,6 +24,10 @@ class Line:
         centred = self.points - np.average(self.points, axis=0, weights=self.lengths)
         return float((np.average(centred**2, axis=0, weights=self.lengths) + 1).prod() ** 0.25)
 
+    @property
+    def relative_length(self) -> float:
+        return float(self.lengths.sum() / self.size)
+
     @cached_property
     def moments(self) -> tuple[Floats, Floats, Floats]:
         """The points' centre, their variances along the main axes, the widest last, and those axes as columns."""

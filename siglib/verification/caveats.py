@@ -5,19 +5,30 @@ from collections.abc import Sequence
 from siglib.signature import Ink, Scan, Signature
 from siglib.verification.decisions import ErrorRates, Strictness
 from siglib.verification.matchers import trace_of
-from siglib.verification.references import References
 
 SMALLEST_MEASURED = 150  # diagonal of the writing in pixels
 ENOUGH_REFERENCES = 5
+COARSE_CLOCK = 0.04  # seconds; timing is recovered well from a finer one
 LIFTED = (
     "It was lifted from a page, where print, lines or a stamp may have cost it strokes. That makes a genuine signature "
     "fail several times as often as on clean paper, so check that its picture is whole."
+)
+FOREIGN = "Even its outline differs. If you expected a match, check that it is whole and free of print."
+SORT = "Remove the references that are not this person's. If all are theirs, enrol them as several styles."
+SIGN_IN_FULL = "Ask for a full signature, for the references too, or for other proof of who made the mark."
+ROUNDED = (
+    "A clock was rounded coarsely, as some browsers do for privacy, so the rhythm could only be estimated. "
+    "That is too little to reject a signature of the right shape."
 )
 TURNED = "It lay on its side or upside down, and was turned to fit the references."
 
 
 def device_of(signature: Signature) -> str | None:
     return signature.pointer if isinstance(signature, Ink) else "scan"
+
+
+def any_coarse_clock(signatures: Sequence[Signature]) -> bool:
+    return any(isinstance(one, Ink) and one.clock_step >= COARSE_CLOCK for one in signatures)
 
 
 def weakness(signatures: Sequence[Signature], *, by_outline: bool) -> str | None:
@@ -45,10 +56,14 @@ def why_unmeasured(
         what = "ink that does not say which device recorded it"
     elif len(devices) > 1:
         what = "a pen against a finger"
+    elif any_coarse_clock(signatures):
+        what = "ink with a rounded clock"
     elif _any_tiny(signatures):
         what = f"signatures under {SMALLEST_MEASURED} pixels across"
     elif by_outline:
         what = "pictures whose line software drew"
+    elif any(isinstance(one, Scan) and one.lifted for one in signatures):
+        what = "signatures lifted from a page, which are misjudged more often than clean scans"
     elif not rates:
         what = "this model on such input"
     elif all(one.strictness != strictness for one in rates):
@@ -58,25 +73,26 @@ def why_unmeasured(
     return f"No error rates have been measured for {what}. The answer may be less reliable than it sounds."
 
 
-def notes(
-    questioned: Signature, references: Sequence[Signature], prepared: References, *, usable: int, unrelated: bool
-) -> tuple[str, ...]:
+def on_references(
+    questioned: Signature, references: Sequence[Signature], *, repeats: int, disagreeing: Sequence[int]
+) -> list[str]:
     said = []
-    if questioned.kind not in {reference.kind for reference in references}:
+    if not (alike := sum(reference.kind == questioned.kind for reference in references)):
         said.append("Drawn and scanned signatures were compared as images. That can never give a match.")
-    if left_out := len(references) - usable:
+    elif left_out := len(references) - alike:
         other = "drawn" if isinstance(questioned, Scan) else "scanned"
         said.append(f"Left out: {left_out} {other} of the {len(references)} references, since the kinds differ.")
-    if prepared.repeats:
-        said.append(f"The same reference was given more than once and counts as one ({prepared.repeats} left out).")
-    for position in prepared.disagreeing:
-        outcome = "It was left out." if position in prepared.strays else "Check that it is the same person's."
-        said.append(f"Reference {position + 1} is unlike the others. {outcome}")
-    if unrelated and isinstance(questioned, Scan):
-        said.append("Even its outline differs. If you expected a match, check that it is whole and free of print.")
+    if repeats:
+        said.append(f"The same reference was given more than once and counts as one ({repeats} left out).")
+    said += [f"Reference {at + 1} is unlike the others. Check that it is the same person's." for at in disagreeing]
     if any(signature.synthetic for signature in (questioned, *references)):
         said.append("Synthetic signatures were used. This check says nothing about accuracy on real ones.")
-    return tuple(said)
+    return said
+
+
+def on_mixed(hands: Sequence[Sequence[int]]) -> str:
+    groups = "; ".join(", ".join(str(at + 1) for at in hand) for hand in hands)
+    return f"The references look like {len(hands)} different people's. By number, the groups are: {groups}."
 
 
 def advice(questioned: Signature, references: Sequence[Signature]) -> tuple[str, ...]:
@@ -88,6 +104,8 @@ def advice(questioned: Signature, references: Sequence[Signature]) -> tuple[str,
         said.append("Sign with the same device as for the references.")
     elif device_of(questioned) == "mouse":
         said.append("Use a pen or a finger rather than a mouse, for the references too.")
+    if any_coarse_clock(everything):
+        said.append("Sign in a browser that does not round its clock, or allow this page to time it precisely.")
     if len(references) < ENOUGH_REFERENCES:
         said.append(f"Add references: {len(references)} counted, and {ENOUGH_REFERENCES} or more decide more often.")
     else:

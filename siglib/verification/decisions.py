@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from siglib.signature import Floats, Kind
+from siglib.signature import Floats, Kind, Mask
 
 Decision = Literal["match", "no match", "inconclusive", "copy"]
 Strictness = Literal["lenient", "balanced", "strict"]
@@ -17,6 +17,7 @@ WEAK_EVIDENCE_MARGIN = 0.7  # both thresholds move out by this where the score w
 LIFTED_MARGIN = 1.2  # "no match" alone moves out by this for a signature from a page, which can only lose by it
 FEW_REFERENCES_MARGINS = {1: 0.3, 2: 0.15}  # and by these, so that fewer references let no more forgeries pass
 NAMING_MARGINS: dict[Kind, float] = {"scan": 0.6, "ink": 0.0}  # simple signatures on paper have many lookalikes
+CLEAR_LEAD = 1.0  # that a named person has over the next candidate: ten times as likely
 
 
 def decide(score: float, match_from: float, no_match_up_to: float) -> Decision:
@@ -31,6 +32,12 @@ def thresholds(strictness: Strictness, margin: float = 0.0) -> tuple[float, floa
 def naming_threshold(people: int) -> float:
     """Each further person is another chance for a stranger to resemble someone, so the bar rises with them."""
     return float(np.log10(max(people, 10) / 3))
+
+
+def names_someone(scores: Floats, threshold: float) -> Mask:
+    """For each row of (signatures, people) scores: whether the best is high enough, and no near tie."""
+    best = scores.max(axis=1, keepdims=True)
+    return np.asarray((best[:, 0] >= threshold) & ((scores > best - CLEAR_LEAD).sum(axis=1) == 1))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from siglib.verification.verdict import Verdict
 from siglib.wording import counted, percent
 
 LEGEND = "Thin blue agrees; thick orange and red differ. Genuine signatures differ in places too."
-MATERIAL = {"scan": "scans", "pen": "ink by pen", "touch": "ink by finger"}
+MATERIAL = {"scan": "clean scans", "pen": "ink by pen", "touch": "ink by finger"}
 ERRORS = {
     "Skilled forgeries accepted": "skilled_accepted",
     "Other people's signatures accepted": "random_accepted",
@@ -40,7 +40,7 @@ def where_measured(verdict: Verdict) -> str:
 def score_line(verdict: Verdict) -> str:
     scale = (
         "not calibrated for this input"
-        if verdict.as_pictures
+        if verdict.as_pictures or verdict.too_simple or verdict.mixed
         else f"a match from {verdict.match_from:+}, no match from {verdict.no_match_up_to:+} down"
     )
     return f"Score {verdict.score:+.2f} ({scale}). Model {verdict.model_version}."

@@ -3,20 +3,18 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
-from typing import Any
 
 from siglib.paths import DATA
-from siglib.scan.matcher import by_outline
+from siglib.shape.complexity import SIMPLE_UP_TO
 from siglib.signature import Scan, Signature, source_of
 from siglib.verification.caveats import TURNED
-from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
+from siglib.verification.decisions import CLEAR_LEAD, NAMING_MARGINS, naming_threshold
 from siglib.verification.gallery import CANDIDATES, Afresh, Gallery, Preparer, Reference
 from siglib.verification.generated import refuse_generated
-from siglib.verification.matchers import built_in_matcher, common_ground, template_of, trace_of
-from siglib.verification.model import Model, built_in_model, model_for, outline_model
+from siglib.verification.hands import Views
+from siglib.verification.matchers import built_in_matcher, common_ground, complexity_of, is_copy, template_of, trace_of
+from siglib.verification.model import Model, built_in_model, model_for
 from siglib.verification.pages import the_signature
-from siglib.verification.references import References
 from siglib.verification.trained import ChosenModel, check_fits
 from siglib.wording import KIND_WORDS, counted
 
@@ -39,6 +37,16 @@ class Identification:
     candidates: tuple[Candidate, ...]  # best first
     model_version: str
     notes: tuple[str, ...] = ()
+    tied: tuple[str, ...] = ()  # who fit about equally well, so that none of them is named
+    too_simple: bool = False  # it fits someone, but as anyone's such mark would
+
+    @property
+    def why_nobody(self) -> str:
+        if self.too_simple:
+            return "This mark is too simple to tell writers apart."
+        if self.tied:
+            return f"It fits {' and '.join(self.tied)} about equally well. One person may be enrolled twice."
+        return "Nobody enrolled signs like this."
 
 
 def identify(
@@ -57,7 +65,7 @@ def identify_among(
 ) -> Identification:
     trace_of(questioned)  # bad input is refused even when nobody is enrolled
     found = _identify(questioned, gallery, model)
-    if found.person is None and isinstance(questioned, Scan):
+    if not (found.person or found.tied) and isinstance(questioned, Scan):
         other_way = gallery.likeliest_turn(questioned)
         if other_way is not questioned and (again := _identify(other_way, gallery, model, TURNED_MARGIN)).person:
             return replace(again, notes=(TURNED, *again.notes))
@@ -87,33 +95,20 @@ def _identify(
     threshold = naming_threshold(len(people)) + (
         model.naming_margin if isinstance(model, ChosenModel) else NAMING_MARGINS[questioned.kind]
     )
-    named = ranked and not ranked[0].as_pictures and ranked[0].score >= threshold + margin
     version = model.version if model else built_in_model(questioned.kind).version
-    return Identification(ranked[0].person if named else None, tuple(ranked[:CANDIDATES]), version, notes)
+    found = Identification(None, tuple(ranked[:CANDIDATES]), version, notes)
+    if not ranked or ranked[0].as_pictures or ranked[0].score < threshold + margin:
+        return found
+    if complexity_of(questioned) <= SIMPLE_UP_TO:
+        return replace(found, too_simple=True)
+    close = tuple(one.person for one in ranked if not one.as_pictures and one.score > ranked[0].score - CLEAR_LEAD)
+    return replace(found, tied=close) if len(close) > 1 else replace(found, person=close[0])
 
 
 def identification_rates(model_version: str) -> list[dict[str, str]]:
     """The benchmark's rows for that model, in %. None but the built-in ones have any."""
     rows: list[dict[str, str]] = json.loads(RATES.read_bytes()).get(model_version, [])
     return rows
-
-
-def views_of(model: Model, templates: Mapping[int, Any], *, distinct: bool = False) -> list[References]:
-    """One person's references under each model that has a say in whose a signature is.
-
-    The scan network takes a poor picture or another pen for a forgery, and so for nobody's. The outline knows better.
-    """
-    if model.kind == "ink":
-        return [References(model, templates, distinct=distinct)]
-    outlines = {at: by_outline(template.trace, template.outline) for at, template in templates.items()}
-    plain = References(outline_model(), outlines, distinct=distinct)
-    return [plain] if model is outline_model() else [References(model, templates, distinct=distinct), plain]
-
-
-def whose_score(views: Sequence[References], questioned: Sequence[Any]) -> tuple[float, int]:
-    """From the questioned signature's template for each view. With the position of the nearest reference."""
-    costs = [view.costs(one) for view, one in zip(views, questioned, strict=True)]
-    return fmean(map(References.stranger_score, views, questioned, costs)), views[0].positions[costs[0][:, 0].argmin()]
 
 
 def ranked_by_built_in(questioned: Signature, gallery: Gallery[Reference], shortlist: Sequence[str]) -> list[Candidate]:
@@ -124,13 +119,13 @@ def ranked_by_built_in(questioned: Signature, gallery: Gallery[Reference], short
         as_pictures = references[positions[0]].kind != questioned.kind
         traces = [trace_of(questioned, kind), *(template.trace for template in theirs.values())]
         by_shape = as_pictures or bool(source_of(questioned))  # a GAN's line has no pen's touch
-        views = views_of(
-            model_for(built_in_model(kind), traces, by_shape=by_shape), theirs, distinct=gallery.prepared.distinct
-        )
-        asked = [template_of(questioned, view.matcher) for view in views]
-        score, nearest = whose_score(views, asked)
-        copy = score > 0 and views[0].copied(asked[0]) is not None
-        return Candidate(person, score, nearest, as_pictures, copy)
+        model = model_for(built_in_model(kind), traces, by_shape=by_shape)
+        views = Views.of(model, theirs, distinct=gallery.prepared.distinct)
+        asked = [template_of(questioned, view.matcher) for view in views.each]
+        scored = [(*hand.whose_score(asked), hand.each[0]) for hand in views.hands()]
+        score, costs, hand = max(scored, key=lambda one: one[0])
+        copy = score > 0 and hand.copied(asked[0], costs) is not None
+        return Candidate(person, score, hand.positions[costs[:, 0].argmin()], as_pictures, copy)
 
     return sorted(map(consider, shortlist), key=lambda candidate: -candidate.score)
 
@@ -147,7 +142,8 @@ def _by_trained(
 
     def consider(person: str) -> Candidate:
         nearest = max(features[person], key=lambda at: model.score(ours, [features[person][at]]))
-        copy = built_in_matcher(kind).is_copy(template_of(questioned), prepared.template(people[person][nearest], kind))
+        theirs = prepared.template(people[person][nearest], kind)
+        copy = is_copy(built_in_matcher(kind), template_of(questioned), theirs)
         return Candidate(person, scores[person], nearest, as_pictures=False, copy=copy)
 
     return [consider(person) for person in sorted(scores, key=lambda person: -scores[person])[:CANDIDATES]]

@@ -20,6 +20,7 @@ from siglib.layers import NumpyLayers
 from siglib.paths import DATA
 from siglib.scan.matcher import OutlineMatcher, ScanDifference, ScanMatcher, ScanTrace
 from siglib.scan.screening import one_signature
+from siglib.shape.complexity import complexity
 from siglib.signature import Floats, Ink, Kind, Scan, Signature
 
 Template = TypeVar("Template")
@@ -28,6 +29,7 @@ Difference = ScanDifference | InkDifference
 
 MATCHER_TYPES: dict[Kind, type[ScanMatcher] | type[InkMatcher]] = {"scan": ScanMatcher, "ink": InkMatcher}
 CODE_VERSION = 2  # raise it when the same weights would give other templates or costs
+SURE_COPY = 3.0  # log odds, for a pair with no other references to show how steady the hand is
 
 
 class Matcher(Protocol[Template]):
@@ -59,7 +61,8 @@ class Matcher(Protocol[Template]):
     def distance(self, questioned: Template, reference: Template) -> float:
         """The first cost alone."""
 
-    def is_copy(self, questioned: Template, reference: Template) -> bool: ...
+    def copy_odds(self, questioned: Template, reference: Template, *, altered: bool) -> float:
+        """The log odds that both are one act of signing. To allow for a cut or a warp takes longer."""
 
     def explain(self, questioned: Template, reference: Template) -> Difference: ...
 
@@ -106,6 +109,10 @@ def trace_of(signature: Signature, kind: Kind | None = None) -> Any:
             return MATCHER_TYPES[kind].trace(as_scan(signature) if kind == "scan" else signature)
 
     return made_once(signature, kind, make)
+
+
+def complexity_of(signature: Signature) -> float:
+    return made_once(signature, "complexity", lambda: complexity(trace_of(signature).line))
 
 
 def screen(signature: Signature) -> None:
@@ -164,10 +171,14 @@ def costs_among(matcher: Matcher[Template], templates: list[Template]) -> Floats
     return costs
 
 
+def is_copy(matcher: Matcher[Template], first: Template, second: Template, *, altered: bool = True) -> bool:
+    return matcher.copy_odds(first, second, altered=altered) > SURE_COPY
+
+
 def originals(matcher: Matcher[Template], templates: list[Template]) -> list[int]:
-    """The indices of the templates that are no copy of an earlier one."""
+    """The indices of the templates that are no plain copy of an earlier one."""
     kept: list[int] = []
     for i, template in enumerate(templates):
-        if not any(matcher.is_copy(template, templates[j]) for j in kept):
+        if not any(is_copy(matcher, template, templates[j], altered=False) for j in kept):
             kept.append(i)
     return kept

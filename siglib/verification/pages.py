@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from siglib.documents.finding import Found, find_signatures
 from siglib.errors import InputError, blaming
-from siglib.scan.screening import PAGE, PHOTO, one_signature
+from siglib.scan.screening import PAGE, PHOTO, PRINT, one_signature
 from siglib.signature import Scan, Signature
 from siglib.verification.matchers import trace_of
 
@@ -32,7 +32,7 @@ def why_none(page: Scan) -> str:
     try:
         one_signature(page.pixels)
     except InputError as error:
-        return NOT_HANDWRITING if str(error) in (PAGE, PHOTO) else str(error)
+        return NOT_HANDWRITING if str(error) in (PAGE, PHOTO, PRINT) else str(error)
     return NONE_FOUND
 
 

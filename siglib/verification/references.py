@@ -1,73 +1,92 @@
-"""One person's references, prepared once for any number of checks."""
+"""References of one hand, prepared once for any number of checks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from siglib.evaluation.calibration import distance_evidence, spread_evidence
 from siglib.signature import Floats
-from siglib.verification.decisions import NO_MATCH_UP_TO
-from siglib.verification.matchers import costs_among, originals
+from siglib.verification.matchers import SURE_COPY, costs_among
 from siglib.verification.model import Model
 
 DISAGREES_UP_TO = -2.0  # beyond "no match", so that natural variation is seldom pointed at
+# Some hands nearly repeat themselves and others never do, so the bar for a copy follows how near the references come
+# to being copies of each other: by this share, within these log odds, and in full from this many references.
+OWN_SHARE, OWN_ODDS, ENOUGH_TO_TELL = 0.5, (-9.0, SURE_COPY), 5
+USUAL_OWN_ODDS = -4.0
 
 Rival = Callable[[int, Floats, Floats], Floats]
 
 
 class References:
-    """Templates by their position in the caller's list. Copies, and another person's, are left out."""
+    """Templates by their position in the caller's list."""
 
-    def __init__(self, model: Model, templates: Mapping[int, Any], *, distinct: bool = False) -> None:
+    def __init__(self, model: Model, templates: Mapping[int, Any], among: Floats | None = None) -> None:
         self.matcher, self.model = model.matcher, model
-        given = list(templates.values())
-        among = costs_among(self.matcher, given)
-        kept = list(range(len(given))) if distinct else originals(self.matcher, given)
-        self._distinct = {list(templates)[i]: given[i] for i in kept}  # a stray's copy is a copy too
-        self.repeats = len(given) - len(kept)
-        # Someone else's signature would widen what counts as this person's own variation.
-        forger, stranger = (
-            _each_by_the_rest(given, among, kept, rival)
-            for rival in (self.model.against_forger, self.model.against_stranger)
-        )
-        disagreeing = [i for i in forger if forger[i] <= DISAGREES_UP_TO]
-        strays = [i for i in disagreeing if stranger[i] <= NO_MATCH_UP_TO]
-        strays = strays if 2 * len(strays) < len(kept) else []
-        kept = [i for i in kept if i not in strays]
-        self.positions, self.disagreeing, self.strays = (
-            [list(templates)[i] for i in part] for part in (kept, disagreeing, strays)
-        )
-        self.templates = [given[i] for i in kept]
-        self._among = among[np.ix_(kept, kept)]
+        self.positions, self.templates = list(templates), list(templates.values())
+        self.among = costs_among(self.matcher, self.templates) if among is None else among
 
     def __len__(self) -> int:
         return len(self.templates)
 
+    def only(self, positions: Sequence[int]) -> "References":
+        if list(positions) == self.positions:
+            return self
+        kept = list(map(self.positions.index, positions))
+        templates = {self.positions[index]: self.templates[index] for index in kept}
+        return References(self.model, templates, self.among[np.ix_(kept, kept)])
+
     @property
     def usual_cost(self) -> float:
-        return float(np.exp(spread_evidence(self._among)[0])) if len(self) > 1 else self.matcher.typical_cost
+        return float(np.exp(spread_evidence(self.among)[0])) if len(self) > 1 else self.matcher.typical_cost
+
+    @property
+    def originals(self) -> list[int]:
+        """The positions of those that are no copy of an earlier one."""
+        return [at for at, odds in zip(self.positions, self._own_odds, strict=True) if odds <= SURE_COPY]
+
+    @property
+    def disagreeing(self) -> list[int]:
+        """The positions of those that the rest would take for a forgery."""
+        rests = {at: [other for other in self.positions if other != at] for at in self.positions if len(self) > 1}
+        return [at for at in rests if self.inner_score(self.model.against_forger, at, rests[at]) <= DISAGREES_UP_TO]
 
     def costs(self, questioned: Any) -> Floats:
         return np.array([self.matcher.compare(questioned, template) for template in self.templates])
 
-    def copied(self, questioned: Any) -> int | None:
+    def copied(self, questioned: Any, costs: Floats) -> int | None:
         """The position of the reference that `questioned` is a copy of."""
-        return next((at for at, template in self._distinct.items() if self.matcher.is_copy(questioned, template)), None)
+        odds = self._copy_odds(questioned, costs)
+        if max(odds) <= OWN_SHARE * (OWN_ODDS[0] - USUAL_OWN_ODDS):
+            return None
+        own = np.clip(max(self._own_odds), *OWN_ODDS) - USUAL_OWN_ODDS
+        bar = OWN_SHARE * own * min((len(self) - 1) / (ENOUGH_TO_TELL - 1), 1) ** 2
+        return self.positions[int(np.argmax(odds))] if max(odds) > bar else None
 
     def score(self, questioned: Any, costs: Floats) -> float:
-        return _score(self.model.against_forger, questioned, self.templates, costs, self._among)
+        return _score(self.model.against_forger, questioned, self.templates, costs, self.among)
 
     def stranger_score(self, questioned: Any, costs: Floats) -> float:
-        return _score(self.model.against_stranger, questioned, self.templates, costs, self._among)
+        return _score(self.model.against_stranger, questioned, self.templates, costs, self.among)
 
+    def inner_score(self, rival: Rival, position: int, others: Sequence[int]) -> float:
+        """Of one of the references, against others of them."""
+        own, rest = self.positions.index(position), list(map(self.positions.index, others))
+        theirs = [self.templates[index] for index in rest]
+        return _score(rival, self.templates[own], theirs, self.among[own, rest], self.among[np.ix_(rest, rest)])
 
-def _each_by_the_rest(templates: list[Any], among: Floats, kept: list[int], rival: Rival) -> dict[int, float]:
-    others = {i: [j for j in kept if j != i] for i in kept if len(kept) > 1}
-    return {
-        i: _score(rival, templates[i], [templates[j] for j in rest], among[i, rest], among[np.ix_(rest, rest)])
-        for i, rest in others.items()
-    }
+    @cached_property
+    def _own_odds(self) -> list[float]:
+        """Of each, that it is a copy of an earlier one."""
+        later = enumerate(self.templates[1:], start=1)
+        return [-np.inf, *(max(self._copy_odds(one, self.among[index, :index])) for index, one in later)]
+
+    def _copy_odds(self, questioned: Any, costs: Floats) -> list[float]:
+        """Against as many as there are costs. By some cost, an altered copy is still nearest to its original."""
+        nearest, earlier = {costs[:, 0].argmin(), costs[:, -1].argmin()}, enumerate(self.templates[: len(costs)])
+        return [self.matcher.copy_odds(questioned, one, altered=index in nearest) for index, one in earlier]
 
 
 def _score(rival: Rival, questioned: Any, references: list[Any], costs: Floats, among: Floats) -> float:

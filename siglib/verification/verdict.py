@@ -22,6 +22,9 @@ class Verdict:
     unrelated: bool = False  # no match, and not even an imitation: its outline is another's
     seen_on: str = ""  # a copy because the very same signature stands on another document: which, and where
     beside_a_match: bool = False  # another signature in the same file is a match
+    too_simple: bool = False  # inconclusive, since anyone could make the references' mark
+    mixed: bool = False  # no match is possible, since the references look like several people's
+    styles: tuple[int, ...] = ()  # of each reference, if the person has several
     error_rates_by_strictness: tuple[ErrorRates, ...] = ()
     unmeasured: str | None = None  # why there are no error rates
     notes: tuple[str, ...] = ()
@@ -42,11 +45,15 @@ class Verdict:
             )
         if self.decision == "copy":
             return (
-                "This is one of the references again, perhaps cut, turned or resized. Nobody signs the same way "
-                "twice, so it does not show that the person signed anew."
+                "This is one of the references again, perhaps cut, turned, warped or resized. Nobody signs the same "
+                "way twice, so it does not show that the person signed anew."
             )
         if self.unrelated and self.beside_a_match:
             return "Another signature in this file is a match. This one is unlike it, and may be a co-signer's."
+        if self.too_simple:
+            return "This mark is too simple to tell writers apart. Anyone could make it as well as the person does."
+        if self.mixed and self.decision == "inconclusive":
+            return "The references look like more than one person's, so there can be no match until they are sorted."
         if self.as_pictures:
             if self.decision == "no match":
                 return "Even as pictures, these look like different signatures."
@@ -64,6 +71,6 @@ class Verdict:
                 "more likely from them than from a skilled forger."
             )
         return (
-            f"{grade} evidence that someone else signed: differences like these are {odds} times "
-            "more likely from a forger than from the same person."
+            f"{grade} evidence that this is not the person's usual signature: differences like these are {odds} times "
+            "more likely from a forger. But one that its writer disguised, or signed in another way, differs too."
         )

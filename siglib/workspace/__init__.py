@@ -14,11 +14,13 @@ from siglib.workspace.datasets import Datasets
 from siglib.workspace.forgetting import Remains, forget
 from siglib.workspace.history import History, NewCheck
 from siglib.workspace.jobs import Jobs
-from siglib.workspace.people import People, Person, Reference
+from siglib.workspace.people import Enrolment, People, Person, Reference
 from siglib.workspace.preparing import FromCache
 from siglib.workspace.runs import Runs
 from siglib.workspace.sightings import Sightings
 from siglib.workspace.store import Store
+
+IDENTIFIED_ON_ENROLLING = 3  # of the signatures given; each one misses its writer about one time in ten at worst
 
 # Of the list of people last identified among, which `People.all` keeps the same: that list, its gallery, the names.
 _arranged: list[tuple[Sequence[Person], Gallery[Reference], dict[str, str]]] = []
@@ -47,7 +49,23 @@ class Workspace:
         _, gallery, names = arranged
         found = identify_among(questioned.signature, gallery, model)
         candidates = tuple(replace(candidate, person=names[candidate.person]) for candidate in found.candidates)
-        return replace(found, person=found.person and names[found.person], candidates=candidates)
+        tied = tuple(names[person] for person in found.tied)
+        return replace(found, person=found.person and names[found.person], candidates=candidates, tied=tied)
+
+    def enrol(
+        self, name: str, uploads: Sequence[Upload], *, only_new: bool = False, several_styles: bool = False
+    ) -> Enrolment:
+        """`People.enrol`, which also points out whoever else these signatures are identified as."""
+        enrolment = self.people.enrol(name, uploads, only_new=only_new, several_styles=several_styles)
+        others = [person for person in self.people.all() if person.id != enrolment.person.id]
+        found = [self.identify(upload, others) for upload in uploads[:IDENTIFIED_ON_ENROLLING]] if others else []
+        if alike := dict.fromkeys(name for one in found for name in (one.person, *one.tied) if name):
+            twice = (
+                f"These signatures look like those of {' and '.join(alike)}, who is already enrolled. If that is the "
+                f"same person, keep one of the two: Identify cannot tell them from {enrolment.person.name}."
+            )
+            return replace(enrolment, doubts=[twice, *enrolment.doubts])
+        return enrolment
 
     def forget(self, person: Person) -> Remains:
         return forget(self.store, person)

@@ -45,7 +45,6 @@ WORTH_PROCESSES = 40  # files
 NOBODY_CLAIMED = (
     "Nothing says whose these are, so each was identified first. A match does not show who should have signed."
 )
-UNKNOWN = "Nobody enrolled signs like this."
 IDENTIFIED = "No person was claimed, so this is the one whom it resembles."
 
 
@@ -142,7 +141,8 @@ class Batch:
     def _prepare(self, person: Person) -> tuple[Verifier, list[Upload]]:
         if not (references := self._references(person)):
             raise InputError(f"{person.name} has no references.")
-        return Verifier((one.signature for one in references), self._model, strictness=self._strictness), references
+        signatures = (one.signature for one in references)
+        return Verifier(signatures, self._model, strictness=self._strictness, styles=person.styles), references
 
     def check_file(self, claim: Claim) -> list[Checked]:
         """The part that a worker can do, which needs no other file."""
@@ -160,9 +160,13 @@ class Batch:
 
     def _check(self, claim: Claim, upload: Upload) -> Outcome:
         sha256 = (upload.origin or upload).sha256
-        found = Outcome(_emptied(claim), NOBODY, UNKNOWN, origin=upload.origin, sha256=sha256)
-        person = claim.person or self._by_name.get(self._workspace.identify(upload, self.people).person or "")
-        return self._against(person, found, upload) if person else found
+        outcome = Outcome(_emptied(claim), NOBODY, origin=upload.origin, sha256=sha256)
+        if claim.person:
+            return self._against(claim.person, outcome, upload)
+        found = self._workspace.identify(upload, self.people)
+        if found.person:
+            return self._against(self._by_name[found.person], outcome, upload)
+        return replace(outcome, remark=found.why_nobody)
 
     def _against(self, person: Person, outcome: Outcome, upload: Upload) -> Outcome:
         verdict = self.verifier(person)[0].verify(upload.signature)

@@ -9,16 +9,17 @@ from siglib.reading import Upload
 from siglib.signature import Kind, Scan
 from siglib.verification.generated import refuse_generated
 from siglib.verification.matchers import built_in_matcher, stand_in, template_of
-from siglib.verification.verifier import Verifier, check_reference_count
 from siglib.wording import counted
 from siglib.workspace.database import Connection, insert, query
+from siglib.workspace.enrolling import sort_references
 from siglib.workspace.files import StoredFile, origin_cell
 from siglib.workspace.names import NameIndex, id_named, tidy
 from siglib.workspace.nesting import flattened
 from siglib.workspace.recent import Recent
 from siglib.workspace.store import Store, new_id, now
 
-STATE = "SELECT bit_xor(hash(id, name)), (SELECT bit_xor(hash(id, file_name, origin)) FROM enrolments) FROM people"
+STATE = """SELECT bit_xor(hash(id, name)), (SELECT bit_xor(hash(id, file_name, origin, style)) FROM enrolments)
+           FROM people"""
 
 _everyone: "Recent[list[Person]]" = Recent()
 
@@ -30,6 +31,7 @@ class Reference:
     kind: Kind
     digest: str
     synthetic: bool
+    style: int = 0  # which of the person's ways of signing it shows
 
     def upload(self) -> Upload:
         """A scan comes with its cached template, which is most of the work of a check."""
@@ -50,6 +52,10 @@ class Person:
     def uploads(self) -> list[Upload]:
         return [reference.upload() for reference in self.references]
 
+    @property
+    def styles(self) -> list[int]:
+        return [reference.style for reference in self.references]
+
 
 @dataclass(frozen=True)
 class Enrolment:
@@ -58,11 +64,14 @@ class Enrolment:
     repeats: list[str]  # names of files left out as copies of a reference
     disagreeing: list[str]  # names of references that do not fit the others
     namesakes: list[str]  # others whose name is another spelling of a new person's
+    doubts: list[str]  # what may be wrong with it
 
     @property
     def summary(self) -> str:
         total = counted(len(self.person.references), "reference")
         said = f"{self.person.name} now has {total} ({self.added} added)."
+        if (styles := len(set(self.person.styles))) > 1:
+            said += f" They sign in {styles} styles."
         if self.repeats:
             said += f" Left out as a copy of another: {', '.join(self.repeats)}."
         if self.disagreeing:
@@ -107,14 +116,27 @@ class People:
             return self.with_id(person.id)
         raise InputError(f"Nobody is enrolled as {tidy(name)}.")
 
-    def enrol(self, name: str, uploads: Sequence[Upload], *, only_new: bool = False) -> Enrolment:
-        """Add references to the person of that name, new or not. If one file is bad, nothing is stored."""
+    def enrol(
+        self, name: str, uploads: Sequence[Upload], *, only_new: bool = False, several_styles: bool = False
+    ) -> Enrolment:
+        """Add references to the person of that name, new or not. If one file is bad, nothing is stored.
+
+        Nor is anything if they look like several people's, unless the person is said to have `several_styles`.
+        """
         if not uploads:
             raise InputError("At least one signature is needed.")
         refuse_generated(upload.signature for upload in uploads)
-        while not (enrolment := self._try_to_enrol(name, uploads, only_new=only_new)):
-            pass
-        return enrolment
+        while True:
+            known = self._find(name)
+            if known and only_new:
+                raise InputError(f"{known.name} is already enrolled. Add references to them, or choose another name.")
+            if enrolment := self._try_to_enrol(name, known, uploads, several_styles=several_styles):
+                return enrolment
+
+    def accept_styles(self, person: Person) -> None:
+        """Their references, which look like several people's, are all their own."""
+        if not self._try_to_enrol(person.name, person, [], several_styles=True):
+            raise InputError("Their references have just changed. Look at them again.")
 
     def rename(self, person: Person, name: str) -> None:
         """The former name is kept, for forgetting to look for."""
@@ -132,28 +154,31 @@ class People:
             query(database, sql, id=reference.id)
             query(database, "DELETE FROM enrolments WHERE id = $id", id=reference.id)
 
-    def _try_to_enrol(self, name: str, uploads: Sequence[Upload], *, only_new: bool) -> Enrolment | None:
+    def _try_to_enrol(
+        self, name: str, known: Person | None, uploads: Sequence[Upload], *, several_styles: bool
+    ) -> Enrolment | None:
         """Comparing is too slow for a turn at the store. None if the person changed meanwhile: nothing is stored."""
-        known = self._find(name)
-        if known and only_new:
-            raise InputError(f"{known.name} is already enrolled. Add references to them, or choose another name.")
-        everything = [*(known.uploads() if known else []), *uploads]
-        check_reference_count(len(everything))
-        verifier = Verifier(upload.signature for upload in everything)
-        given, repeated = range(len(everything) - len(uploads), len(everything)), verifier.repeated()
-        fresh = [everything[position] for position in given if position not in repeated]
-        digests = [content_digest(upload.decoded()) for upload in fresh]
+        before = known or Person(new_id(), tidy(name), ())
+        earlier = before.uploads()
+        found = sort_references(earlier, before.styles, uploads, several_styles=several_styles)
+        given = dict(enumerate(uploads, start=len(earlier)))
+        kept = {at: upload for at, upload in given.items() if at in found.styles}
+        fresh = [(upload, content_digest(upload.decoded()), found.styles[at]) for at, upload in kept.items()]
         with self._store.connect() as database:
             if self._called(database, name) != known:
                 return None
-            person_id = known.id if known else new_id()
             if not known:
-                insert(database, "people", [(person_id, tidy(name), now())])
-            self._add(database, person_id, fresh, digests)
-            (person,) = self._select(database, person_id)
-        repeats = [everything[position].name for position in given if position in repeated]
-        namesakes = [] if known else [one.name for one in self._index().loosely(name) if one.id != person_id]
-        return Enrolment(person, len(fresh), repeats, [everything[at].name for at in verifier.disagreeing()], namesakes)
+                insert(database, "people", [(before.id, before.name, now())])
+            for at, reference in enumerate(before.references):
+                if reference.style != found.styles[at]:
+                    sql = "UPDATE enrolments SET style = $style WHERE id = $id"
+                    query(database, sql, style=found.styles[at], id=reference.id)
+            self._add(database, before.id, fresh)
+            (person,) = self._select(database, before.id)
+        repeats = [upload.name for at, upload in given.items() if at not in kept]
+        namesakes = [] if known else [one.name for one in self._index().loosely(name) if one.id != person.id]
+        disagreeing = [[*earlier, *uploads][at].name for at in found.disagreeing]
+        return Enrolment(person, len(fresh), repeats, disagreeing, namesakes, found.doubts)
 
     def _index(self) -> NameIndex[Person]:
         """Of people without their references."""
@@ -167,24 +192,25 @@ class People:
         person_id = id_named(database, "people", name)
         return self._select(database, person_id)[0] if person_id else None
 
-    def _add(self, database: Connection, person_id: str, uploads: list[Upload], digests: list[str]) -> None:
+    def _add(self, database: Connection, person_id: str, fresh: list[tuple[Upload, str, int]]) -> None:
+        """Each with its digest and its style."""
         sql = "SELECT coalesce(max(position), 0) FROM enrolments WHERE person_id = $id"
         ((last,),) = query(database, sql, id=person_id)
         rows = []
-        for position, (upload, digest) in enumerate(zip(uploads, digests, strict=True), start=last + 1):
+        for position, (upload, digest, style) in enumerate(fresh, start=last + 1):
             signature, key = upload.signature, self._store.keep(upload)
             StoredFile(self._store, key, upload.name).cache(
                 built_in_matcher(signature.kind).version, flattened(template_of(signature))
             )
             facts = (signature.kind, digest, signature.synthetic)
-            rows.append((new_id(), person_id, position, key, upload.name, *facts, now(), origin_cell(upload), 0))
+            rows.append((new_id(), person_id, position, key, upload.name, *facts, now(), origin_cell(upload), style))
         insert(database, "enrolments", rows)
 
     def _select(self, database: Connection, person_id: str | None) -> list[Person]:
         sql = "SELECT id, name FROM people WHERE id = coalesce($id, id) ORDER BY lower(name)"
         names = dict(query(database, sql, id=person_id))
         references: dict[str, list[Reference]] = {person: [] for person in names}
-        sql = """SELECT person_id, id, file, file_name, origin, kind, digest, synthetic FROM enrolments
+        sql = """SELECT person_id, id, file, file_name, origin, kind, digest, synthetic, style FROM enrolments
                  WHERE person_id = coalesce($id, person_id) ORDER BY position"""
         for person, reference, key, file_name, origin, *facts in query(database, sql, id=person_id):
             references[person].append(Reference(reference, StoredFile(self._store, key, file_name, origin), *facts))

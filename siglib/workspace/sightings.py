@@ -88,7 +88,9 @@ class Sightings:
             if catch_up(self._store, person_id):
                 self._shelves.pop("scan", None)
         # A co-signer's stamp or a letterhead is on many documents, and is not the claimed person's concern.
-        first = None if verdict.decision == "copy" or verdict.unrelated else self._first_place(questioned)
+        # Nor can one simple mark be told from a copy of another.
+        needless = verdict.decision == "copy" or verdict.unrelated or verdict.too_simple
+        first = None if needless else self._first_place(questioned)
         judged = self._given(verdict, questioned, first) if first else verdict
         self._remember(questioned, person)
         return judged

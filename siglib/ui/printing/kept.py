@@ -28,7 +28,8 @@ def kept_report(workspace: Workspace, check: Check) -> bytes:
         model = workspace.runs.model(version.partition("+")[2], "verify")
     references = [file.open() for file in inputs.references]
     strictness: Any = level or "balanced"
-    verifier = Verifier((upload.signature for upload in references), model, strictness=strictness)
+    styles = check.verdict.styles if check.verdict else ()
+    verifier = Verifier((upload.signature for upload in references), model, strictness=strictness, styles=styles)
     today = verifier.verify(questioned.signature)
     said = check.verdict or _without_remarks(check, version, today)
     # A reused signature and a co-signer's were judged by other signatures too, which are not checked again.

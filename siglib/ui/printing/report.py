@@ -82,8 +82,8 @@ def identification_report(
         title="Whose signature is this?",
         facts=[("Model", model_version), *scores, *facts],
         colour=COLOURS["match" if person else "inconclusive"],
-        headline=person or "Nobody enrolled",
-        detail="It is their signature or an imitation of it." if person else "It is not close enough to anyone's.",
+        headline=person or "Nobody named",
+        detail="It is their signature or an imitation of it." if person else "It does not clearly fit any one person.",
         notes=[*notes, "A score above 0 favours that person over a stranger."],
         small_title="Their nearest reference",
         rates=[
