@@ -47,19 +47,15 @@ def numbered(uploads: Sequence[Upload]) -> list[tuple[Signature, str]]:
 
 def save_button(upload: Upload, key: str, label: str = "Save") -> None:
     st.download_button(
-        label, upload.data, _file_name(upload), key=key, type="tertiary", icon=":material/download:", on_click="ignore"
+        label, upload.data, upload.file_name, key=key, type="tertiary", icon=":material/download:", on_click="ignore"
     )
 
 
 def report_button(make: Callable[[], bytes], questioned: Upload, key: str) -> None:
     """`make` runs on a click, outside the page's script."""
-    name = f"{PurePath(_file_name(questioned)).stem}-report.pdf"
+    name = f"{PurePath(questioned.file_name).stem}-report.pdf"
     icon = ":material/picture_as_pdf:"
     st.download_button("Report (PDF)", make, name, "application/pdf", key=key, icon=icon, on_click="ignore")
-
-
-def _file_name(upload: Upload) -> str:
-    return PurePath(upload.name.replace("\\", "/")).name
 
 
 def page_start(total: int, size: int, key: str) -> int:

@@ -278,7 +278,7 @@ def drop_samples(store: Store, database: Connection, condition: str, values: Map
 
 def _as_scan(upload: Upload) -> Upload:
     signature = upload.signature
-    return Upload.from_signature(render(signature), "drawing") if isinstance(signature, Ink) else upload
+    return Upload.from_signature(render(signature), "drawing") if isinstance(signature, Ink) else upload.stripped()
 
 
 def _delete(database: Connection, key: str) -> None:

@@ -25,10 +25,11 @@ class StoredFile:
     origin: str | None = None  # as `origin_cell` writes it
 
     def open(self) -> Upload:
-        place = json.loads(self.origin or "null")
-        origin = Origin(**place | {"box": tuple(place["box"])}) if place else None
+        place = json.loads(self.origin or "{}")
+        origin = Origin(**place | {"box": tuple(place["box"])}) if "box" in place else None
+        given = "" if origin else place.get("sha256", self.key)
         try:
-            upload = Upload(self.name, (self.store.files / self.key).read_bytes(), origin)
+            upload = Upload(self.name, (self.store.files / self.key).read_bytes(), origin, stripped_from=given)
         except FileNotFoundError as error:
             raise InputError(f"{self.name}: the file is no longer in the workspace.") from error
         except OSError as error:
@@ -64,4 +65,6 @@ class StoredFile:
 
 
 def origin_cell(upload: Upload) -> str | None:
-    return json.dumps(asdict(upload.origin)) if upload.origin else None
+    if upload.origin:
+        return json.dumps(asdict(upload.origin))
+    return None if upload.given_sha256 == upload.sha256 else json.dumps({"sha256": upload.given_sha256})

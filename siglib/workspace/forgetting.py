@@ -118,6 +118,7 @@ def _their_signatures(store: Store, person: Person) -> tuple[Recognised, set[str
         shared = dict(query(database, THEIR_FILES, person=person.id))
         inputs = query(database, UNOWNED_INPUTS)
         sql = """SELECT digest FROM former_references WHERE person_id = $id
+                 UNION SELECT digest FROM enrolments WHERE person_id = $id
                  EXCEPT SELECT digest FROM enrolments WHERE person_id != $id"""
         digests = {digest for (digest,) in query(database, sql, id=person.id)}
     owned = [key for key in shared if not shared[key]]

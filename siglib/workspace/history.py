@@ -61,7 +61,8 @@ class NewCheck:
 
     @property
     def uploads(self) -> tuple[Upload, ...]:
-        return self.questioned, *self.references
+        """As they are kept."""
+        return tuple(upload.stripped() for upload in (self.questioned, *self.references))
 
 
 @dataclass(frozen=True)

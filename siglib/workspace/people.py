@@ -163,7 +163,8 @@ class People:
         found = sort_references(earlier, before.styles, uploads, several_styles=several_styles)
         given = dict(enumerate(uploads, start=len(earlier)))
         kept = {at: upload for at, upload in given.items() if at in found.styles}
-        fresh = [(upload, content_digest(upload.decoded()), found.styles[at]) for at, upload in kept.items()]
+        # The digest is of the file as it was given, as an imported dataset would have it.
+        fresh = [(one.stripped(), content_digest(one.decoded()), found.styles[at]) for at, one in kept.items()]
         with self._store.connect() as database:
             if self._called(database, name) != known:
                 return None

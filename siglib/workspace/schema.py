@@ -3,8 +3,9 @@
 from duckdb import DuckDBPyConnection
 
 from siglib.errors import WorkspaceError
+from siglib.workspace.whole_pdfs import replace_whole_pdfs
 
-# Times are UTC. A `file` is the SHA-256 of an upload's bytes, which lie under that name in files/.
+# Times are UTC. A `file` is the SHA-256 of what is kept of an upload, which lies under that name in files/.
 MIGRATIONS = [
     """
     CREATE TABLE people (id TEXT PRIMARY KEY, name TEXT NOT NULL, added_at TIMESTAMP NOT NULL);
@@ -87,3 +88,4 @@ def migrate(database: DuckDBPyConnection) -> None:
         for migration in MIGRATIONS[version:]:
             database.execute(migration)
         database.execute(f"CREATE OR REPLACE TABLE store_format AS SELECT {FORMAT_VERSION} AS version")
+    replace_whole_pdfs(database)  # whatever the version, since a backup may have been upgraded without its files
