@@ -19,7 +19,7 @@ from siglib.verification.references import References
 ANOTHER_HAND_UP_TO = -0.85  # the mean score against strangers of one group, set against the other
 # The log odds of an imitation against someone's own signature, from `imitation_evidence`.
 # `python -m benchmarks.cue_weights` fits them.
-IMITATION_WEIGHTS = np.array([-15.59, 7.99, -3.21, -4.67, -4.41])
+IMITATION_WEIGHTS = np.array([-6.74, 3.8, -3.85, -4.47, 1.19, 1.98])
 
 
 @dataclass(frozen=True)
@@ -81,14 +81,13 @@ def may_imitate(questioned: ScanTemplate, outlines: References) -> bool:
 
 
 def imitation_evidence(questioned: ScanTemplate, outlines: References) -> Floats:
-    """As logarithms: the least and the mean cost, how far apart the parts that look alike lie, and the line's length.
-
-    Unlike a score, it makes no allowance for how steady the writer is, which says nothing of a forger.
-    """
+    """As logarithms: the least and the mean cost, how far apart the parts that look alike lie, how the lines' lengths
+    differ, and the score against strangers. That score alone would take a steady writer's forger for a stranger."""
     costs = outlines.costs(questioned)
     displaced = fmean(_displacement(questioned.outline, one.outline) for one in outlines.templates)
     ours, *theirs = (np.log(one.trace.line.relative_length) for one in (questioned, *outlines.templates))
-    return np.array([*np.log([costs.min(), costs.mean(), displaced + 1e-3]), abs(ours - fmean(theirs)), 1])
+    apart = np.log([costs.min(), costs.mean(), displaced + 1e-3])
+    return np.array([*apart, abs(ours - fmean(theirs)), outlines.stranger_score(questioned, costs), 1])
 
 
 def _displacement(first: Outline, second: Outline) -> float:
