@@ -100,6 +100,12 @@ def test_only_the_signature_is_kept_whichever_way_a_file_comes_in(workspace, hom
     assert not [*(home / "files").iterdir(), *(home / "datasets").glob("*/*")]
 
 
+def test_someone_is_forgotten_beside_another_whose_file_was_stripped(workspace):
+    workspace.people.enrol("Bo", [Upload("tagged.png", tagged_png())])
+    workspace.forget(workspace.people.enrol("Ada", references("ink", count=1)).person)
+    assert [person.name for person in workspace.people.all()] == ["Bo"]
+
+
 @pytest.mark.parametrize("grain", [0, 3])
 def test_a_large_picture_is_kept_without_the_paper_that_has_no_say_in_its_score(workspace, grain):
     ink, page = np.asarray(picture(genuine("scan")), float), np.ones((1500, 2000))

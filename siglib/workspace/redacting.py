@@ -57,7 +57,8 @@ class Mentions:
 
     def _without_in_origin(self, cell: str) -> str:
         origin = json.loads(cell)
-        return cell if (left := self.without(origin["file"])) == origin["file"] else json.dumps(origin | {"file": left})
+        name = origin.get("file", "")  # only a document's is there
+        return cell if (left := self.without(name)) == name else json.dumps(origin | {"file": left})
 
     def _is_anothers(self, text: str, start: int, end: int) -> bool:
         around = [span for other in self._others for span in other.spans(text) if span[0] <= start and end <= span[1]]
