@@ -37,6 +37,16 @@ def render_page(data: bytes, number: int) -> Image.Image:
         return picture
 
 
+def pdf_texts(data: bytes) -> list[str]:
+    """Each page's, which is far quicker than drawing it."""
+    texts = []
+    with _opened(data) as document:
+        for index in range(len(document)):
+            with closing(document[index]) as page, closing(page.get_textpage()) as text:
+                texts.append(text.get_text_range())
+    return texts
+
+
 @contextmanager
 def _opened(data: bytes) -> Iterator[Any]:
     import pypdfium2

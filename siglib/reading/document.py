@@ -1,6 +1,7 @@
 """A file of any number of pages and signatures, as one upload for each signature."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePath
@@ -10,7 +11,8 @@ from siglib.documents.lifting import lift
 from siglib.errors import InputError, blaming
 from siglib.readers import count_pages, decode_page
 from siglib.readers.image import encode_png
-from siglib.reading.fingerprint import PageFingerprint, encode
+from siglib.readers.pdf import is_pdf, pdf_texts
+from siglib.reading.fingerprint import PageFingerprint, encode, hash_of_words
 from siglib.reading.stripping import bare_file
 from siglib.reading.upload import Origin, Upload
 from siglib.signature import Box, Scan
@@ -20,6 +22,7 @@ from siglib.verification.pages import NONE_FOUND, is_plain, readable, why_none
 from siglib.verification.verifier import check_reference_count
 from siglib.wording import counted
 
+MAX_PAGES_DRAWN_UNASKED = 6  # for a fingerprint. The rest are known by their words.
 SEVERAL_PEOPLE = "{} do not all look like one person's. Choose with --page and --box, or on the dashboard."
 
 
@@ -63,7 +66,7 @@ class Document:
             lifted += [self._lifted(number, one.box, one.scan) for one in readable(found)]
         if not lifted:
             raise NothingFoundError(f"{self.file.name}: {why_none(scan) if self.pages == 1 else NONE_FOUND}")
-        return list(map(self._with_fingerprint, lifted))
+        return self._with_fingerprint(lifted)
 
     def marked(self, number: int, box: Box) -> Upload:
         page = self.page(number)
@@ -75,18 +78,26 @@ class Document:
             inside = (left, top, right - left, bottom - top)
             lifted = self._lifted(number, inside, lift(page, inside))
         self._fingerprints[number] = PageFingerprint.of(page.pixels)
-        return self._with_fingerprint(lifted)
+        return self._with_fingerprint([lifted])[0]
 
-    @cached_property
     def _fingerprint(self) -> bytes:
-        """Of every page, since two contracts may differ only on one that nobody signed."""
-        for number in range(1, self.pages + 1):
+        """Of more than the pages that were looked at, since two contracts may differ only on one that nobody signed."""
+        numbers = range(1, self.pages + 1)
+        for number in numbers[:MAX_PAGES_DRAWN_UNASKED]:
             if number not in self._fingerprints:
                 self._fingerprints[number] = PageFingerprint.of(self.page(number).pixels)
-        return encode([page for _, page in sorted(self._fingerprints.items())])
+        return encode(list(map(self._fingerprints.get, numbers)), self._words)
 
-    def _with_fingerprint(self, lifted: Upload) -> Upload:
-        return replace(lifted, fingerprint=self._fingerprint).knowing(lifted.signature)
+    @cached_property
+    def _words(self) -> bytes:
+        if self.pages > MAX_PAGES_DRAWN_UNASKED and is_pdf(self.file.data):
+            with suppress(InputError):  # a page that nobody asked for stops no check
+                return hash_of_words(pdf_texts(self.file.data))
+        return b""
+
+    def _with_fingerprint(self, lifted: Sequence[Upload]) -> list[Upload]:
+        fingerprint = self._fingerprint()
+        return [replace(one, fingerprint=fingerprint).knowing(one.signature) for one in lifted]
 
     def _lifted(self, number: int, box: Box, scan: Scan) -> Upload:
         stem = f"{PurePath(self.file.name).stem or 'signature'}-p{number}-{box[0]}-{box[1]}"

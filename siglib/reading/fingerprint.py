@@ -5,6 +5,8 @@ them more than saving the page anew does. Their phases are thrown away, and so i
 since letters could be drawn again from either.
 """
 
+import hashlib
+import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,26 +66,39 @@ class PageFingerprint:
 class Spot:
     """Where a signature stands, in a document that is known by its fingerprint alone."""
 
-    pages: Sequence[PageFingerprint]
+    pages: Sequence[PageFingerprint | None]  # None for one that was not drawn
     page: int  # from 1
     box: Box
+    words: bytes = b""  # as `hash_of_words` gives them, if the document is too long to be always drawn whole
+
+    @classmethod
+    def of(cls, fingerprint: bytes, page: int, box: Box) -> "Spot":
+        arrays = unpacked(zlib.decompress(fingerprint))
+        drawn = map(PageFingerprint, map(tuple, arrays["shapes"]), arrays["steps"])
+        return cls([next(drawn) if one else None for one in arrays["drawn"]], page, box, arrays["words"].tobytes())
 
 
-def encode(pages: Sequence[PageFingerprint]) -> bytes:
-    arrays = {"shapes": np.array([page.shape for page in pages]), "steps": np.array([page.steps for page in pages])}
+def encode(pages: Sequence[PageFingerprint | None], words: bytes = b"") -> bytes:
+    drawn = [page for page in pages if page]
+    arrays = {"shapes": np.array([page.shape for page in drawn]), "steps": np.array([page.steps for page in drawn])}
+    arrays |= {"drawn": np.array([bool(page) for page in pages]), "words": np.frombuffer(words, np.uint8)}
     return zlib.compress(packed(arrays))
 
 
-def decode(fingerprint: bytes) -> list[PageFingerprint]:
-    arrays = unpacked(zlib.decompress(fingerprint))
-    return [
-        PageFingerprint(tuple(shape), steps) for shape, steps in zip(arrays["shapes"], arrays["steps"], strict=True)
-    ]
+def hash_of_words(texts: Sequence[str]) -> bytes:
+    """Of each page's, in any order, since saving a PDF anew may change that. Empty if there are none."""
+    pages = [" ".join(sorted(unicodedata.normalize("NFKC", text).split())) for text in texts]
+    return hashlib.sha256("\n".join(pages).encode(errors="replace")).digest() if any(pages) else b""
 
 
-def same_spot(first: Spot, second: Spot) -> bool:
-    """The same place in the same document, or on the one page that was saved from it, whichever way up."""
+def same_spot(first: Spot, second: Spot) -> bool | None:
+    """The same place in the same document, or on the one page that was saved from it, whichever way up.
+
+    None if no difference was found, but some pages were not drawn.
+    """
     ours, theirs = first.pages[first.page - 1], second.pages[second.page - 1]
+    if ours is None or theirs is None:
+        return None
     signed = ours.areas_in(first.box)
 
     def fits(turns: int) -> bool:
@@ -95,10 +110,15 @@ def same_spot(first: Spot, second: Spot) -> bool:
         return False
     if len(first.pages) != len(second.pages):
         return min(len(first.pages), len(second.pages)) == 1
-    return first.page == second.page and all(
+    pairs = [(page, other) for page, other in zip(first.pages, second.pages, strict=True) if page and other]
+    if first.page != second.page or not all(
         page is ours or any(_alike(page.energies(), other.energies(turns)) for turns in range(4))
-        for page, other in zip(first.pages, second.pages, strict=True)
-    )
+        for page, other in pairs
+    ):
+        return False
+    if len(pairs) == len(first.pages):
+        return True
+    return False if first.words and second.words and first.words != second.words else None
 
 
 def _alike(ours: Floats, theirs: Floats, signed: Mask | None = None) -> bool:

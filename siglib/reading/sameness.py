@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siglib.documents.view import shared
-from siglib.reading.fingerprint import Spot, decode, same_spot
+from siglib.reading.fingerprint import Spot, same_spot
 from siglib.reading.upload import Upload
 from siglib.signature import Floats, Kind, Signature
 from siglib.verification import matchers
@@ -35,7 +35,7 @@ def is_copy(first: Signature, second: Signature) -> bool:
 
 
 def same_place(first: Upload, second: Upload) -> bool | None:
-    """None if that cannot be told: one is a bare signature, or they are of two files and one has no fingerprint."""
+    """None if that cannot be told: one is a bare signature, or they are of two files and a fingerprint is lacking."""
     if not (first.origin and second.origin):
         return None
     ours, theirs = first.origin, second.origin
@@ -44,7 +44,7 @@ def same_place(first: Upload, second: Upload) -> bool | None:
     if not (first.fingerprint and second.fingerprint):
         return None
     return same_spot(
-        Spot(decode(first.fingerprint), ours.page, ours.box), Spot(decode(second.fingerprint), theirs.page, theirs.box)
+        Spot.of(first.fingerprint, ours.page, ours.box), Spot.of(second.fingerprint, theirs.page, theirs.box)
     )
 
 
