@@ -49,7 +49,7 @@ def first(folder, pattern):
 def good(tmp_path_factory):
     """A full workspace's folder, its contents, and its backup."""
     folder = tmp_path_factory.mktemp("good")
-    zipfile.ZipFile(FIXTURES / "format-4.zip").extractall(folder / "home")
+    zipfile.ZipFile(FIXTURES / "format-5.zip").extractall(folder / "home")
     full = Workspace(folder / "home")
     back_up(full.store, folder / "backup.zip")
     return folder / "home", contents(full), folder / "backup.zip"
@@ -189,7 +189,7 @@ def test_a_backup_that_lacks_a_table_changes_nothing(full, good, tmp_path):
 
 
 def test_the_rest_can_be_saved_and_never_replaces_a_good_file(full, good, tmp_path):
-    cut, lost = (person.references[0].file for person in full.people.all())
+    cut, lost = (person.references[0].file for person in full.people.all()[:2])
     spoil(full.store.files / cut.key, FILES["cut"])
     spoil(full.store.files / lost.key, None)
     result = run("backup", rest := tmp_path / "rest.zip", "--allow-damage")
@@ -205,14 +205,6 @@ def test_the_rest_can_be_saved_and_never_replaces_a_good_file(full, good, tmp_pa
     assert run("restore", rest, "--replace").exit_code == 2
     assert run("restore", rest, "--replace", "--allow-damage").exit_code == 0
     assert contents(full) == good[1]
-
-
-def test_a_dataset_that_was_read_otherwise_is_still_saved_whole(full, tmp_path):
-    full.store.query("UPDATE samples SET digest = reverse(digest)")
-    assert "import it again" in run("backup", tmp_path / "all.zip").stderr
-    back_up(full.store, tmp_path / "all.zip", allow_damage=True)
-    restore((other := Workspace(tmp_path / "other")).store, tmp_path / "all.zip", allow_damage=True)
-    assert contents(other) == contents(full)
 
 
 def test_a_damaged_reference_gives_no_verdict_until_it_is_mended(full, question, tmp_path):

@@ -156,7 +156,7 @@ def test_all_that_is_made_in_an_open_folder_is_the_owners_alone(usual_umask, hom
         query(database, "UPDATE people SET name = 'Eve'")
         database.commit()
         assert log_of(workspace.store.database_path).exists()
-        assert all(any(home.glob(f"{name}/*")) for name in ("jobs", "features", "models", "templates", "snapshots"))
+        assert all(any(home.glob(f"{name}*/*")) for name in ("jobs", "features", "models", "templates", "snapshots"))
         assert exposed(home) == {"."}
     back_up(workspace.store, tmp_path / "backup.zip")
     assert stat.S_IMODE((tmp_path / "backup.zip").stat().st_mode) == 0o600

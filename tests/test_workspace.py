@@ -14,6 +14,7 @@ from siglib.workspace import Workspace, store
 from siglib.workspace.history import NewCheck
 from siglib.workspace.schema import FORMAT_VERSION
 from tests.samples import AWKWARD_NAME, files_holding, forged, genuine, references, signatures
+from tests.test_reuse import check as check_document
 
 FIXTURES = Path(__file__).with_name("workspaces")
 
@@ -167,13 +168,15 @@ def test_a_newer_workspace_is_refused_untouched(workspace):
 def test_a_workspace_of_every_format_opens_whole(home, version):
     zipfile.ZipFile(FIXTURES / f"format-{version}.zip").extractall(home)
     workspace = Workspace(home)
-    people = workspace.people.all()
+    people = workspace.people.all()[:2]
+    assert len(workspace.people.all()) == (3 if version >= 5 else 2)
     assert {person.name: [one.signature.kind for one in person.uploads()] for person in people} == {
         "Synthetic 5": ["scan"] * 3,
         "Synthetic 8": ["ink"] * 3,
     }
     assert str(people[0].uploads()[2].origin) == ("sheet.pdf, page 2, box 10,20,300,100" if version >= 4 else "None")
-    named, verified = workspace.history.checks(workspace.history.ids())
+    named, verified, *older = workspace.history.checks(workspace.history.ids())
+    assert len(older) == (2 if version >= 5 else 0)
     assert (verified.person, verified.decision, verified.note) == ("Synthetic 5", "match", "a note")
     assert len(workspace.history.inputs(verified.id).references) == 3
     assert workspace.identify(named.questioned.open(), people).person == named.person == "Synthetic 8"
@@ -195,6 +198,32 @@ def test_a_workspace_of_every_format_opens_whole(home, version):
             assert siglib.Verifier(signatures(references("ink")), model).verify(forged("ink").signature).score < 0
         else:
             assert workspace.identify(verified.questioned.open(), people, model).person == "Synthetic 5"
+
+
+@pytest.mark.parametrize("version", range(5, FORMAT_VERSION + 1))
+def test_styles_former_names_sightings_and_splits_are_kept_from_format_5_on(home, version):
+    zipfile.ZipFile(FIXTURES / f"format-{version}.zip").extractall(home)
+    workspace = Workspace(home)
+    samples = workspace.datasets.open("Split").dataset.samples
+    assert [(one.writer, one.split) for one in samples] == [("a", "train"), ("b", "validation"), ("c", "test")]
+    assert workspace.store.query("SELECT count(*) FROM samples WHERE sha256 IS NULL") == [(0,)]
+
+    copied, first = workspace.history.checks(workspace.history.ids())[2:]
+    assert (first.decision, copied.decision) == ("match", "copy")
+    assert copied.verdict.seen_on.startswith("loan.pdf, page 1, checked against Synthetic 5")
+    again = [check_document(workspace, name, keep=False)[0] for name in ("rewritten.pdf", "moved.jpg")]
+    assert [(one.decision, bool(one.seen_on)) for one in again] == [("match", False), ("copy", True)]
+
+    person = workspace.people.named("Two styles")
+    assert (person.styles, person.references[0].kind) == ([0, 0, 0, 1, 1, 1], "ink")
+    verifier = siglib.Verifier(signatures(person.uploads()), styles=person.styles)
+    assert [verifier.verify(genuine("ink", writer=writer).signature).decision for writer in (2, 3)] == ["match"] * 2
+    assert workspace.store.query("FROM former_names") == [(person.id, "Maiden Name")]
+    ((owner, removed),) = workspace.store.query("SELECT person_id, file FROM former_references")
+    assert (owner, (home / "files" / removed).exists()) == (person.id, False)
+    assert files_holding(home, b"Maiden Name")
+    workspace.forget(person)
+    assert not files_holding(home, b"Maiden Name") + files_holding(home, removed.encode())
 
 
 def test_the_history_is_counted_and_read_a_page_at_a_time(workspace):

@@ -6,6 +6,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from siglib.errors import InputError, blaming
 from siglib.limits import MAX_FILE_BYTES, MAX_PAGES, MAX_TEXT_BYTES
 from siglib.readers.data_url import unwrapped
@@ -17,8 +19,12 @@ from siglib.readers.ink_svc import looks_like_numbers, looks_like_svc, parse_num
 from siglib.readers.markup import is_xml, local_name, parse_xml
 from siglib.readers.pdf import count_pdf_pages, is_pdf, render_page
 from siglib.readers.svg import is_svg, render_svg
+from siglib.readers.unclear import UnclearError
 from siglib.signature import Ink, Scan, Signature
 from siglib.wording import counted
+
+# It names the workspace's caches. Raise it when a file would give other pixels, points or traces, or be refused.
+READING_VERSION = 2
 
 IMAGE_EXTENSIONS = (
     *("png", "apng", "jpg", "jpeg", "jpe", "jfif", "mpo", "tif", "tiff", "bmp", "dib", "webp", "heic", "heif", "hif"),
@@ -29,7 +35,7 @@ IMAGE_EXTENSIONS = (
 INK_EXTENSIONS = ("txt", "svc", "csv", "tsv", "json", "inkml", "ink", "xml", "hwr")
 EXTENSIONS = IMAGE_EXTENSIONS + INK_EXTENSIONS
 DOCUMENT_EXTENSIONS = (*EXTENSIONS, "pdf")
-JSON_OPENING = re.compile(r'["\\]*[\[{]')  # also within a string, if it was encoded twice
+JSON_OPENING = re.compile(r'[\[{]|["\\]+[\[{].*$')  # or a string, which has one line, if it was encoded twice
 
 
 def check_size(size: int) -> None:
@@ -86,6 +92,18 @@ def decode(data: bytes, name: str = "") -> Signature:
         if pages > 1:
             raise InputError(f"the file has {counted(pages, 'page')}, and only one can be taken here.")
         return decode_page(data, 1, name) if pages else replace(_decode_ink(unwrapped(data)), name=name)
+
+
+def decode_to_show(data: bytes) -> Signature:
+    """Whatever can be seen of a file that is whole, which may be nothing. Never check it: its timing may be made up."""
+    try:
+        return decode(data)
+    except UnclearError as error:
+        return error.drawing or blank()
+
+
+def blank() -> Scan:
+    return Scan(np.full((100, 200), 255, np.uint8))
 
 
 def _decode_ink(data: bytes) -> Ink:

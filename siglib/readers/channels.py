@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from siglib.errors import InputError
-from siglib.readers.clock import CLOCK_NAMES, GAP_NAMES, UNITS, stated_unit, to_seconds
+from siglib.readers.clock import CLOCK_NAMES, GAP_NAMES, UNITS, USUAL_RATE, stated_unit, to_seconds
 from siglib.readers.erasing import left_by_erasers
 from siglib.readers.points import build_ink, changes, check_count, check_numbers, landings
 from siglib.readers.table import Table, heading_key
+from siglib.readers.unclear import UnclearError
 from siglib.signature import Floats, Ink, Mask
 
 AXES = (
@@ -58,7 +59,18 @@ Strokes = tuple[Mask, Mask]  # the points that begin one, and the points that ar
 
 def ink_from_channels(table: Table, *, eraser_width: float = 0.0) -> Ink:
     check_count(len(table.columns["x"]))
-    check_numbers(*table.columns.values())
+    try:
+        check_numbers(*table.columns.values())
+        return _interpreted(table, eraser_width)
+    except InputError as error:
+        if not len(x := table.columns["x"]):
+            raise
+        evenly = np.arange(len(x)) / USUAL_RATE
+        drawing = build_ink(x, table.columns["y"], evenly, starts=_labelled_starts(table))
+        raise UnclearError(str(error), drawing) from error
+
+
+def _interpreted(table: Table, eraser_width: float) -> Ink:
     steps = np.diff(table.columns["time"])
     if (steps <= 0).all() and (steps < 0).sum() > 1:  # newest first
         table = table.reversed()

@@ -12,6 +12,7 @@ from siglib.readers.channels import LABELS, REQUIRED, SPELLINGS, ink_from_channe
 from siglib.readers.clock import UNTIMED, is_rising, times_of_day
 from siglib.readers.points import check_count
 from siglib.readers.table import WORDS, Table, are_words, find_columns
+from siglib.readers.unclear import UnclearError
 from siglib.signature import Floats, Ink
 
 POINTS_KEYS = ("points", "paths", "path", "dots", "samples")
@@ -116,7 +117,7 @@ def _numbers(name: str, values: list[Any]) -> Floats:
     try:
         return np.array([float(value) for value in values])
     except (TypeError, ValueError) as error:
-        raise InputError(f"a value of {name} is missing or not a number.") from error
+        raise UnclearError(f"a value of {name} is missing or not a number.") from error
 
 
 def _erasers(strokes: list[Any]) -> list[bool]:

@@ -11,7 +11,8 @@ OPENING = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s\0]*<\0?[?!A-Za-z]")
 
 
 def is_xml(data: bytes) -> bool:
-    return OPENING.match(data[:1000]) is not None
+    """Lines of text under one tag are a table with its title."""
+    return OPENING.match(data[:1000]) is not None and (data.count(b"<") > 1 or data.count(b"\n") < 2)
 
 
 def parse_xml(data: bytes) -> Element:

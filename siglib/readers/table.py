@@ -11,6 +11,7 @@ import numpy as np
 
 from siglib.errors import InputError
 from siglib.readers.clock import times_of_day
+from siglib.readers.unclear import UnclearError
 from siglib.signature import Floats
 
 DELIMITERS = ",;\t| "
@@ -67,7 +68,7 @@ def read_table(text: str, spellings: Spellings, required: Sequence[str], labels:
     words = {
         name: column for name, column in texts.items() if name in labels or (name not in required and are_words(column))
     }
-    _check_rows(rows, header, {name: column for name, column in texts.items() if name not in words})
+    _check_rows(rows, header, {name: column for name, column in texts.items() if name not in words}, required)
     headings = {name: header[found[name]].strip().lower() for name in texts}
     clocks = {}
     if (seconds := times_of_day(texts["time"])) is not None:
@@ -87,7 +88,7 @@ def find_columns(headings: Sequence[str], spellings: Spellings, required: Sequen
     for name in required:
         if len(found[name]) > 1 and all(found[one] for one in required):
             twins = " and ".join(repr(headings[index]) for index in found[name][:2])
-            raise InputError(f"the columns {twins} could both be {name}. Remove or rename one.")
+            raise UnclearError(f"the columns {twins} could both be {name}. Remove or rename one.")
     return {name: indices[0] for name, indices in found.items() if indices}
 
 
@@ -129,7 +130,9 @@ def _plain(texts: list[str]) -> list[str]:
     return [WORDS.get(text) or text.translate(PLAIN) for text in texts]
 
 
-def _check_rows(rows: dict[int, list[str]], header: list[str], cells: dict[str, list[str]]) -> None:
+def _check_rows(
+    rows: dict[int, list[str]], header: list[str], cells: dict[str, list[str]], required: Sequence[str]
+) -> None:
     for number, row in rows.items():
         if any(cell.strip() for cell in row[len(header) :]):
             raise InputError(f"line {number} has more values than the header has names. Are there decimal commas?")
@@ -138,7 +141,8 @@ def _check_rows(rows: dict[int, list[str]], header: list[str], cells: dict[str, 
         raise InputError(f"the file is cut off: line {max(rows)} is incomplete.")
     for name, column in cells.items():
         if "" in column:
-            raise InputError(f"line {list(rows)[column.index('')]} has no value for {name}.")
+            fault = InputError if name in required else UnclearError
+            raise fault(f"line {list(rows)[column.index('')]} has no value for {name}.")
 
 
 def _to_numbers(cells: dict[str, list[str]], lines: list[int], required: Sequence[str]) -> dict[str, Floats]:
@@ -157,7 +161,8 @@ def _to_numbers(cells: dict[str, list[str]], lines: list[int], required: Sequenc
     if all(bad.values()):
         fewest = min(bad.values(), key=len)
         line, name, cell = min(fewest)
-        raise InputError(f"line {line} has {cell[:30]!r} for {name}, which is not a number like the others.")
+        fault = InputError if name in required else UnclearError
+        raise fault(f"line {line} has {cell[:30]!r} for {name}, which is not a number like the others.")
     decimal = "," if bad["."] else "."
     if not any(bad.values()):  # every mark is followed by exactly three digits
         for name in required:

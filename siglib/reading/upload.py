@@ -2,11 +2,13 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
 
-from siglib.readers import decode, read_bytes
+from siglib.errors import InputError
+from siglib.readers import blank, decode, decode_to_show, read_bytes
 from siglib.readers.image import encode_png
 from siglib.readers.ink_json import encode_json
 from siglib.reading.stripping import bare_file
@@ -76,6 +78,22 @@ class Upload:
     def signature(self) -> Signature:
         """Cropped to the writing. Raises InputError if the file is unreadable or holds no signature."""
         return cropped(self.decoded())
+
+    @cached_property
+    def refusal(self) -> str:
+        """Why it cannot be checked, though an earlier release may have stored it. Empty if it can."""
+        try:
+            self.knowing(self.signature)
+        except InputError as error:
+            return str(error)
+        return ""
+
+    @cached_property
+    def shown(self) -> Signature:
+        """`signature`, or what can be seen of a file that is refused."""
+        with suppress(InputError):
+            return decode_to_show(self.data) if self.refusal else self.signature
+        return blank()
 
     @property
     def place(self) -> dict[str, object]:

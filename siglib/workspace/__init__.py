@@ -6,7 +6,7 @@ from pathlib import Path
 
 from siglib.reading import Upload
 from siglib.verification.gallery import Gallery
-from siglib.verification.identification import Identification, identify_among
+from siglib.verification.identification import Candidate, Identification, identify_among
 from siglib.verification.model import Model
 from siglib.verification.trained import ChosenModel
 from siglib.verification.verdict import Verdict
@@ -15,15 +15,15 @@ from siglib.workspace.forgetting import Remains, forget
 from siglib.workspace.history import History, NewCheck
 from siglib.workspace.jobs import Jobs
 from siglib.workspace.people import Enrolment, People, Person, Reference
-from siglib.workspace.preparing import FromCache
+from siglib.workspace.preparing import gallery_of
 from siglib.workspace.runs import Runs
 from siglib.workspace.sightings import Sightings
 from siglib.workspace.store import Store
 
 IDENTIFIED_ON_ENROLLING = 3  # of the signatures given; each one misses its writer about one time in ten at worst
 
-# Of the list of people last identified among, which `People.all` keeps the same: that list, its gallery, the names.
-_arranged: list[tuple[Sequence[Person], Gallery[Reference], dict[str, str]]] = []
+# Of the list of people last identified among, which `People.all` keeps the same: that list, its gallery, each by id.
+_arranged: list[tuple[Sequence[Person], Gallery[Reference], dict[str, Person]]] = []
 
 
 class Workspace:
@@ -43,14 +43,22 @@ class Workspace:
         """Candidates carry the people's names; the matcher sees only their ids."""
         arranged = next((one for one in _arranged if one[0] is people), None)
         if arranged is None:
-            references = {person.id: person.references for person in people}
-            arranged = people, Gallery(references, FromCache(self.store)), {person.id: person.name for person in people}
+            arranged = people, gallery_of(self.store, people), {person.id: person for person in people}
             _arranged[:] = [arranged]
-        _, gallery, names = arranged
+        _, gallery, by_id = arranged
+
+        def named(candidate: Candidate) -> Candidate:
+            person, nearest = by_id[candidate.person], gallery.people[candidate.person][candidate.nearest]
+            return replace(candidate, person=person.name, nearest=person.references.index(nearest))
+
         found = identify_among(questioned.signature, gallery, model)
-        candidates = tuple(replace(candidate, person=names[candidate.person]) for candidate in found.candidates)
-        tied = tuple(names[person] for person in found.tied)
-        return replace(found, person=found.person and names[found.person], candidates=candidates, tied=tied)
+        candidates, tied = tuple(map(named, found.candidates)), tuple(by_id[person].name for person in found.tied)
+        notes = found.notes
+        if unusable := [one.name for one in people if one.references and one.id not in gallery.people]:
+            who = unusable[0] if len(unusable) == 1 else f"{len(unusable):,} people"
+            notes += (f"Left out: {who}, whose references can no longer be checked. People says why.",)
+        person = found.person and by_id[found.person].name
+        return replace(found, person=person, candidates=candidates, tied=tied, notes=notes)
 
     def enrol(
         self, name: str, uploads: Sequence[Upload], *, only_new: bool = False, several_styles: bool = False

@@ -31,9 +31,6 @@ ROWS = "SELECT " + " + ".join(f"(SELECT count(*) FROM {table})" for table in ("p
 COLUMNS = "SELECT table_name, column_name FROM duckdb_columns() WHERE database_name = current_database()"
 UNREADABLE = (*DAMAGED, RuntimeError)  # the last of a member that is marked as encrypted
 MAX_LISTED = 5
-READ_OTHERWISE = (
-    "A dataset's file also counts as damaged if the release that imported it read it otherwise: import it again."
-)
 
 Progress = Callable[[float], object]
 
@@ -119,8 +116,7 @@ def _checkpoints(paths: Iterable[str]) -> list[NamedFile]:
 
 def _listed(damage: Sequence[Damage]) -> str:
     rest = [f"and {counted(len(damage) - MAX_LISTED, 'more file')}"] if len(damage) > MAX_LISTED else []
-    said = f"In it, {'; '.join([*map(str, damage[:MAX_LISTED]), *rest])}."
-    return f"{said} {READ_OTHERWISE}" if any(one.file.digest and not one.missing for one in damage) else said
+    return f"In it, {'; '.join([*map(str, damage[:MAX_LISTED]), *rest])}."
 
 
 def _pack(archive: zipfile.ZipFile, home: Path, files: Sequence[NamedFile], progress: Progress) -> list[Damage]:
@@ -222,7 +218,7 @@ def _has_every_column(database: Connection) -> bool:
 
 
 def _inspect(folder: Path, files: Sequence[NamedFile], checksums: dict[str, str], progress: Progress) -> list[Damage]:
-    """A checksum outranks a digest, which depends on the libraries that decode the file."""
+    """By the backup's checksums, since checkpoints and older datasets have no others."""
     damage = []
     for done, file in enumerate(files):
         progress(done / len(files))

@@ -10,11 +10,12 @@ from siglib.dataset import Dataset, Sample, content_digest, fingerprint_of
 from siglib.errors import InputError
 from siglib.ink.rendering import render
 from siglib.ink.synthetic.demo import DEMO_NAMES, demo_dataset
-from siglib.readers import decode, read_bytes
+from siglib.readers import blank, decode, read_bytes
 from siglib.readers.manifests import MANIFEST
 from siglib.readers.planning import Plan, Skipped, nothing_found, plan_import, split_remarks
 from siglib.readers.sources import Entry, Source, open_source
 from siglib.readers.survey import Found, survey
+from siglib.readers.unclear import UnclearError
 from siglib.reading import Upload
 from siglib.signature import Ink, Kind, Signature
 from siglib.verification.generated import refuse_generated
@@ -25,7 +26,9 @@ from siglib.workspace.files import StoredFile
 from siglib.workspace.journal import Journal
 from siglib.workspace.names import id_named, tidy
 from siglib.workspace.people import People
+from siglib.workspace.preparing import FromCache
 from siglib.workspace.recent import Recent
+from siglib.workspace.rereading import refused_samples
 from siglib.workspace.store import Store, new_id, now
 from siglib.workspace.sweeping import THINNED, sweep_datasets
 
@@ -96,6 +99,14 @@ class Datasets:
         signed = stored.signed.get(kind) or replace(stored.dataset, samples=())
         generated = self._generated_from(signed.samples)
         return replace(signed, generated=generated) if generated else signed
+
+    def refused(self, name: str, progress: Progress | None = None) -> set[str]:
+        """The digests of the signatures that an earlier release stored, and that can no longer be trained on."""
+        if tidy(name).lower() != ENROLLED.lower():
+            return refused_samples(self._store, name, progress)
+        references = [one for person in self._people.all() for one in person.references]
+        keys = FromCache(self._store).refused(references)
+        return {one.digest for one in references if one.file.key in keys}
 
     def keep_image(self, upload: Upload) -> Dataset:
         """Store what `image_dataset` gives, so that a job can open it."""
@@ -182,6 +193,7 @@ class Datasets:
 
     def _import(self, entries: list[Entry], key: str, name: str, progress: Progress | None, layout: str) -> None:
         samples: list[Sample] = []
+        hashes: list[str] = []
         skipped: list[Skipped] = []
         layouts, synthetic = set(), False
         journal = Journal(self._store, entries)
@@ -190,6 +202,7 @@ class Datasets:
                 (self._store.datasets / key / str(len(samples))).write_bytes(result.data)
                 journal.note(result)
                 samples.append(result.sample)
+                hashes.append(result.facts.sha256)
                 layouts.add(result.layout)
                 synthetic |= result.facts.synthetic
             else:
@@ -205,7 +218,7 @@ class Datasets:
                 database, "datasets", [(key, name, layout or ", ".join(sorted(layouts)), fingerprint, synthetic, now())]
             )
             rows = [
-                (key, at, one.writer, one.label, one.name, one.kind, one.digest, one.source, one.split)
+                (key, at, one.writer, one.label, one.name, one.kind, one.digest, one.source, one.split, hashes[at])
                 for at, one in enumerate(samples)
             ]
             insert(database, "samples", rows)
@@ -258,6 +271,17 @@ def image_dataset(upload: Upload) -> Dataset:
     digest = content_digest(scan)
     sample = Sample("unknown", "genuine", "unknown/image.png", "scan", digest, lambda: scan)
     return Dataset(f"Image {digest[:8]}", (sample,), scan.synthetic)
+
+
+def shown(sample: Sample) -> Signature:
+    """What can be seen of it, even if it can no longer be trained on."""
+    try:
+        return sample.load()
+    except InputError as error:
+        unclear = error.__cause__
+        if isinstance(unclear, UnclearError):
+            return unclear.drawing or blank()
+        raise
 
 
 def delete_unused_images(database: Connection) -> None:

@@ -41,6 +41,16 @@ class StoredFile:
     def signature(self) -> Signature:
         return self.open().decoded()
 
+    def refusal(self, kind: Kind) -> str:
+        """Why a file that an earlier release stored can no longer be checked. Empty if it can, or is damaged."""
+        if not self.has_template(kind):
+            with suppress(InputError):  # damage is for whoever opens it to report
+                return self.open().refusal
+        return ""
+
+    def has_template(self, kind: Kind) -> bool:
+        return (self.store.cache / f"{self.key}.{built_in_matcher(kind).version}").exists()
+
     def template(self, kind: Kind) -> Any:
         matcher = built_in_matcher(kind)
         arrays = self.cached(matcher.version, lambda: flattened(template_of(self.signature(), matcher)))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from siglib.dataset import content_digest
@@ -129,9 +130,12 @@ def _their_signatures(store: Store, person: Person) -> tuple[Recognised, set[str
     found = Recognised()
     if inputs:
         everyone = People(store).all()
-        references = [one for known in everyone if known.id == person.id for one in known.references]
+        enrolled = (one for known in everyone if known.id == person.id for one in known.references)
+        references = [one for one in enrolled if not one.file.refusal(one.kind)]
         for kind in {one.kind for one in past} - {one.kind for one in references}:
-            references += [one for one in past if one.kind == kind][:MAX_STAND_INS]
+            references += islice(
+                (one for one in past if one.kind == kind and not one.file.refusal(kind)), MAX_STAND_INS
+            )
         others = [other for other in everyone if other.id != person.id]
         unowned = dict.fromkeys(key for key, *_ in inputs)
         found = recognise(store, replace(person, references=tuple(references)), others, unowned, linked)

@@ -4,30 +4,29 @@ import hashlib
 from dataclasses import dataclass
 
 from siglib.arrays import is_intact
-from siglib.dataset import content_digest
 from siglib.errors import InputError
-from siglib.readers import decode
+from siglib.readers import decode_to_show
 from siglib.workspace.database import Connection, query
 
 NAMED_FILES = """
-    SELECT path, arg_min(role, rank), min(digest) FROM (
+    SELECT path, arg_min(role, rank), min(sha256) FROM (
         SELECT 'files/' || file, concat('reference ', file_name, ' of ', name), NULL, 1
         FROM enrolments LEFT JOIN people ON people.id = person_id
         UNION ALL SELECT 'files/' || file, concat(file_name, ' in History'), NULL, 2 FROM check_inputs
         UNION ALL SELECT 'files/' || fingerprint, 'the fingerprint of a document in History', NULL, 2
         FROM sightings WHERE fingerprint NOT NULL
-        UNION ALL SELECT concat('datasets/', dataset_id, '/', position), concat(path, ' in dataset ', name), digest, 3
+        UNION ALL SELECT concat('datasets/', dataset_id, '/', position), concat(path, ' in dataset ', name), sha256, 3
         FROM samples LEFT JOIN datasets ON datasets.id = dataset_id
         UNION ALL SELECT 'models/' || id || '.safetensors', 'the model of run ' || id, NULL, 4
         FROM runs WHERE status = 'done'
-    ) AS named(path, role, digest, rank) GROUP BY path ORDER BY min(rank), path"""
+    ) AS named(path, role, sha256, rank) GROUP BY path ORDER BY min(rank), path"""
 
 
 @dataclass(frozen=True, slots=True)
 class NamedFile:
     path: str  # within the workspace
     role: str  # what it is to the user
-    digest: str | None = None  # of a dataset's signature
+    sha256: str | None = None  # of a dataset's file, unless formats 1 to 4 imported it
 
     def is_sound(self, data: bytes) -> bool:
         folder, _, name = self.path.partition("/")
@@ -35,10 +34,9 @@ class NamedFile:
             return hashlib.sha256(data).hexdigest() == name
         if folder == "models":
             return is_intact(data)
-        try:
-            return self.digest is None or content_digest(decode(data)) == self.digest
-        except InputError:
-            return False
+        if self.sha256:
+            return hashlib.sha256(data).hexdigest() == self.sha256
+        return folder != "datasets" or is_whole(data)
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,15 @@ class Damage:
 
     def __str__(self) -> str:
         return f"{self.file.role} is {'missing' if self.missing else 'damaged'} ({self.file.path})"
+
+
+def is_whole(data: bytes) -> bool:
+    """A digest cannot tell: it is of the pixels or points, which depend on the release that reads them."""
+    try:
+        decode_to_show(data)
+    except InputError:
+        return False
+    return True
 
 
 def named_files(database: Connection) -> list[NamedFile]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple
 
+from siglib.readers import READING_VERSION
 from siglib.readers.sources import Entry
 from siglib.readers.survey import Facts, Found
 from siglib.workspace.store import Store
@@ -13,7 +14,9 @@ from siglib.workspace.store import Store
 
 class Journal:
     def __init__(self, store: Store, entries: Sequence[Entry]) -> None:
-        listing = hashlib.sha256(json.dumps(sorted(entry.path for entry in entries)).encode()).hexdigest()
+        listing = hashlib.sha256(
+            json.dumps([READING_VERSION, *sorted(one.path for one in entries)]).encode()
+        ).hexdigest()
         self.path = store.datasets / f"unfinished-{listing[:16]}"
         self.known: dict[str, Facts] = {}  # by a file's SHA-256
         with suppress(FileNotFoundError):

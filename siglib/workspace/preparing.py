@@ -1,22 +1,36 @@
 """Enrolled references, as identification wants them, from the workspace's caches."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from siglib.errors import InputError
+from siglib.parallel import in_processes, processes_for
 from siglib.signature import Floats, Kind
 from siglib.verification import sketches
-from siglib.verification.matchers import CODE_VERSION
+from siglib.verification.gallery import Gallery
+from siglib.verification.matchers import CODE_VERSION, MATCHER_TYPES, built_in_matcher
 from siglib.verification.trained import ChosenModel
 from siglib.workspace.database import query
+from siglib.workspace.files import StoredFile
 from siglib.workspace.index import PREFIX, index_bytes, read_index
-from siglib.workspace.people import Reference
+from siglib.workspace.people import Person, Reference
 from siglib.workspace.store import Store
 from siglib.writing import write_whole
 
 WORTH_SAVING = 100  # new sketches; fewer are made again faster than the index is written
+WORTH_PROCESSES = 200  # files
+
+
+def gallery_of(store: Store, people: Sequence[Person]) -> Gallery[Reference]:
+    """By their ids, and without the references that can no longer be checked."""
+    prepared = FromCache(store)
+    refused = prepared.refused([one for person in people for one in person.references])
+    usable = {person.id: [one for one in person.references if one.file.key not in refused] for person in people}
+    return Gallery(usable, prepared)
 
 
 class FromCache:
@@ -32,16 +46,49 @@ class FromCache:
         return reference.file.features(model)
 
     def sketches(self, references: Sequence[Reference], kind: Kind) -> Floats:
+        rows = self._sketched(references, kind)
+        rows |= {
+            one.file.key: _sketch(one.file, kind) for one in references if one.file.key not in rows
+        }  # says why not
+        return np.array([rows[one.file.key] for one in references], np.float32)
+
+    def refused(self, references: Sequence[Reference]) -> set[str]:
+        """The keys of those that are whole and can no longer be checked. One with a template or a sketch can."""
+        cached = set(os.listdir(self._store.cache)) if self._store.cache.is_dir() else set()  # noqa: PTH208
+        refused = set()
+        for kind in MATCHER_TYPES:
+            own = [one for one in references if one.kind == kind]
+            if untried := [one for one in own if f"{one.file.key}.{built_in_matcher(kind).version}" not in cached]:
+                rows = self._sketched(untried, kind)
+                refused |= {one.file.key for one in untried if one.file.key not in rows and one.file.refusal(kind)}
+        return refused
+
+    def _sketched(self, references: Sequence[Reference], kind: Kind) -> dict[str, Floats]:
+        """The index, with each of `references` that can be sketched."""
         path = self._store.cache / f"{PREFIX}{kind}-{CODE_VERSION}-{sketches.VERSION}"
         rows = read_index(path)
-        missing = {one.file.key: one for one in references if one.file.key not in rows}
-        rows |= {key: self._sketch(one, kind) for key, one in missing.items()}
-        if len(missing) >= WORTH_SAVING:
+        missing = list({one.file.key: one.file for one in references if one.file.key not in rows}.values())
+        slow = sum(not file.has_template(kind) for file in missing)
+        processes = processes_for(slow, worth_it=WORTH_PROCESSES)
+        made = zip(missing, in_processes(_sketch_if_any, ((file, kind) for file in missing), processes), strict=True)
+        fresh = {file.key: row for file, row in made if row is not None}
+        rows |= fresh
+        if len(fresh) >= WORTH_SAVING and not self._store.read_only:
             with self._store.connect() as database, suppress(OSError):  # not of anyone who has been forgotten meanwhile
                 enrolled = (key for (key,) in query(database, "SELECT file FROM enrolments"))
                 write_whole(path, index_bytes({key: rows[key] for key in enrolled if key in rows}))
-        return np.array([rows[one.file.key] for one in references], np.float32)
+        return rows
 
-    def _sketch(self, reference: Reference, kind: Kind) -> Floats:
-        template = self.template(reference, kind)
-        return np.asarray(sketches.sketches(template.trace if kind == "ink" else template.outline)[0], np.float16)
+
+def _sketch(file: StoredFile, kind: Kind) -> Floats:
+    """It needs no network, so no template is made for it."""
+    if not file.has_template(kind):
+        return np.asarray(sketches.sketches_of(file.signature(), kind)[0], np.float16)
+    template = file.template(kind)
+    return np.asarray(sketches.sketches(template.trace if kind == "ink" else template.outline)[0], np.float16)
+
+
+def _sketch_if_any(file: StoredFile, kind: Kind) -> Floats | None:
+    with suppress(InputError):
+        return _sketch(file, kind)
+    return None

@@ -23,7 +23,7 @@ from siglib.verification.turning import turned
 from siglib.workspace.database import GIVEN_IDS
 from siglib.workspace.files import StoredFile
 from siglib.workspace.people import Person, Reference
-from siglib.workspace.preparing import FromCache
+from siglib.workspace.preparing import gallery_of
 from siglib.workspace.store import Store
 
 MAX_MISSES = 30  # in a row, going from the nearest embedding outwards
@@ -46,15 +46,14 @@ def recognise(
     store: Store, person: Person, others: Sequence[Person], files: Collection[str], linked: Collection[str]
 ) -> Recognised:
     """The `linked` files are taken for theirs, unless they look like another's. The rest have to look like theirs."""
-    own = Gallery({person.id: person.references}, FromCache(store))
-    rivals = Gallery({other.id: other.references for other in others}, FromCache(store))
+    own, rivals = gallery_of(store, [person]), gallery_of(store, others)
     found = Recognised()
     for key in linked:
         signature = _signature(store, key)
         rival = _score(signature, rivals)
         if rival <= NO_MATCH_UP_TO or rival < _score(signature, own):
             found.theirs.add(key)
-    rest = [key for key in files if key not in linked] if person.references else []
+    rest = [key for key in files if key not in linked] if own.people else []
     for nearest_first in _shortlists(store, person, rest):
         misses = 0
         for key in nearest_first:

@@ -62,6 +62,8 @@ MIGRATIONS = [
     ALTER TABLE checks ADD COLUMN remarks JSON;
     -- The part of the dataset that its manifest puts a signature in.
     ALTER TABLE samples ADD COLUMN split TEXT;
+    -- Of its file. An older row has none until that file has been read again and found fit to train on.
+    ALTER TABLE samples ADD COLUMN sha256 TEXT;
     -- What forgetting a person has to look for after a rename, or once a reference is removed.
     CREATE TABLE former_names (person_id TEXT NOT NULL, name TEXT NOT NULL);
     CREATE TABLE former_references (person_id TEXT NOT NULL, file TEXT NOT NULL, digest TEXT NOT NULL);

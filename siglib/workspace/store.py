@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from siglib.arrays import bytes_if_any
 from siglib.errors import DamageError, WorkspaceError
+from siglib.readers import READING_VERSION
 from siglib.reading import Upload
 from siglib.workspace.database import (
     Connection,
@@ -31,11 +32,12 @@ from siglib.workspace.database import (
 from siglib.workspace.permissions import close_to_others, privately
 from siglib.workspace.read_only import is_writable, locked_without_writing, reading
 from siglib.workspace.schema import FORMAT_VERSION, migrate
-from siglib.workspace.sweeping import holds_stored_files, sweep
+from siglib.workspace.sweeping import holds_stored_files, sweep, sweep_stale_caches
 from siglib.writing import write_whole
 
 LOCK_WAIT_SECONDS = 60  # erasing from a large workspace takes a good part of that
-FOLDERS = ("files", "templates", "datasets", "features", "models", "jobs", "snapshots", "checkpoints")
+TEMPLATES, FEATURES = f"templates-{READING_VERSION}", f"features-{READING_VERSION}"
+FOLDERS = ("files", TEMPLATES, "datasets", FEATURES, "models", "jobs", "snapshots", "checkpoints")
 UNUSABLE = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException, duckdb.SerializationException)
 FULL = "The disk that holds the workspace is full, so that was not done. Free some space and try again."
 WAY_OUT = "Bring a backup back with siglib restore --replace, or move that folder away to start afresh."
@@ -188,6 +190,8 @@ class Store:
             database.commit()
             if self.erasing_mark.exists():
                 sweep(self, database)
+            elif version != FORMAT_VERSION:
+                sweep_stale_caches(self)
         if self.erasing_mark.exists():
             try:
                 rewrite(self.database_path)

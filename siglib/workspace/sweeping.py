@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 from filelock import Timeout
 
 from siglib.workspace.database import Connection, query
-from siglib.workspace.index import thinned_indexes
+from siglib.workspace.index import PREFIX, thinned_indexes
 from siglib.writing import write_whole
 
 if TYPE_CHECKING:
     from siglib.workspace.store import Store
 
 THINNED = "thinned"  # marks the folder of a dataset that has lost some of its rows
+CACHE_FOLDER = re.compile(r"(templates|features)(-\d+)?")
+CACHED = re.compile(rf"([0-9a-f]{{32}}){{1,2}}\.|{re.escape(PREFIX)}(ink|scan)-")
 FILES_IN_USE = """SELECT file FROM enrolments UNION SELECT file FROM check_inputs
                   UNION SELECT fingerprint FROM sightings WHERE fingerprint NOT NULL"""
 DIGESTS_IN_USE = "SELECT digest FROM enrolments UNION SELECT digest FROM samples"
@@ -45,6 +47,17 @@ def sweep(store: "Store", database: Connection) -> None:
     for snapshot in store.snapshots.glob("tmp*"):
         shutil.rmtree(snapshot, ignore_errors=True)
     sweep_datasets(store, database)
+    sweep_stale_caches(store)
+
+
+def sweep_stale_caches(store: "Store") -> None:
+    """Those of releases that read files otherwise."""
+    for folder in set(store.home.iterdir()) - {store.cache, store.features}:
+        if CACHE_FOLDER.fullmatch(folder.name) and folder.is_dir():
+            for name in filter(CACHED.match, os.listdir(folder)):  # noqa: PTH208
+                (folder / name).unlink(missing_ok=True)
+            with suppress(OSError):  # it holds something that is not ours
+                folder.rmdir()
 
 
 def sweep_datasets(store: "Store", database: Connection) -> None:

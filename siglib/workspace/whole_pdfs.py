@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from siglib.errors import InputError
+from siglib.parallel import in_processes, processes_for
 from siglib.readers import decode
 from siglib.readers.image import encode_png
 from siglib.readers.pdf import is_pdf
@@ -15,6 +16,7 @@ from siglib.workspace.database import Connection, query
 from siglib.workspace.sweeping import THINNED
 from siglib.writing import write_whole
 
+WORTH_PROCESSES, AT_A_TIME = 40, 64  # PDFs
 AS_GIVEN = "SELECT file FROM enrolments WHERE origin IS NULL UNION SELECT file FROM check_inputs WHERE origin IS NULL"
 ONE_IMAGES = "SELECT id, position FROM samples JOIN datasets ON id = dataset_id WHERE layout = 'one image'"
 
@@ -24,13 +26,18 @@ def replace_whole_pdfs(database: Connection) -> None:
     ((path,),) = query(database, "SELECT path FROM duckdb_databases() WHERE database_name = current_database()")
     if not path or not ((home := Path(path).parent) / "files").is_dir():  # a copy, to be read
         return
-    changes = []
-    for (key,) in query(database, AS_GIVEN):
-        if scan := _page_of(home / "files" / key, key):
-            picture = bare_file(scan)
-            changes.append((key, hashlib.sha256(picture).hexdigest()))
-            write_whole(home / "files" / changes[-1][1], picture)
-            (home / "erasing").touch()
+    files, changes = home / "files", []
+    pdfs = [key for (key,) in query(database, AS_GIVEN) if _holds_pdf(files / key)]
+    processes = processes_for(len(pdfs), worth_it=WORTH_PROCESSES)
+    for start in range(0, len(pdfs), AT_A_TIME):
+        keys = pdfs[start : start + AT_A_TIME]
+        for key, picture in zip(
+            keys, in_processes(_picture_of, ((files / key,) for key in keys), processes), strict=True
+        ):
+            if picture:
+                changes.append((key, hashlib.sha256(picture).hexdigest()))
+                write_whole(files / changes[-1][1], picture)
+                (home / "erasing").touch()
     for table in ("enrolments", "check_inputs") if changes else ():
         sql = f"""UPDATE {table} SET file = change[2], origin = json_object('sha256', file)
                   FROM unnest(from_json($changes, '[["VARCHAR"]]')) AS given(change) WHERE file = change[1]"""
@@ -38,17 +45,32 @@ def replace_whole_pdfs(database: Connection) -> None:
     for key, position in query(database, ONE_IMAGES):
         folder = home / "datasets" / key
         if scan := _page_of(folder / str(position)):  # the whole picture, whose digest its GANs go by
-            write_whole(folder / str(position + 1), encode_png(scan))
-            query(database, "UPDATE samples SET position = position + 1 WHERE dataset_id = $id", id=key)
+            write_whole(folder / str(position + 1), picture := encode_png(scan))
+            sql = "UPDATE samples SET position = position + 1, sha256 = $sha256 WHERE dataset_id = $id"
+            query(database, sql, sha256=hashlib.sha256(picture).hexdigest(), id=key)
             (folder / THINNED).touch()
             (home / "erasing").touch()
 
 
+def _holds_pdf(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return is_pdf(file.read(1024))
+    return False
+
+
+def _picture_of(path: Path) -> bytes | None:
+    scan = _page_of(path, path.name)
+    return bare_file(scan) if scan else None
+
+
 def _page_of(path: Path, sha256: str | None = None) -> Scan | None:
     """None if it is no PDF. One that is missing or damaged is left for whoever opens it to report."""
-    with suppress(OSError, InputError), path.open("rb") as file:
-        if is_pdf(start := file.read(1024)):
-            data = start + file.read()
-            if sha256 in (None, hashlib.sha256(data).hexdigest()) and isinstance(scan := decode(data), Scan):
-                return scan
+    with suppress(OSError, InputError):
+        data = path.read_bytes()
+        if (
+            is_pdf(data)
+            and sha256 in (None, hashlib.sha256(data).hexdigest())
+            and isinstance(scan := decode(data), Scan)
+        ):
+            return scan
     return None
