@@ -134,8 +134,8 @@ def fitted(
 
 
 CUES: dict[str, Callable[[], Floats]] = {
-    "scan-copies": lambda: fitted(list(copy_trials("scan")), false_alarms=0.004, mislabelled=DUPLICATE),
-    "ink-copies": lambda: fitted(list(copy_trials("ink")), false_alarms=0.004, mislabelled=DUPLICATE),
+    "scan-copies": lambda: fitted(list(copy_trials("scan")), false_alarms=0.008, mislabelled=DUPLICATE),
+    "ink-copies": lambda: fitted(list(copy_trials("ink")), false_alarms=0.002, mislabelled=DUPLICATE),
     "imitation": lambda: fitted(list(imitation_trials()), misses=0.03),
     "print": lambda: fitted(list(print_trials()), false_alarms=0.0005),
 }

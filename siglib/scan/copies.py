@@ -16,7 +16,7 @@ from siglib.signature import Floats, Integers
 from siglib.strokes import gaussian_bumps, squared_distances
 
 # The log odds of a copy, from `evidence`. `python -m benchmarks.cue_weights` fits them.
-WEIGHTS = np.array([-8.85, -2.62, -0.49, -3.64, 2.87, -0.16])
+WEIGHTS = np.array([-8.85, -2.62, -0.49, -3.64, 2.87, 0.31])
 
 BUMPS, BUMP_WIDTH = 40, 60  # of the warp; the width, like all lengths here, is in working pixels
 # Round by round: the gap that still pulls at full strength, and the gap at which a guess is given up.

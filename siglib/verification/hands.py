@@ -16,7 +16,7 @@ from siglib.signature import Floats
 from siglib.verification.model import Model, outline_model
 from siglib.verification.references import References
 
-ANOTHER_HAND_UP_TO = -0.85  # the mean score against strangers of one group, set against the other
+ANOTHER_HAND_UP_TO = -1.0  # the sum of one group's scores against strangers, each set against the other group
 # The log odds of an imitation against someone's own signature, from `imitation_evidence`.
 # `python -m benchmarks.cue_weights` fits them.
 IMITATION_WEIGHTS = np.array([-6.74, 3.8, -3.85, -4.47, 1.19, 1.98])
@@ -58,7 +58,7 @@ class Views:
             return [self]
         fewer, more = self._halves()
         scores = (view.inner_score(view.model.against_stranger, at, more) for view in self.each for at in fewer)
-        if fmean(scores) > ANOTHER_HAND_UP_TO:
+        if sum(scores) / len(self.each) > ANOTHER_HAND_UP_TO:
             return [self]
         return sorted(self.only(more).hands() + self.only(fewer).hands(), key=lambda hand: -len(hand.positions))
 

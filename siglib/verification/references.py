@@ -12,10 +12,12 @@ from siglib.verification.matchers import SURE_COPY, costs_among
 from siglib.verification.model import Model
 
 DISAGREES_UP_TO = -2.0  # beyond "no match", so that natural variation is seldom pointed at
-# Some hands nearly repeat themselves and others never do, so the bar for a copy follows how near the references come
-# to being copies of each other: by this share, within these log odds, and in full from this many references.
-OWN_SHARE, OWN_ODDS, ENOUGH_TO_TELL = 0.5, (-9.0, SURE_COPY), 5
-USUAL_OWN_ODDS = -4.0
+# Some hands nearly repeat themselves and others never do. So the log odds of a copy are moved by two things that the
+# references tell: their own odds of being copies of each other, and how much nearer than to each other it comes.
+OWN_WEIGHT, USUAL_OWN_ODDS, OWN_ODDS = 0.5, -4.0, (-9.0, SURE_COPY)
+NEARNESS_WEIGHT, USUAL_NEARNESS = 8.0, 0.2  # of the logarithm of a cost
+ENOUGH_TO_TELL = 5  # references
+HOPELESS_ODDS = -12.0
 
 Rival = Callable[[int, Floats, Floats], Floats]
 
@@ -59,11 +61,9 @@ class References:
     def copied(self, questioned: Any, costs: Floats) -> int | None:
         """The position of the reference that `questioned` is a copy of."""
         odds = self._copy_odds(questioned, costs)
-        if max(odds) <= OWN_SHARE * (OWN_ODDS[0] - USUAL_OWN_ODDS):
+        if max(*odds, HOPELESS_ODDS) + (self._steadiness_odds(costs) if len(self) > 1 else 0) <= 0:
             return None
-        own = np.clip(max(self._own_odds), *OWN_ODDS) - USUAL_OWN_ODDS
-        bar = OWN_SHARE * own * min((len(self) - 1) / (ENOUGH_TO_TELL - 1), 1) ** 2
-        return self.positions[int(np.argmax(odds))] if max(odds) > bar else None
+        return self.positions[np.argmax(odds) if max(odds) > HOPELESS_ODDS else costs[:, 0].argmin()]
 
     def score(self, questioned: Any, costs: Floats) -> float:
         return _score(self.model.against_forger, questioned, self.templates, costs, self.among)
@@ -76,6 +76,13 @@ class References:
         own, rest = self.positions.index(position), list(map(self.positions.index, others))
         theirs = [self.templates[index] for index in rest]
         return _score(rival, self.templates[own], theirs, self.among[own, rest], self.among[np.ix_(rest, rest)])
+
+    def _steadiness_odds(self, costs: Floats) -> float:
+        usual = np.log(np.sort(self.among, axis=1)[:, 1]).mean(axis=0)  # to the nearest other one
+        nearness = max((usual - np.log(costs.min(axis=0))).max(), 0)
+        own = np.clip(max(self._own_odds), *OWN_ODDS)
+        trust = min((len(self) - 1) / (ENOUGH_TO_TELL - 1), 1) ** 2
+        return float(trust * (NEARNESS_WEIGHT * (nearness - USUAL_NEARNESS) - OWN_WEIGHT * (own - USUAL_OWN_ODDS)))
 
     @cached_property
     def _own_odds(self) -> list[float]:
