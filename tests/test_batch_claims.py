@@ -5,13 +5,15 @@ import json
 import struct
 import zipfile
 import zlib
+from contextlib import nullcontext
 from pathlib import Path
 
 import openpyxl
 import pytest
 
 from siglib.errors import InputError
-from siglib.readers.lists import RESULT_COLUMNS
+from siglib.readers import lists
+from siglib.readers.lists import MAX_ROWS, RESULT_COLUMNS, parse_list
 from siglib.readers.sources import Entry, open_source, typed_path
 from siglib.workspace.claims import open_claims
 from siglib.workspace.people import Person
@@ -111,6 +113,26 @@ def test_every_sheet_is_checked_or_gets_rows(tmp_path):
         "d.png": 'sheet "Odd", line 1: the sheet needs a column named file and one named person.',
         "e.png": 'sheet "Bare", line 2: it names no person.',
     }
+
+
+@pytest.mark.parametrize("blank", [b"\n", b" ;\r\n", b'"";""\n'])
+def test_blank_lines_past_the_limit_are_not_split_and_hide_nothing(blank, monkeypatch):
+    split, cells = [], lists._cells
+    monkeypatch.setattr(lists, "_cells", lambda row: split.append(1) or cells(row))
+    data = b"a.png;Ada\n" + blank * 1_000_000
+    assert [(line.file, line.person) for line in parse_list(data)] == [("a.png", "Ada")]
+    assert len(split) <= 4 * MAX_ROWS
+    with pytest.raises(InputError, match="too long"):
+        parse_list(data + b"b.png;Bo")
+
+
+@pytest.mark.parametrize(("row", "cell", "refused"), [(2**20, " ", False), (2**20, "b.png", True), (10**12, " ", True)])
+def test_a_sheet_with_a_far_row(row, cell, refused):
+    book = zipfile.ZipFile(io.BytesIO(workbook(Sheet=[["a.png", "Ada"]])))
+    far = f'<row r="{row}"><c t="inlineStr"><is><t>{cell}</t></is></c></row></sheetData>'.encode()
+    data = zipped({name: book.read(name).replace(b"</sheetData>", far) for name in book.namelist()}).read()
+    with pytest.raises(InputError, match="too long") if refused else nullcontext():
+        assert [line.file for line in parse_list(data)] == ["a.png"]
 
 
 def test_a_first_line_is_no_header_for_naming_a_word_file():

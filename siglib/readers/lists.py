@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from siglib.errors import InputError, blaming
 from siglib.limits import MAX_BATCH, MAX_FILE_BYTES, MAX_TEXT_BYTES
@@ -29,6 +29,7 @@ FILE_NAME = re.compile(rf".+\.({'|'.join(DOCUMENT_EXTENSIONS)})", re.IGNORECASE)
 ANY_FILE_NAME = re.compile(r".+\.[a-z][a-z0-9]{2,3}", re.IGNORECASE)
 RESULT_COLUMNS = ("file", "person", "page", "box", "decision", "score", "remark", "model", "sha256")
 MAX_ROWS, MAX_COLUMNS = 2 * MAX_BATCH + HEADER_WITHIN_LINES, 100  # every second row may be empty
+EXCEL_ROWS = 2**20
 TOO_LONG = f"the list is too long: the limit is {MAX_BATCH:,} files."
 
 Rows = list[list[str]]
@@ -148,10 +149,14 @@ def _by_content(rows: Rows) -> Layout | None:
 
 
 def _splittings(data: bytes) -> Iterator[Rows]:
+    """Each cut short, but with a last row if anything follows."""
     lines = data.decode(json.detect_encoding(data), errors=WINDOWS_TEXT).splitlines(keepends=True)
     for delimiter in "\t;|,":
         with suppress(InputError):  # not with this delimiter
-            yield _rows(split_cells(lines, delimiter))
+            unread = iter(lines)
+            rows = list(map(_cells, islice(split_cells(unread, delimiter), MAX_ROWS)))
+            more = re.search(rf'[^\s"{delimiter}]', "".join(unread))  # millions of blank lines are too many to split
+            yield [*rows, [more[0]]] if more else rows
 
 
 def _sheets(data: bytes) -> Iterator[tuple[str, Rows]]:
@@ -171,6 +176,11 @@ def _sheets(data: bytes) -> Iterator[tuple[str, Rows]]:
 
 
 def _rows(rows: Iterator[Sequence[object]]) -> Rows:
-    """Cut short, but with a last row if anything follows."""
-    cells = (["" if cell is None else str(cell).strip() for cell in row[:MAX_COLUMNS]] for row in rows)
-    return [*islice(cells, MAX_ROWS), *islice(filter(any, cells), 1)]
+    """Cut short, but with a last row if anything follows. A damaged sheet can claim any number of empty rows."""
+    first = list(map(_cells, islice(rows, MAX_ROWS)))
+    rest = map(_cells, filter(any, islice(rows, EXCEL_ROWS - MAX_ROWS)))
+    return [*first, *islice(chain(filter(any, rest), map(_cells, rows)), 1)]
+
+
+def _cells(row: Sequence[object]) -> list[str]:
+    return ["" if cell is None else str(cell).strip() for cell in row[:MAX_COLUMNS]]

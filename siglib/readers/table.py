@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
@@ -102,7 +102,7 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]", "", UNIT.sub("", heading.lower()))
 
 
-def split_cells(lines: list[str], delimiter: str) -> Iterator[list[str]]:
+def split_cells(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     try:
         yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     except csv.Error as error:
