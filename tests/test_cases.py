@@ -130,3 +130,37 @@ def test_what_changed_elsewhere_rewrites_nothing(page, workspace):
     assert (page.case.standing()[0], [check.id for check in page.checks]) == ("kept as it was", [before])
     page.case.keep()
     assert [check.decision for check in page.checks] == ["copy"]
+
+
+def kept_references(page):
+    inputs = (page.workspace.history.inputs(check.id) for check in page.checks)
+    return [[file.name for file in one.references] for one in inputs]
+
+
+def names(*lists):
+    return [[upload.name for upload in uploads] for uploads in lists]
+
+
+@pytest.mark.parametrize("first", [ADA, FORGED_ADA], ids=["genuine", "forged"])
+@pytest.mark.parametrize("kind", ["ink", "scan"])
+@pytest.mark.parametrize("still_there", [3, 1])
+def test_the_next_references_may_come_before_the_old_ones_go(workspace, first, kind, still_there):
+    page, old, new = Page(workspace), references("ink", 16, count=3), references(kind, 13, count=2)
+    for count in range(3, still_there - 1, -1):
+        page.set(signature=first, known=old[:count])
+    page.set(known=old[:still_there] + new[:1])
+    for count in range(still_there, -1, -1):
+        page.set(known=old[:count] + new)
+    page.set(signature=genuine(kind, 6, 13))
+    assert kept_references(page) == names(old, new)
+
+
+@pytest.mark.parametrize("steps", [("signature", "add", "remove"), ("add", "signature", "remove")])
+def test_the_next_signature_may_come_while_the_old_references_are_there(workspace, steps):
+    page, old, new = Page(workspace), references("ink", 16, count=3), references("ink", 13, count=3)
+    page.set(signature=ADA, known=old)
+    for step in steps:
+        page.set(**{"signature": {"signature": BO}, "add": {"known": old + new}, "remove": {"known": new}}[step])
+    page.set(known=new[:2]).set(known=new[:1]).set(known=[])
+    assert kept_references(page) == names(old, new)
+    assert [check.decision for check in page.checks] == ["match", "match"]

@@ -48,9 +48,12 @@ class Answer(Generic[Result]):
 @dataclass(eq=False)
 class Entry(Generic[Result]):
     id: str
-    answer: Answer[Result]
+    answers: list[Answer[Result]]  # all that it has held, in order
     inherited: bool  # its claim was merely still there from the last signature
-    before_removals: Answer[Result]  # its last answer that did not come of removing a reference
+
+    @property
+    def answer(self) -> Answer[Result]:
+        return self.answers[-1]
 
 
 @dataclass
@@ -101,6 +104,10 @@ class Case(Generic[Result]):
             if not ((due or insisted) and self.shown and self._meant):
                 return
             self._drop_deleted()
+            if _mixes_in(self.shown, self._meant) and not insisted:
+                self._undo_removals()
+                return  # the next case's references, beside this case's
+            self._undo_exchange(self.shown)
             replaced, earlier = self._entry_of(self.shown), self._entry_of(self._meant)
             goes_on = _same_check(self.shown, self._meant)
             if goes_on:
@@ -150,26 +157,60 @@ class Case(Generic[Result]):
         claim = answer.question.claim
         inherited = bool(not deliberate and self._last_claim and self._last_claim.same_signer(claim))
         if not replaced:
-            self.entries.append(Entry(answer.save("", []), answer, inherited, answer))
+            self.entries.append(Entry(answer.save("", []), [answer], inherited))
             return
-        removed = not claim.person and claim.references < replaced.answer.question.claim.references
-        self._rewrite(replaced, answer)
+        self._rewrite(replaced, [*replaced.answers, answer])
         replaced.inherited &= inherited
-        if not removed:
-            replaced.before_removals = answer
 
     def _undo_removals(self) -> None:
-        """References that went one by one until none was left were being cleared for the next case."""
+        """References that went one by one until the last were being cleared for the next case."""
         for entry in self.entries:
-            whittled = len(entry.answer.question.claim.references) == 1 and entry.answer is not entry.before_removals
-            if whittled and self.history.note(entry.id) is not None:
-                self._rewrite(entry, entry.before_removals)
-                self._meant = entry.answer
+            self._go_back(entry, len(entry.answers))
 
-    def _rewrite(self, entry: Entry[Result], answer: Answer[Result]) -> None:
-        if entry.answer.question != answer.question:
-            entry.id = answer.save(self.history.note(entry.id) or "", [entry.id])
-        entry.answer = answer
+    def _undo_exchange(self, new: Answer[Result]) -> None:
+        """Another signer's references can come in without looking mixed, as scans do beside ink.
+
+        That shows only once the last of the old ones has gone.
+        """
+        if entry := self._entry_of(new):
+            left = [count for count, old in enumerate(entry.answers, start=1) if _leaves_behind(new, old)]
+            if left:
+                self._go_back(entry, left[-1])
+
+    def _go_back(self, entry: Entry[Result], count: int) -> None:
+        """To its first `count` answers, less the removals that left the last of them one reference."""
+        answers = entry.answers[:count]
+        if len(answers[-1].question.claim.references) == 1:
+            while len(answers) > 1 and _whittles(answers[-1], answers[-2]):
+                answers.pop()
+        if len(answers) < len(entry.answers) and self.history.note(entry.id) is not None:
+            self._rewrite(entry, answers)
+            self._meant = entry.answer
+
+    def _rewrite(self, entry: Entry[Result], answers: list[Answer[Result]]) -> None:
+        if entry.answer.question != answers[-1].question:
+            entry.id = answers[-1].save(self.history.note(entry.id) or "", [entry.id])
+        entry.answers = answers
+
+
+def _mixes_in(new: Answer[Result], old: Answer[Result]) -> bool:
+    """Whether loose references were added, and look like several people's."""
+    claim = new.question.claim
+    added = not claim.person and claim.references - old.question.claim.references
+    return bool(added and new.verdict and new.verdict.mixed)
+
+
+def _whittles(new: Answer[Result], old: Answer[Result]) -> bool:
+    """Whether loose references were removed, other than to sort out mixed ones."""
+    claim, sorting = new.question.claim, old.verdict and old.verdict.mixed
+    return not (claim.person or sorting) and claim.references < old.question.claim.references
+
+
+def _leaves_behind(new: Answer[Result], old: Answer[Result]) -> bool:
+    """Whether the signature had to do with the old loose references, and has nothing to do with the new."""
+    ours, theirs = (bool(one.verdict and (one.verdict.unrelated or one.verdict.as_pictures)) for one in (new, old))
+    claim = new.question.claim
+    return ours and not (theirs or claim.person or claim.same_signer(old.question.claim))
 
 
 def _same_check(new: Answer[Result], old: Answer[Result]) -> bool:
