@@ -8,7 +8,7 @@ import streamlit as st
 
 from siglib.readers.sources import Entry, Source
 from siglib.rows import Row
-from siglib.ui.batching import RunningBatch
+from siglib.ui.batching import RunningBatch, current_batch, start_batch
 from siglib.ui.checks import keep_switch, remembered
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
 from siglib.ui.frame import errors_shown
@@ -17,14 +17,14 @@ from siglib.ui.model_choice import choose_model
 from siglib.ui.printing.report import verdict_report
 from siglib.ui.sources import choose_source
 from siglib.ui.strictness import choose_strictness
-from siglib.ui.text import answer, heading, notice
+from siglib.ui.text import answer, heading, notice, remark
 from siglib.ui.verdict_view import SYMBOLS, show_answer, show_why
 from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.batch import NOBODY_CLAIMED, Batch, Outcome, co_signed, doubtful_first, file_decision
 from siglib.workspace.claims import open_claims
 from siglib.workspace.export import as_csv, as_excel
-from siglib.workspace.signers import DOUBTFUL_FIRST, ERROR
+from siglib.workspace.signers import CO_SIGNER, DOUBTFUL_FIRST, ERROR
 
 PAGE = 100
 HOW = (
@@ -42,7 +42,7 @@ by_id = {person.id: person for person in people}
 def start(source: Source, checker: Batch, claimed: str | None = None) -> None:
     with errors_shown():
         claims = open_claims(source, checker.people, by_id.get(claimed or ""), identify=claimed == IDENTIFY)
-        st.session_state["batch"] = RunningBatch(checker, claims, keep=keeping.wanted)
+        start_batch(checker, claims, keep=keeping)
         st.rerun()
 
 
@@ -61,16 +61,24 @@ def show_progress(batch: RunningBatch) -> None:
     done, total = len(batch.files), len(batch.claims)
     st.progress(done / total, f"{done:,} of {counted(total, 'file')}. It goes on while you visit other pages.")
     st.button("Stop", on_click=batch.stop)
-    st.caption(what_is_kept(batch))
+    show_what_is_kept(batch)
 
 
-def what_is_kept(batch: RunningBatch) -> str:
+def show_what_is_kept(batch: RunningBatch) -> None:
     """As History has it now, since checks can be deleted there."""
     if batch.running and batch.keeping:
-        return "Its checks go into History. Turn the switch off to erase them."
-    if kept := len(set(batch.kept_ids()).intersection(workspace.history.ids())):
-        return f"In History: {counted(kept, 'check')} of this batch."
-    return "Nothing of this batch is kept."
+        said, erasable = "Its checks go into History.", True
+    elif erasable := bool(kept := set(batch.kept_ids()).intersection(workspace.history.ids())):
+        said = f"In History: {counted(len(kept), 'check')} of this batch."
+        said += "" if batch.keeping else " Nothing has been kept since the switch was turned off."
+    else:
+        said = "Nothing of this batch is kept."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        remark(f"{said} Turn the switch off to erase them." if erasable and keeping else said)
+        if erasable and not keeping and st.button("Erase them", key=f"erase-{id(batch)}"):
+            with errors_shown():
+                batch.erase()
+                st.rerun()
 
 
 def all_enrolled(file: Sequence[Outcome], enrolled: Container[str]) -> bool:
@@ -85,6 +93,7 @@ def show_results(batch: RunningBatch) -> None:
     files = [file for file in batch.files + left if all_enrolled(file, by_id)]
     if gone := len(batch.claims) - len(files):
         notice("info", f"Left out: {counted(gone, 'file')} of someone who has since been forgotten.")
+    show_what_is_kept(batch)
     if not files:
         return
     outcomes, counts = doubtful_first(files), Counter(map(file_decision, files))
@@ -101,7 +110,7 @@ def show_results(batch: RunningBatch) -> None:
                 name, partial(exported, writer, outcomes), f"batch.{suffix}",
                 icon=":material/download:", on_click="ignore",
             )  # fmt: skip
-        st.caption(f"The doubtful files come first. Tick a row to see why. {what_is_kept(batch)}")
+        st.caption("The doubtful files come first. Tick a row to see why.")
     first = page_start(len(outcomes), PAGE, f"batch-{id(batch)}")
     shown = outcomes[first : first + PAGE]
     chosen = st.dataframe(
@@ -151,7 +160,7 @@ def show_outcome(batch: RunningBatch, outcome: Outcome) -> None:
     questioned = remembered("batch", outcome, lambda: batch.signature(outcome))
     verifier, references = batch.checker.verifier(outcome.person)
     if outcome.co_signer:
-        answer("info", "?", "A co-signer?", outcome.remark)
+        answer("info", "?", CO_SIGNER, outcome.remark)
     else:
         show_answer(outcome.verdict)
     difference = verifier.explain(questioned.signature, outcome.verdict)
@@ -160,14 +169,10 @@ def show_outcome(batch: RunningBatch, outcome: Outcome) -> None:
     report_button(lambda: verdict_report(verdict, difference, questioned, references, name), questioned, "report")
 
 
-current: RunningBatch | None = st.session_state.get("batch")
+current = current_batch()
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
     st.markdown("Check many signatures or documents, each against the person who is said to have signed it.")
-    keeping = keep_switch()
-if current and keeping.just_turned_off:
-    current.erase(workspace)
-elif current and not keeping.wanted:  # turned off on another page, about another check
-    current.keeping = False
+    keeping = keep_switch(current)
 
 if not people:
     notice("info", "Nobody enrolled yet. A batch checks each file against a person from the People page.")

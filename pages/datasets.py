@@ -9,6 +9,7 @@ from siglib.dataset import LABELS, Dataset
 from siglib.paths import DATA
 from siglib.readers.planning import Plan, Skipped
 from siglib.ui.audit_view import show_audit
+from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, page_start
 from siglib.ui.sources import Given, choose_source
@@ -25,7 +26,9 @@ imports: list[StoredDataset | None] = st.session_state.setdefault("imports", [])
 
 def import_form() -> None:
     source = choose_source(f"source-{len(imports)}")
-    name = st.text_input("Name", placeholder="Taken from the file if left empty", key=f"name-{len(imports)}")
+    name = st.text_input(
+        "Name", placeholder="Taken from the file if left empty", **draft(f"dataset-name-{len(imports)}")
+    )
     key, plan, changed = f"import-{len(imports)}", None, False
     with st.container(), errors_shown():
         if source:

@@ -7,11 +7,13 @@ from siglib.ui.checks import note_field
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, numbered, page_start, report_button, save_button, show_signature
 from siglib.ui.printing.kept import kept_report
+from siglib.ui.styles import style_names
 from siglib.ui.text import caption, heading, notice
 from siglib.ui.verdict_view import SYMBOLS
 from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.history import Check
+from siglib.workspace.signers import CO_SIGNER, is_co_signers
 
 PAGE = 10
 
@@ -26,9 +28,13 @@ def delete(ids: list[str]) -> None:
 
 
 def headline(check: Check) -> str:
+    if check.verdict and is_co_signers(check.verdict):
+        return f"{CO_SIGNER} Beside a match" + (f" for {check.person}" if check.person else "")
     if check.task == "identify":
-        return f"Identified as {check.person}" if check.person else "Identified, but nobody was named"
-    return check.decision.capitalize() + (f", checked against {check.person}" if check.person else "")
+        said = f"Identified as {check.person}" if check.person else "Identified, but nobody was named"
+    else:
+        said = check.decision.capitalize() + (f", checked against {check.person}" if check.person else "")
+    return f"{SYMBOLS[check.decision]} {said}"
 
 
 def show_details(check: Check) -> None:
@@ -37,7 +43,8 @@ def show_details(check: Check) -> None:
         caption(f"From {questioned.origin}")
     if inputs.references:
         st.markdown("**References**")
-        gallery(numbered([file.open() for file in inputs.references]), width=120)
+        styles = style_names(check.verdict.styles if check.verdict else ())
+        gallery(numbered([file.open() for file in inputs.references]), width=120, badges=styles)
     if inputs.candidates:
         st.markdown("**Candidates**")
         st.text("\n".join(f"{name}: {score:+.1f}" for name, score in inputs.candidates))
@@ -54,8 +61,9 @@ def show(check: Check) -> None:
         with st.container(width=170, gap="xxsmall"):
             show_signature(check.questioned.signature(), check.questioned.name)
         with st.container(gap="xxsmall"):
-            heading(f"{SYMBOLS[check.decision]} {headline(check)}")
-            score = "" if check.score is None else f" · score {check.score:+.2f}"
+            heading(headline(check))
+            misleading = check.verdict and (check.verdict.too_simple or check.verdict.mixed)
+            score = "" if check.score is None or misleading else f" · score {check.score:+.2f}"
             synthetic = " · synthetic" if check.synthetic else ""
             st.caption(
                 f"{check.checked_at.astimezone():%d %b %Y, %H:%M}{score} · model {check.model_version}{synthetic}"

@@ -106,9 +106,10 @@ if questioned and shown:
     with st.container():
         show_answer(shown.result)
         with errors_shown():
-            case.settle(wanted=keeping.wanted)
+            case.settle(wanted=keeping)
     scroll_to_answer(id(questioned))
     with st.container():
         show_standing(workspace, case)
-    show_candidates(shown.result)
+    if not shown.result.too_simple:  # or their order would mean nothing
+        show_candidates(shown.result)
     report_button(partial(report, shown.result, questioned), questioned, "report")

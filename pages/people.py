@@ -1,62 +1,105 @@
 """Enrol people and look after their references."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import streamlit as st
 
 from siglib.errors import InputError
 from siglib.reading import Upload
 from siglib.ui.checks import remembered
+from siglib.ui.drafts import draft
 from siglib.ui.examples import enrol_demo_people
-from siglib.ui.frame import announce, errors_shown
+from siglib.ui.frame import announce, errors_shown, scroll_when_drawn
 from siglib.ui.gallery import gallery, numbered, save_button
+from siglib.ui.groups import show_groups, taken_out
 from siglib.ui.intake import Tray, intake
 from siglib.ui.printing import signing_sheet
+from siglib.ui.styles import style_names
 from siglib.ui.text import heading, notice
-from siglib.verification.caveats import on_mixed
+from siglib.verification.caveats import SIGN_IN_FULL
 from siglib.verification.verifier import Verifier
 from siglib.wording import counted
 from siglib.workspace import Workspace
-from siglib.workspace.enrolling import TOO_SIMPLE, MixedReferencesError
+from siglib.workspace.enrolling import STILL_MIXED, TOO_SIMPLE, MixedReferencesError
 from siglib.workspace.forgetting import Remains
-from siglib.workspace.people import Person
+from siglib.workspace.people import Person, Reference
 
 workspace = Workspace()
 people = workspace.people.names()
 
 
-def enrol(name: str, held: Tray, *, only_new: bool, several_styles: bool = False) -> None:
+@dataclass(frozen=True)
+class Stopped:
+    """An enrolment that waits for an answer. It lapses when the signatures change."""
+
+    known: tuple[Reference, ...]
+    given: list[Upload]
+    groups: list[list[int]]  # positions count through the known references, then the given ones
+
+
+def enrol(key: str, name: str, held: Tray, person: Person | None, *, several_styles: bool = False) -> None:
+    known = person.references if person else ()
     try:
-        enrolment = workspace.enrol(name, held.uploads, only_new=only_new, several_styles=several_styles)
+        enrolment = workspace.enrol(name, held.uploads, only_new=not person, several_styles=several_styles)
     except MixedReferencesError as error:
-        st.session_state["mixed"] = (name, held.uploads, error.hands)
+        hashes = [*(one.file.key for one in known), *(one.sha256 for one in held.uploads)]
+        groups = [[hashes.index(one.sha256) for one in hand if one.sha256 in hashes] for hand in error.hands]
+        st.session_state[f"stopped-{key}"] = Stopped(known, held.uploads, list(filter(None, groups)))
         return
     held.empty()
-    announce("success", enrolment.summary)
-    for doubt in enrolment.doubts:
-        announce("warning", doubt)
-    st.session_state.update(just_enrolled=enrolment.person.id)
+    st.session_state.pop(f"stopped-{key}", None)
+    # The person's references come with these two for as long as they hold.
+    doubts = [("warning", doubt) for doubt in enrolment.doubts if doubt not in (TOO_SIMPLE, STILL_MIXED)]
+    st.session_state.update(just_enrolled=enrolment.person.id, news=[("success", enrolment.summary), *doubts])
+    if not person:
+        st.session_state["enrolled"] += 1
     st.rerun()
 
 
-def enrol_button(label: str, key: str, name: str, held: Tray, *, only_new: bool) -> None:
+def enrol_button(label: str, key: str, name: str, held: Tray, person: Person | None = None) -> None:
     """It stops and asks if the signatures look like several people's."""
-    with errors_shown():
-        if st.button(label, type="primary", key=key, disabled=not held.uploads):
-            enrol(name, held, only_new=only_new)
-        asked_of, uploads, hands = st.session_state.get("mixed", ("", [], []))
-        if held.uploads is not uploads or name != asked_of:
-            return
-        notice("warning", f"These look like {len(hands)} different people's signatures, so nothing was enrolled.")
-        for number, hand in enumerate(hands, start=1):
-            with st.container(border=True):
-                st.markdown(f"**Group {number}**")
-                gallery([(upload.signature, upload.name) for upload in hand], width=90)
-                given = [upload for upload in hand if any(upload is own for own in uploads)]
-                if given and st.button("Not theirs: take out", key=f"{key}-without-{number}"):
-                    for upload in given:
-                        held.remove(upload)
-                    st.rerun()
-        if st.button(f"All are theirs: enrol as {len(hands)} styles", key=f"{key}-styles"):
-            enrol(name, held, only_new=only_new, several_styles=True)
+    pressed = st.button(label, type="primary", key=key, disabled=not held.uploads)
+    with st.container(), errors_shown():
+        if pressed:
+            enrol(key, name, held, person)
+    stopped: Stopped | None = st.session_state.get(f"stopped-{key}")
+    if not stopped or stopped.given is not held.uploads or stopped.known != (person.references if person else ()):
+        st.session_state.pop(f"stopped-{key}", None)
+        return
+    uploads = [*(person.uploads() if person else ()), *held.uploads]
+
+    def offer(group: Sequence[int]) -> None:
+        if min(group) < len(stopped.known):
+            st.caption("Like those already enrolled.")
+        elif taken_out(held, [uploads[at] for at in group], key):
+            st.rerun()
+
+    count = len(stopped.groups)
+    with st.container(key=f"asking-{key}"), errors_shown():
+        notice("warning", f"These look like {count} different people's signatures, so nothing was enrolled.")
+        show_groups(uploads, stopped.groups, offer)
+        if st.button(f"All are theirs: enrol as {count} styles", key=f"{key}-styles"):
+            enrol(key, name, held, person, several_styles=True)
+    if pressed:
+        scroll_when_drawn(f".st-key-asking-{key}", id(stopped))
+
+
+def sort_out(person: Person, uploads: Sequence[Upload], groups: Sequence[Sequence[int]]) -> None:
+    def offer(group: Sequence[int]) -> None:
+        references = [person.references[at] for at in group]
+        key = "-".join(reference.id for reference in references)
+        with st.popover("Not theirs: remove", key=f"ask-group-{key}"):
+            if st.button(f"Remove {counted(len(group), 'reference')}", key=f"remove-group-{key}", type="primary"):
+                for reference in references:
+                    workspace.people.remove_reference(reference)
+                st.rerun()
+
+    notice("warning", f"These look like {len(groups)} different people's, and give no match until they are sorted.")
+    show_groups(uploads, groups, offer)
+    if st.button(f"All are theirs: keep as {len(groups)} styles", key=f"styles-{person.id}"):
+        workspace.people.accept_styles(person)
+        st.rerun()
 
 
 def show_references(person: Person) -> None:
@@ -65,8 +108,11 @@ def show_references(person: Person) -> None:
         return uploads, Verifier((upload.signature for upload in uploads), styles=person.styles) if uploads else None
 
     uploads, verifier = remembered("people", person.references, study)
-    disagreeing, mixed = (verifier.disagreeing(), verifier.mixed()) if verifier else ([], [])
-    styles = list(dict.fromkeys(person.styles))
+    if not verifier:
+        notice("info", "No references are left. Add one to check signatures against this person.")
+        return
+    mixed = verifier.mixed()
+    disagreeing = [] if mixed else verifier.disagreeing()
 
     def actions(position: int) -> None:
         reference = person.references[position]
@@ -75,23 +121,17 @@ def show_references(person: Person) -> None:
                 workspace.people.remove_reference(reference)
                 st.rerun()
         save_button(uploads[position], f"save-{reference.id}")
-        if len(styles) > 1:
-            st.badge(f"Style {styles.index(reference.style) + 1}", color="gray")
         if position in disagreeing:
             st.badge("Unlike the others", icon=":material/warning:", color="orange")
 
+    if verifier.too_simple():
+        notice("warning", f"{TOO_SIMPLE} {SIGN_IN_FULL}")
     if mixed:
-        notice("warning", f"{on_mixed(mixed)} There can be no match until you remove those that are not theirs.")
-        if st.button("All are theirs: they sign in several styles", key=f"styles-{person.id}"):
-            workspace.people.accept_styles(person)
-            st.rerun()
-    if verifier and verifier.too_simple():
-        notice("warning", TOO_SIMPLE)
-    for position in [] if mixed else disagreeing:
+        sort_out(person, uploads, mixed)
+    for position in disagreeing:
         notice("warning", f"Reference {position + 1} disagrees with the others. Is it this person's usual signature?")
-    if not uploads:
-        notice("info", "No references are left. Add one to check signatures against this person.")
-    gallery(numbered(uploads), actions=actions)
+    with st.expander("Each reference") if mixed else st.container():
+        gallery(numbered(uploads), actions=actions, badges=style_names(person.styles))
 
 
 def show_damaged(person: Person) -> bool:
@@ -114,14 +154,15 @@ def manage(person: Person) -> None:
         if not show_damaged(person):
             show_references(person)
     with st.expander("Add references"):
-        held = intake(f"more-{person.id}", several=True, action="Add as a reference")
-        enrol_button("Add to this person", f"add-to-{person.id}", person.name, held, only_new=False)
+        held = intake(f"more-{person.id}", several=True, action="Add as a reference", first=len(person.references) + 1)
+        enrol_button("Add to this person", f"add-to-{person.id}", person.name, held, person)
     with st.expander("Rename"), st.form(f"rename-{person.id}", border=False):
-        name = st.text_input("New name", person.name)
+        renamed = st.session_state.get("renamed", 0)  # a new key drops what was typed for the last name
+        name = st.text_input("New name", **draft(f"rename-{person.id}-{renamed}", person.name))
         if st.form_submit_button("Rename"):
             with errors_shown():
                 workspace.people.rename(person, name)
-                st.session_state.update(just_enrolled=person.id)
+                st.session_state.update(just_enrolled=person.id, renamed=renamed + 1)
                 st.rerun()
     with st.expander("Forget", key=f"forget-{person.id}"):
         st.write(
@@ -153,24 +194,31 @@ with st.container(), errors_shown():
         offer_to_delete(remains)
 
 if shown := st.session_state.pop("just_enrolled", None):
-    st.session_state.update(person=shown, new_name="")
+    st.session_state.update(person=shown)
+enrolled = st.session_state.setdefault("enrolled", 0)  # part of the name's key, which is the way to empty it
 
 left, right = st.columns([2, 3], border=True)
 with left:
     st.subheader("Enrol a person", anchor=False)
-    name = st.text_input("Name", key="new_name", persist_state="session")
+    name = st.text_input("Name", **draft(f"new-name-{enrolled}"))
     st.caption("Five signatures work well, best from different days. A photo or scan of a whole sheet will do.")
     st.download_button(
         "A sheet to print and sign", signing_sheet, "signature-sheet.pdf", "application/pdf",
         type="tertiary", icon=":material/print:", on_click="ignore",
     )  # fmt: skip
     held = intake("new-person", several=True, action="Add as a reference")
-    enrol_button("Enrol", "enrol", name, held, only_new=True)
+    enrol_button("Enrol", "enrol", name, held)
 with right:
     st.subheader(counted(len(people), "person", "people") + " enrolled" if people else "Nobody enrolled", anchor=False)
     if people:
         chosen = workspace.people.with_id(st.selectbox("Person", people, format_func=people.__getitem__, key="person"))
         heading(f"{chosen.name}: {counted(len(chosen.references), 'reference')}")
+        with st.container():
+            if (news := st.session_state.pop("news", None)) is not None:  # an empty list only brings them into view
+                with st.container(key="news"):
+                    for tone, message in news:
+                        notice(tone, message)
+                    scroll_when_drawn(".st-key-news", id(news))
         manage(chosen)
     else:
         st.write("Give a name and some signatures, and Verify and Identify can use them from then on.")

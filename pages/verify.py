@@ -1,6 +1,7 @@
 """Is this signature genuine?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -9,14 +10,17 @@ from siglib.reading import Upload
 from siglib.ui.cases import Answer, Claim, Question
 from siglib.ui.checks import case_on, keep_switch, kept_facts, own_entries, remembered, show_standing
 from siglib.ui.examples import EXAMPLES
-from siglib.ui.frame import errors_shown, scroll_to_answer
+from siglib.ui.frame import errors_shown, scroll_to, scroll_when_drawn
 from siglib.ui.gallery import gallery, numbered, report_button
-from siglib.ui.intake import intake
+from siglib.ui.groups import show_groups, taken_out
+from siglib.ui.intake import intake, tray
 from siglib.ui.model_choice import choose_model, chosen_run
 from siglib.ui.presence import stays
 from siglib.ui.printing.report import verdict_report
 from siglib.ui.strictness import choose_strictness
-from siglib.ui.verdict_view import show_answer, show_why
+from siglib.ui.styles import style_names
+from siglib.ui.verdict_view import show_decision, show_notes, show_why
+from siglib.verification.caveats import SORT, on_mixed
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
@@ -45,7 +49,7 @@ def choose_references() -> tuple[list[Upload], Person | None]:
         return [], None
     person = workspace.people.with_id(chosen)
     uploads = held_uploads(person)
-    gallery(numbered(uploads), width=110)
+    gallery(numbered(uploads), width=110, badges=style_names(person.styles))
     if not uploads:
         st.page_link("pages/people.py", label="This person has no references. Add some", icon=":material/add:")
     return uploads, person
@@ -55,13 +59,17 @@ def held_uploads(person: Person) -> list[Upload]:
     return remembered("claimed", [reference.id for reference in person.references], person.uploads)
 
 
-def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Difference]]:
+def prepared() -> Verifier:
     styles = person.styles if person else []
-    verifier = remembered(  # comparing the references with each other is most of the work
+    return remembered(  # comparing the references with each other is most of the work
         "verifier",
         [model and model.version, strictness, styles, *references],
         lambda: Verifier((upload.signature for upload in references), model, strictness=strictness, styles=styles),
     )
+
+
+def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Difference]]:
+    verifier = prepared()
     alone = verifier.verify(questioned.signature)
     verdict = workspace.sightings(replacing=own_entries(questioned)).judge(alone, questioned, person)
 
@@ -69,6 +77,51 @@ def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Diffe
         return workspace.keep_verdict(verdict, questioned, references, person, note, replacing=replacing)
 
     return Answer(question, (verdict, verifier.explain(questioned.signature, alone)), save, alone)
+
+
+def sorted_on_screen(verdict: Verdict) -> Verdict:
+    """Show its groups of references, and give it back without the words that they stand for."""
+    sort_out(groups := prepared().mixed())
+    notes = tuple(note for note in verdict.notes if note != on_mixed(groups))
+    return replace(verdict, notes=notes, advice=tuple(one for one in verdict.advice if one != SORT))
+
+
+def sort_out(groups: Sequence[Sequence[int]]) -> None:
+    held = tray("references", several=True)
+
+    def offer(group: Sequence[int]) -> None:
+        if taken_out(held, [references[at] for at in group], "mixed"):
+            st.session_state["sortings"] = questioned, sortings() + 1
+            st.rerun()
+
+    st.markdown(f"**The references look like {len(groups)} different people's. Which are this person's?**")
+    if person:
+        show_groups(references, groups)
+        if st.button("Sort them out on People", type="primary"):
+            st.session_state.update(just_enrolled=person.id, news=[])
+            st.switch_page("pages/people.py")
+        return
+    show_groups(references, groups, offer)
+    if st.button("All are theirs: enrol them on People"):
+        waiting = tray("new-person", several=True)
+        with errors_shown():
+            waiting.take(*(upload for upload in references if upload not in waiting.uploads))
+            st.switch_page("pages/people.py")
+
+
+def sortings() -> int:
+    """How often a group was taken out for the signature on screen."""
+    signature, count = st.session_state.get("sortings", (None, 0))
+    return count if signature is questioned else 0
+
+
+def scroll_to_verdict(questioned: Upload, verdict: Verdict) -> None:
+    """Once for each signature and each sorting, and not while references are being added."""
+    if count := sortings():
+        scroll_when_drawn(".answer", count)
+    else:
+        place = remembered("scroll", id(questioned), lambda: ".st-key-verdict" if verdict.mixed else ".answer")
+        scroll_to(place, id(questioned))
 
 
 def report(questioned: Upload, verdict: Verdict, difference: Difference) -> bytes:
@@ -119,11 +172,12 @@ if not example:  # so that choosing it again is a new check
     case_on("verify-example", workspace).show(None, None, check, stayed=False)
 if questioned and answer:
     verdict, difference = answer.result
-    with st.container():  # keeps the pictures in place as notes come and go
-        show_answer(verdict)
+    with st.container(key="verdict"):  # keeps the pictures in place as notes come and go
+        show_decision(verdict)
+        show_notes(sorted_on_screen(verdict) if verdict.mixed else verdict)
         with errors_shown():
-            case.settle(wanted=keeping.wanted)
-    scroll_to_answer(id(questioned))
+            case.settle(wanted=keeping)
+    scroll_to_verdict(questioned, verdict)
     with st.container():
         show_standing(workspace, case)
     show_why(verdict, difference, questioned.signature, references[verdict.nearest].signature)

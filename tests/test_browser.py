@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 import siglib
 from benchmarks.browser import upload
 from siglib.reading import Upload
+from siglib.workspace.database import query
 from tests.driving import answer, draw, expand, go_to, hand_in, open_pad, pick, settle, within
 from tests.samples import AWKWARD_NAME, files_holding, forged, genuine, references, saved, zipped
 
@@ -173,7 +174,7 @@ def test_a_finger_on_a_phone(open_page, workspace):
 def test_identify_then_manage_and_forget(open_page, workspace, home):
     page = open_page("identify")
     expect(page.get_by_text("Nobody enrolled yet")).to_be_visible()
-    workspace.people.enrol(AWKWARD_NAME, [*references("scan"), genuine("scan", writer=10)])
+    workspace.people.enrol(AWKWARD_NAME, [*references("scan"), genuine("scan", writer=10)], several_styles=True)
     workspace.people.enrol("Zed", references("scan", 8))
     page.reload()
     upload(page, "unknown", [genuine("scan", writer=2)])
@@ -185,19 +186,25 @@ def test_identify_then_manage_and_forget(open_page, workspace, home):
     expect(page.get_by_text("Kept in History")).to_be_visible()
     expect(page.get_by_text("seen before")).to_have_count(0)
 
-    go_to(page, "People")
-    expect(page.get_by_text("Reference 6 disagrees")).to_be_visible()
+    with workspace.store.connect() as database:  # as a release that did not ask has stored them
+        query(database, "UPDATE enrolments SET style = 0")
+    page.get_by_role("radio", name="Strict").click()
+    page.get_by_role("button", name="Sort them out on People").click()
+    page.get_by_role("button", name="Not theirs: remove").last.click()
+    page.get_by_role("button", name="Remove 1 reference").click()
+    expect(page.get_by_text(f"{AWKWARD_NAME}: 5 references")).to_be_visible()
+    settle(page)
     page.get_by_role("button", name="Remove").last.click()
     page.get_by_role("button", name="Remove this reference").click()
-    expect(page.get_by_text(f"{AWKWARD_NAME}: 5 references")).to_be_visible()
+    expect(page.get_by_text(f"{AWKWARD_NAME}: 4 references")).to_be_visible()
     expand(page, "Add references")
     upload(page, "more", [genuine("scan", 7)])
     page.get_by_role("button", name="Add to this person").click()
-    expect(page.get_by_text(f"{AWKWARD_NAME}: 6 references")).to_be_visible()
+    expect(page.get_by_text(f"{AWKWARD_NAME}: 5 references")).to_be_visible()
     expand(page, "Rename")
     page.get_by_label("New name").fill("../x")
     page.get_by_role("button", name="Rename").click()
-    expect(page.get_by_text("../x: 6 references")).to_be_visible()
+    expect(page.get_by_text("../x: 5 references")).to_be_visible()
     expand(page, "Forget")
     page.get_by_role("button", name="Forget for good").click()
     expect(page.get_by_text("../x was forgotten")).to_be_visible()

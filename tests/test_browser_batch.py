@@ -1,8 +1,10 @@
 from playwright.sync_api import expect
 
 from benchmarks.browser import fill_in, press, upload
+from siglib.limits import MAX_BATCH
 from siglib.reading import Upload
-from tests.driving import settle
+from tests.driving import go_to, reload, settle
+from tests.lab import until
 from tests.samples import files_holding, genuine, references, zipped
 
 
@@ -19,6 +21,7 @@ def test_turning_keep_off_erases_the_batch(open_page, workspace, home):
     press(page, "Check them", until="In History: 1 check of this batch.")
     assert files_holding(home, good.data)
 
+    reload(page)
     for _ in ("off", "on again"):
         page.get_by_text("Keep checks in History").click()
         settle(page)
@@ -28,3 +31,29 @@ def test_turning_keep_off_erases_the_batch(open_page, workspace, home):
     page.get_by_text("A path on this computer").click()
     fill_in(page, "List, folder or zip", "~Documents/scans")
     press(page, "Check them", until="the folder or zip cannot be opened")
+
+
+def test_the_switch_reaches_a_running_batch_from_another_page_and_after_a_reload(open_page, workspace, tmp_path):
+    workspace.people.enrol("Ada", references("ink", 16, count=1))
+    (tmp_path / "good.json").write_bytes(genuine("ink", writer=16).data)
+    (tmp_path / "list.csv").write_text("file,person\n" + "good.json,Ada\n" * MAX_BATCH)
+    page = open_page("batch")
+    page.get_by_text("A path on this computer").click()
+    fill_in(page, "List, folder or zip", str(tmp_path / "list.csv"))
+    press(page, "Check them", until="Its checks go into History")
+    until(workspace.history.count)
+    go_to(page, "Verify")
+    reload(page)
+    page.get_by_text("Keep checks in History").click()
+    page.wait_for_function("document.cookie.includes('siglib-keep=off')")
+    kept = workspace.history.count()
+    go_to(page, "Batch")
+    expect(page.get_by_text(f"In History: {kept:,} checks of this batch. Nothing has been kept since")).to_be_visible()
+    progress = page.get_by_text("It goes on while")
+    page.wait_for_function(
+        "([shown, kept]) => parseInt(shown.innerText.replaceAll(',', '')) > kept", arg=[progress.element_handle(), kept]
+    )
+    assert workspace.history.count() == kept
+    press(page, "Erase them", until="Nothing of this batch is kept.")
+    press(page, "Stop", until="Stopped with")
+    assert workspace.history.count() == 0

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import upload
 from siglib.ink.synthetic import sign
-from tests.driving import answer, draw, go_to, open_pad, pick, reload, settle, within
+from tests.driving import answer, draw, expand, go_to, open_pad, pick, reload, settle, within
 from tests.lab import until
 from tests.samples import files_holding, genuine, references
 from tests.test_browser import kept
@@ -158,3 +158,29 @@ def test_the_pad_holds_a_drawing_until_it_has_arrived(open_page):
     expect(pad.locator("img")).to_have_count(1)
     expect(pad.locator(".pad .hint")).to_be_empty()
     expect(pad.get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_half_typed_fields_wait_for_the_return(open_page, workspace):
+    workspace.people.enrol("Ada", references("ink", count=1))
+    page = open_page("history")
+    fields = [
+        (["People"], [], "Name", "Grace H"),
+        (["People"], ["Rename"], "New name", "Ada L"),
+        (["Datasets"], ["Import a dataset"], "Name", "Cheques"),
+        (["Batch"], [], "List, folder or zip", "~/sca"),
+        (["GA-SVM", "Lab"], ["More settings"], "Seed", "41"),
+    ]
+    for place, folded, label, text in fields:
+        field = page.get_by_label(label, exact=True)
+        for back in (False, True):
+            go_to(page, *place)
+            for one in folded:
+                expand(page, one)
+            if back:
+                expect(field).to_have_value(text)
+                continue
+            if place == ["Batch"]:
+                page.get_by_text("A path on this computer").click()
+            field.clear()
+            field.press_sequentially(text)
+            go_to(page, "History")

@@ -208,7 +208,7 @@ def test_a_co_signer_keeps_the_caveat_in_history_and_the_report(workspace):
     workspace.keep_verdict(verdict, other, references("scan"), None)
     text = text_of(kept_report(workspace, newest(workspace)))
     assert "co-signer" in newest(workspace).verdict.strength
-    assert ("co-signer" in text, "strong evidence" in text) == (True, False)
+    assert ("A co-signer?" in text, "strong evidence" in text, "No match" in text) == (True, False, False)
 
 
 def test_a_report_leads_with_the_verdict_that_was_given_though_the_model_is_gone(workspace):

@@ -1,21 +1,25 @@
-"""A batch on screen. It runs beside the page, so that a click or another page does not stop it."""
+"""A batch on screen. It runs beside the page, so that neither a click, another page nor a reload stops it."""
 
 import base64
 import threading
 from contextlib import AbstractContextManager, ExitStack
 
 import cv2
+import streamlit as st
 
 from siglib.errors import InputError, WorkspaceError
 from siglib.reading import Upload
 from siglib.signature import Scan
+from siglib.ui.cookies import browser_id
 from siglib.ui.pictures import framed, thumbnail
-from siglib.workspace import Workspace
 from siglib.workspace.batch import Batch, Outcome, signatures_of
 from siglib.workspace.claims import Claim
 from siglib.workspace.signers import ERROR
 
 SMALL = (160, 80)
+
+_by_browser: dict[str, "RunningBatch"] = {}  # those that are running, and the last one to start
+_starting = threading.Lock()
 
 
 class RunningBatch:
@@ -36,12 +40,17 @@ class RunningBatch:
     def stop(self) -> None:
         self._stopping.set()
 
-    def erase(self, workspace: Workspace) -> None:
-        """Its checks so far, and it keeps no more."""
+    def stop_keeping(self) -> None:
+        """Nothing is written once this returns."""
+        self.keeping = False
         with self._writing:
-            self.keeping = False
+            pass
+
+    def erase(self) -> None:
+        """Its checks so far, and it keeps no more."""
+        self.stop_keeping()
         if kept := self.kept_ids():
-            workspace.history.delete(kept)
+            self.checker.workspace.history.delete(kept)
 
     def kept_ids(self) -> list[str]:
         return [outcome.kept_as for file in self.files for outcome in file if outcome.kept_as]
@@ -67,6 +76,23 @@ class RunningBatch:
                         self.files.append([outcome for outcome, _ in checked])
         except (InputError, WorkspaceError) as error:
             self.error = str(error)
+
+
+def start_batch(checker: Batch, source: AbstractContextManager[list[Claim]], *, keep: bool) -> None:
+    with _starting:
+        if (last := current_batch()) and last.running:
+            raise InputError("A batch is still running in another tab.")
+        batch = RunningBatch(checker, source, keep=keep)
+        for browser in [browser for browser, one in _by_browser.items() if not one.running]:
+            del _by_browser[browser]
+        st.session_state["batch"] = _by_browser[browser_id()] = batch
+
+
+def current_batch() -> RunningBatch | None:
+    """It belongs to the browser, as the switch that keeps it does, and so outlasts a reload."""
+    batch: RunningBatch | None = _by_browser.get(browser_id(), st.session_state.get("batch"))
+    st.session_state["batch"] = batch
+    return batch
 
 
 def _data_url(upload: Upload) -> str:

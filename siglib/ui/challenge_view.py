@@ -9,6 +9,7 @@ import streamlit as st
 from siglib.challenge import Attempt, Challenge, Judge, Ruling
 from siglib.ink.rendering import render
 from siglib.signature import Ink, Pixels
+from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.pictures import difference_picture
 from siglib.ui.text import answer, heading, notice, table
@@ -104,7 +105,8 @@ def keep_button(game: Challenge) -> None:
         else:
             st.write("This saves signatures on this computer. Ask those who signed.")
         with st.form(f"keeping-{id(game)}", border=False), errors_shown():
-            name = "" if kept else st.text_input("Enrol the signer as", help="They then appear under People.")
+            typed = draft(f"signer-{id(game)}")
+            name = "" if kept else st.text_input("Enrol the signer as", help="They then appear under People.", **typed)
             with_attempts = bool(fresh) and st.checkbox(
                 f"Put {counted(len(fresh), 'attempt')} in History", help="With the timing judge's ruling."
             )

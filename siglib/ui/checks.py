@@ -8,8 +8,9 @@ import streamlit as st
 
 from siglib.errors import InputError, WorkspaceError
 from siglib.reading import Upload
+from siglib.ui.batching import RunningBatch, current_batch
 from siglib.ui.cases import Case
-from siglib.ui.cookies import cookie, set_cookie
+from siglib.ui.cookies import browser_id, cookie, set_cookie
 from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.presence import stays
@@ -19,35 +20,34 @@ from siglib.workspace import Workspace
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Keeping:
-    wanted: bool
-    just_turned_off: bool  # in this run, so the page has to erase what it kept of what it shows
-
-
 @dataclass
 class _Switch:
     on: bool
     cases: dict[str, Case[Any]] = field(default_factory=dict)  # of each page
-    turned: bool = False  # since it was last drawn
     cookie_is_old: bool = False  # it was turned during this visit to the page
 
     def cases_of(self, questioned: Upload) -> list[Case[Any]]:
         """There can be two, since Identify hands its signature on to Verify."""
         return [case for case in self.cases.values() if case.questioned == questioned]
 
-    def turn(self, on: bool, case: Case[Any] | None) -> None:
+    def turn(self, on: bool, shown: Case[Any] | RunningBatch | None) -> None:
         if on == self.on:
             return
-        self.on, self.turned, self.cookie_is_old = on, True, True
-        if case and on:
-            case.reopen()
-        elif case and case.questioned:
-            try:
-                for one in self.cases_of(case.questioned):
-                    one.erase()
-            except (InputError, WorkspaceError) as error:
-                announce("error", str(error))
+        self.on, self.cookie_is_old = on, True
+        if on:
+            if isinstance(shown, Case):
+                shown.reopen()
+            return
+        if batch := current_batch():
+            batch.stop_keeping()
+        try:
+            if isinstance(shown, RunningBatch):
+                shown.erase()
+            elif shown and shown.questioned:
+                for case in self.cases_of(shown.questioned):
+                    case.erase()
+        except (InputError, WorkspaceError) as error:
+            announce("error", str(error))
 
 
 def remembered(slot: str, inputs: object, make: Callable[[], Result]) -> Result:
@@ -70,22 +70,22 @@ def keeping_wanted() -> bool:
     return _switch().on
 
 
-def keep_switch(case: Case[Any] | None = None) -> Keeping:
-    """One setting for all pages, which only the user's hand turns on. Turning it off erases what is kept of `case`."""
+def keep_switch(shown: Case[Any] | RunningBatch | None) -> bool:
+    """One setting for all pages, which only the user's hand turns on. Turning it off erases what is kept of `shown`."""
     switch, stayed = _switch(), stays("keep")
     wanted = st.toggle(
         "Keep checks in History",
         switch.on,
         help="Off: nothing is written to disk. Turning it off also erases what was kept of the signatures on screen.",
         key="keep",
-        on_change=lambda: switch.turn(st.session_state["keep"], case),  # at once, since the user may be leaving
+        on_change=lambda: switch.turn(st.session_state["keep"], shown),  # at once, since the user may be leaving
     )
-    switch.turn(wanted, case)  # the next click can cut a callback short
+    switch.turn(wanted, shown)  # the next click can cut a callback short
     switch.cookie_is_old &= stayed
     if switch.cookie_is_old or not wanted:  # a tab that is merely still on must not undo another's "off"
         set_cookie("keep", "on" if wanted else "off", lasting=True)
-    turned, switch.turned = switch.turned and stayed, False
-    return Keeping(wanted, turned and not wanted)
+    set_cookie("browser", browser_id())
+    return wanted
 
 
 def show_standing(workspace: Workspace, case: Case[Any]) -> None:

@@ -1,5 +1,6 @@
 """Choices that outlast a reload. The address cannot hold them: Back, and every other page, has another."""
 
+from secrets import token_hex
 from urllib.parse import quote, unquote
 
 import streamlit as st
@@ -14,6 +15,11 @@ def choice(name: str, default: str) -> str:
 
 def choose(name: str, value: str) -> None:
     st.session_state[f"chosen-{name}"] = value
+
+
+def browser_id() -> str:
+    """The same in every tab, once a page has put it in the cookie "browser"."""
+    return choice("browser", token_hex(16))
 
 
 def cookie(name: str) -> str:

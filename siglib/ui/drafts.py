@@ -6,6 +6,7 @@ belongs to no page watches them, and carries their text.
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any
@@ -14,6 +15,8 @@ import streamlit as st
 
 from siglib.errors import InputError, WorkspaceError
 from siglib.ui import web_file
+
+MAX_NUMBER = 2**53 - 1  # a number field refuses to show more
 
 _carrier = st.components.v2.component("siglib_drafts", js=web_file("drafts.js"))
 
@@ -43,6 +46,19 @@ def draft(name: str, value: str = "", save: Callable[[str], None] | None = None)
         drafts.savers[key] = save
         drafts.texts.pop(key, None)  # what a browser tab brings along from before the dashboard was restarted
     return {"key": key, "value": drafts.texts.get(key, value)}
+
+
+def number_draft(name: str, value: float) -> dict[str, Any]:
+    """The same for a number field. `value` gives the type, and stands in for text that is not yet such a number."""
+    key, text = draft(name).values()
+
+    def changed() -> None:  # its + and - buttons type nothing
+        _drafts().texts[key] = str(st.session_state[key])
+
+    with suppress(ValueError):
+        if abs(typed := type(value)(text)) <= MAX_NUMBER:
+            value = typed
+    return {"key": key, "value": value, "on_change": changed}
 
 
 @st.fragment

@@ -67,6 +67,19 @@ def scroll_to_answer(occasion: int) -> None:
 
 def scroll_to(selector: str, occasion: int) -> None:
     """One for a page."""
-    script = f"document.querySelector('{selector}')?.scrollIntoView({{behavior: 'smooth', block: 'nearest'}})"
+    _run_once(_scrolling(selector), occasion)
+
+
+def scroll_when_drawn(selector: str, occasion: int) -> None:
+    """For a place that still moves, since what the last run showed above it goes only when this one ends."""
+    running = "document.querySelector('.stApp').dataset.testScriptState == 'running'"
+    _run_once(f"(function go() {{ setTimeout({running} ? go : () => {_scrolling(selector)}, 100) }})()", occasion)
+
+
+def _scrolling(selector: str) -> str:
+    return f"document.querySelector('{selector}')?.scrollIntoView({{behavior: 'smooth', block: 'nearest'}})"
+
+
+def _run_once(script: str, occasion: int) -> None:
     with st.container(key="unseen-scroller"):
         st.html(f"<script data-occasion='{occasion:d}'>{script}</script>", unsafe_allow_javascript=True)

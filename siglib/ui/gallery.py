@@ -26,23 +26,26 @@ def gallery(
     *,
     width: int = 140,
     actions: Callable[[int], None] | None = None,
+    badges: Sequence[str] = (),
     uncropped: bool = False,
 ) -> None:
-    """`actions` adds buttons under the signature at each position."""
+    """`actions` adds buttons under the signature at each position. There is a badge for each, or for none."""
     if not items:
         return
     grid = st.grid(min_column_width=width, gap="small")
     for position, (signature, label) in enumerate(items):
         with grid.cell(), st.container(gap="xxsmall"):
             show_signature(signature, label, uncropped=uncropped)
+            if badges:
+                st.badge(badges[position], color="gray")
             if actions:
                 with st.container(horizontal=True, gap="small"):
                     actions(position)
 
 
-def numbered(uploads: Sequence[Upload]) -> list[tuple[Signature, str]]:
+def numbered(uploads: Sequence[Upload], first: int = 1) -> list[tuple[Signature, str]]:
     """Verdicts point at references by these numbers."""
-    return [(upload.signature, f"{number}. {upload.name}") for number, upload in enumerate(uploads, start=1)]
+    return [(upload.signature, f"{number}. {upload.name}") for number, upload in enumerate(uploads, start=first)]
 
 
 def save_button(upload: Upload, key: str, label: str = "Save") -> None:

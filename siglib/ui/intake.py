@@ -16,8 +16,8 @@ from siglib.ui.widgets import pad, paste_box
 __all__ = ["Tray", "intake", "tray"]
 
 
-def intake(key: str, *, several: bool = False, action: str) -> Tray:
-    """`action` labels the pad's button."""
+def intake(key: str, *, several: bool = False, action: str, first: int = 1) -> Tray:
+    """`action` labels the pad's button. Several are numbered from `first`."""
     held = tray(key, several=several)
     uploader, camera = (f"{key}-{widget}-{held.deliveries}" for widget in ("files", "camera"))
 
@@ -66,13 +66,13 @@ def intake(key: str, *, several: bool = False, action: str) -> Tray:
             for error in held.errors:
                 notice("error", error)
         with st.container():
-            _show(held, key)
+            _show(held, key, first)
         for opened in held.documents:
             pick(held, opened, key)
     return held
 
 
-def _show(held: Tray, key: str) -> None:
+def _show(held: Tray, key: str, first: int) -> None:
     def actions(position: int) -> None:
         upload = held.uploads[position]
         st.button("Remove", key=f"{key}-remove-{id(upload)}", type="tertiary", on_click=held.remove, args=(upload,))
@@ -80,7 +80,7 @@ def _show(held: Tray, key: str) -> None:
             save_button(upload, f"{key}-save-{position}")
 
     if held.several:
-        gallery(numbered(held.uploads), width=110, actions=actions)
+        gallery(numbered(held.uploads, first), width=110, actions=actions)
         if len(held.uploads) > 1:
             st.button(
                 "Remove all", key=f"{key}-empty", type="tertiary", icon=":material/delete_sweep:", on_click=held.empty

@@ -7,7 +7,7 @@ import streamlit as st
 from pydantic.fields import FieldInfo
 
 from siglib.methods.base import Settings
-from siglib.ui.drafts import draft
+from siglib.ui.drafts import draft, number_draft
 
 
 def label_of(name: str) -> str:
@@ -66,7 +66,8 @@ def _widget(name: str, field: FieldInfo, value: Any, key: str) -> object:
     if choices := get_args(field.annotation):
         return st.selectbox(label, choices, choices.index(value), **common)
     number = float if field.annotation is float else int
+    typed = number_draft(key, number(value))
     if number is float:
-        common |= {"format": "%g", "step": 10.0 ** (int(f"{value or 0.1:e}".split("e")[1]) - 1)}
+        typed |= {"format": "%g", "step": 10.0 ** (int(f"{value or 0.1:e}".split("e")[1]) - 1)}
     # No bounds here: the widget would keep its last good value while showing the bad one. `plan` names the limit.
-    return st.number_input(label, value=number(value), **common)
+    return st.number_input(label, help=field.description, **typed)

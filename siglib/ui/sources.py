@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from siglib.readers.sources import Entry, Source, typed_path
+from siglib.ui.drafts import draft
 
 ZIP, FOLDER, PATH = "A zip", "A folder", "A path on this computer"
 
@@ -19,14 +20,16 @@ class Given:
 def choose_source(key: str, *, loose: str = "") -> Given | None:
     """With `loose`, single files are offered too, under that label, and a path may be a list's."""
     ways = [*filter(None, [loose]), ZIP, FOLDER, PATH]
-    way = st.segmented_control("From", ways, default=ways[0], required=True, wrap=True)
+    way = st.segmented_control(
+        "From", ways, default=ways[0], required=True, wrap=True, key=f"{key}-way", persist_state="session"
+    )
     key = f"{key}-{ways.index(way)}"
     if way == ZIP:
         file = st.file_uploader("Zip file", "zip", key=key)
         return Given(Path(file.name).stem, file) if file else None
     if way == PATH:
         label = "List, folder or zip" if loose else "Folder or zip"
-        typed = st.text_input(label, key=key, help="The quickest way for many files, and for large ones.")
+        typed = st.text_input(label, help="The quickest way for many files, and for large ones.", **draft(key))
         path = typed_path(typed)
         return Given(path.stem, path) if typed.strip(' "') else None
     if way == FOLDER:

@@ -25,8 +25,16 @@ SYMBOLS = {str(decision): symbol for decision, (_, symbol) in LOOKS.items()} | {
 
 
 def show_answer(verdict: Verdict) -> None:
+    show_decision(verdict)
+    show_notes(verdict)
+
+
+def show_decision(verdict: Verdict) -> None:
     answer(*LOOKS[verdict.decision], verdict.decision.capitalize(), verdict.strength)
-    if verdict.unmeasured and verdict.decision != "copy":
+
+
+def show_notes(verdict: Verdict) -> None:
+    if verdict.unmeasured and not (verdict.decision == "copy" or verdict.too_simple or verdict.mixed):
         notice("warning", verdict.unmeasured)
     for note in verdict.notes:
         notice("info", note)

@@ -90,7 +90,7 @@ class Batch:
         model: Model | ChosenModel | None = None,
         strictness: Strictness = "balanced",
     ) -> None:
-        self._workspace, self.people, self._model, self._strictness = workspace, people, model, strictness
+        self.workspace, self.people, self._model, self._strictness = workspace, people, model, strictness
         self._by_name = {person.name: person for person in people}
         self._key = new_id()
         self._preparing = threading.Lock()
@@ -110,8 +110,8 @@ class Batch:
         for claim in claims:
             by_person[claim.person and claim.person.id].append(claim)
         processes = processes_for(len(claims), worth_it=WORTH_PROCESSES)
-        job = (self._key, self._workspace.store.home, self._model, self._strictness)
-        sightings = self._workspace.sightings()
+        job = (self._key, self.workspace.store.home, self._model, self._strictness)
+        sightings = self.workspace.sightings()
         for chunk in _chunks(chain.from_iterable(by_person.values()), processes):
             if stopped():
                 return
@@ -131,7 +131,7 @@ class Batch:
             for outcome, upload in chain.from_iterable(files)
             if upload and outcome.verdict and outcome.person
         }
-        ids = dict(zip(checks, self._workspace.history.add(*checks.values()), strict=True))
+        ids = dict(zip(checks, self.workspace.history.add(*checks.values()), strict=True))
         return [[(replace(one, kept_as=ids.get(id(one))), upload) for one, upload in file] for file in files]
 
     def verifier(self, person: Person) -> tuple[Verifier, list[Upload]]:
@@ -163,7 +163,7 @@ class Batch:
         outcome = Outcome(_emptied(claim), NOBODY, origin=upload.origin, sha256=sha256)
         if claim.person:
             return self._against(claim.person, outcome, upload)
-        found = self._workspace.identify(upload, self.people)
+        found = self.workspace.identify(upload, self.people)
         if found.person:
             return self._against(self._by_name[found.person], outcome, upload)
         return replace(outcome, remark=found.why_nobody)
@@ -175,7 +175,7 @@ class Batch:
     def _among(self, file: Sequence[Outcome], outcome: Outcome, upload: Upload) -> Outcome:
         """A second look at one of several signatures, for whose it is."""
         if outcome.verdict and outcome.person:
-            verdict, signer = attributed(self._workspace, outcome.verdict, upload, outcome.person, self.people)
+            verdict, signer = attributed(self.workspace, outcome.verdict, upload, outcome.person, self.people)
             return replace(outcome, verdict=verdict, signer=signer)
         # An imitation may be too poor to be identified as its victim.
         for person in {one.person.id: one.person for one in file if one.person and one.decision == "match"}.values():

@@ -14,6 +14,7 @@ from siglib.workspace.people import Person
 
 ERROR, NOBODY = "error", "nobody"
 DOUBTFUL_FIRST = ("no match", "copy", NOBODY, "inconclusive", ERROR, "match")
+CO_SIGNER = "A co-signer?"
 IN_DOUBT = "Another signature in this file is in doubt, so the file does not count as a match."
 BESIDE_A_MATCH = {
     "no match": "Another signature in this file is a match, and this one is not. It may be an imitation.",
@@ -68,3 +69,8 @@ def is_anothers(verdict: Verdict) -> bool:
 
 def is_co_signers(verdict: Verdict) -> bool:
     return is_anothers(verdict) and verdict.beside_a_match
+
+
+def headline(verdict: Verdict) -> str:
+    """A co-signer never claimed to be that person, and so has failed nothing."""
+    return CO_SIGNER if is_co_signers(verdict) else verdict.decision.capitalize()

@@ -10,10 +10,12 @@ from siglib.reading import Upload
 from siglib.signature import Pixels
 from siglib.ui.pictures import difference_picture, thumbnail
 from siglib.ui.printing import typeset
+from siglib.ui.styles import style_names
 from siglib.verification.explaining import LEGEND, difference_caption, error_rate_table, score_line, where_measured
 from siglib.verification.identification import identification_rates
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
+from siglib.workspace.signers import headline, is_co_signers
 
 COLOURS = {"match": "#15803d", "no match": "#cf2a2a", "inconclusive": "#b86a00", "copy": "#3565d0"}
 LIMITS = (
@@ -37,10 +39,10 @@ def verdict_report(
     person: str | None,
     facts: Sequence[tuple[str, str]] = (),
 ) -> bytes:
-    measured = bool(verdict.error_rates) and verdict.decision != "copy"
+    no_rates = _why_no_rates(verdict)
     return _report(
         questioned,
-        [(str(number), upload) for number, upload in enumerate(references, start=1)],
+        list(zip(_labels(len(references), verdict.styles), references, strict=True)),
         [(difference_picture(difference), f"{difference_caption(verdict, difference)} {LEGEND}")],
         title="Signature check",
         facts=[
@@ -49,15 +51,33 @@ def verdict_report(
             ("Strictness", verdict.strictness),
             *facts,
         ],
-        colour=COLOURS[verdict.decision],
-        headline=verdict.decision.capitalize(),
+        colour=COLOURS["copy" if is_co_signers(verdict) else verdict.decision],
+        headline=headline(verdict),
         detail=verdict.strength,
         notes=[*verdict.notes, *(f"It would help: {advice}" for advice in verdict.advice)],
         small_title="References",
-        rates=error_rate_table(verdict) if measured else [],
-        rates_note=where_measured(verdict) if measured else verdict.unmeasured or "Error rates do not apply to a copy.",
+        rates=[] if no_rates else error_rate_table(verdict),
+        rates_note=no_rates or where_measured(verdict),
         limits=LIMITS,
     )
+
+
+def _labels(count: int, styles: Sequence[int]) -> list[str]:
+    named = style_names(styles)
+    return [f"{at + 1} ({named[at].lower()})" if named else str(at + 1) for at in range(count)]
+
+
+def _why_no_rates(verdict: Verdict) -> str:
+    """Empty if it has some to quote."""
+    for holds, what in (
+        (verdict.decision == "copy", "a copy"),
+        (is_co_signers(verdict), "a co-signer's signature"),
+        (verdict.too_simple, "so simple a mark"),
+        (verdict.mixed, "references that look like several people's"),
+    ):
+        if holds:
+            return f"Error rates do not apply to {what}."
+    return "" if verdict.error_rates else verdict.unmeasured or "None are on record for this check."
 
 
 def identification_report(
