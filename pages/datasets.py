@@ -16,7 +16,7 @@ from siglib.ui.sources import Given, choose_source
 from siglib.ui.text import notice, table
 from siglib.wording import KIND_WORDS, counted
 from siglib.workspace import Workspace
-from siglib.workspace.datasets import BUILT_IN, StoredDataset, preview
+from siglib.workspace.datasets import BUILT_IN, StoredDataset, preview, shown
 
 GALLERY_PAGE = 30
 
@@ -103,8 +103,8 @@ def show_gallery(dataset: Dataset) -> None:
         if samples := dataset.of(writer, label):
             st.markdown(f"**{label.capitalize()}** ({len(samples)})")
             start = page_start(len(samples), GALLERY_PAGE, f"gallery-{label}")
-            shown = samples[start : start + GALLERY_PAGE]
-            gallery([(sample.load(), sample.name.split("/")[-1]) for sample in shown], uncropped=True)
+            some = samples[start : start + GALLERY_PAGE]
+            gallery([(shown(sample), sample.name.split("/")[-1]) for sample in some], uncropped=True)
 
 
 def show(stored: StoredDataset) -> None:

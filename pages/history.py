@@ -59,7 +59,7 @@ def show_details(check: Check) -> None:
 def show(check: Check) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(width=170, gap="xxsmall"):
-            show_signature(check.questioned.signature(), check.questioned.name)
+            show_signature(check.questioned.open().shown, check.questioned.name)
         with st.container(gap="xxsmall"):
             heading(headline(check))
             misleading = check.verdict and (check.verdict.too_simple or check.verdict.mixed)

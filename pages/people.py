@@ -11,7 +11,7 @@ from siglib.ui.checks import remembered
 from siglib.ui.drafts import draft
 from siglib.ui.examples import enrol_demo_people
 from siglib.ui.frame import announce, errors_shown, scroll_when_drawn
-from siglib.ui.gallery import gallery, numbered, save_button
+from siglib.ui.gallery import gallery, numbered, save_button, show_signature
 from siglib.ui.groups import show_groups, taken_out
 from siglib.ui.intake import Tray, intake
 from siglib.ui.printing import signing_sheet
@@ -39,7 +39,7 @@ class Stopped:
 
 
 def enrol(key: str, name: str, held: Tray, person: Person | None, *, several_styles: bool = False) -> None:
-    known = person.references if person else ()
+    known = person.usable if person else ()
     try:
         enrolment = workspace.enrol(name, held.uploads, only_new=not person, several_styles=several_styles)
     except MixedReferencesError as error:
@@ -64,7 +64,7 @@ def enrol_button(label: str, key: str, name: str, held: Tray, person: Person | N
         if pressed:
             enrol(key, name, held, person)
     stopped: Stopped | None = st.session_state.get(f"stopped-{key}")
-    if not stopped or stopped.given is not held.uploads or stopped.known != (person.references if person else ()):
+    if not stopped or stopped.given is not held.uploads or stopped.known != (person.usable if person else ()):
         st.session_state.pop(f"stopped-{key}", None)
         return
     uploads = [*(person.uploads() if person else ()), *held.uploads]
@@ -87,7 +87,7 @@ def enrol_button(label: str, key: str, name: str, held: Tray, person: Person | N
 
 def sort_out(person: Person, uploads: Sequence[Upload], groups: Sequence[Sequence[int]]) -> None:
     def offer(group: Sequence[int]) -> None:
-        references = [person.references[at] for at in group]
+        references = [person.usable[at] for at in group]
         key = "-".join(reference.id for reference in references)
         with st.popover("Not theirs: remove", key=f"ask-group-{key}"):
             if st.button(f"Remove {counted(len(group), 'reference')}", key=f"remove-group-{key}", type="primary"):
@@ -115,7 +115,7 @@ def show_references(person: Person) -> None:
     disagreeing = [] if mixed else verifier.disagreeing()
 
     def actions(position: int) -> None:
-        reference = person.references[position]
+        reference = person.usable[position]
         with st.popover("Remove", type="tertiary", key=f"ask-{reference.id}"):
             if st.button("Remove this reference", key=f"remove-{reference.id}", type="primary"):
                 workspace.people.remove_reference(reference)
@@ -135,17 +135,24 @@ def show_references(person: Person) -> None:
 
 
 def show_damaged(person: Person) -> bool:
-    """Offer to remove each reference that cannot be opened. Returns whether there is one."""
+    """Offer to remove each reference that cannot be opened or checked. Returns whether one is damaged."""
     damaged = False
     for reference in person.references:
         try:
-            reference.upload()
+            if reference in person.usable:
+                reference.upload()
+                continue
+            refused = reference.file.open()
+            notice("warning", f"Checks now go without this reference. {refused.refusal}")
+            with st.container(width=170, gap="xxsmall"):
+                show_signature(refused.shown, refused.name)
+                save_button(refused, f"save-{reference.id}")
         except InputError as error:
             damaged = True
             notice("error", str(error))
-            if st.button("Remove this reference", key=f"remove-{reference.id}"):
-                workspace.people.remove_reference(reference)
-                st.rerun()
+        if st.button("Remove this reference", key=f"remove-{reference.id}"):
+            workspace.people.remove_reference(reference)
+            st.rerun()
     return damaged
 
 
@@ -154,7 +161,7 @@ def manage(person: Person) -> None:
         if not show_damaged(person):
             show_references(person)
     with st.expander("Add references"):
-        held = intake(f"more-{person.id}", several=True, action="Add as a reference", first=len(person.references) + 1)
+        held = intake(f"more-{person.id}", several=True, action="Add as a reference", first=len(person.usable) + 1)
         enrol_button("Add to this person", f"add-to-{person.id}", person.name, held, person)
     with st.expander("Rename"), st.form(f"rename-{person.id}", border=False):
         renamed = st.session_state.get("renamed", 0)  # a new key drops what was typed for the last name

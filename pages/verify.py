@@ -51,7 +51,7 @@ def choose_references() -> tuple[list[Upload], Person | None]:
     uploads = held_uploads(person)
     gallery(numbered(uploads), width=110, badges=style_names(person.styles))
     if not uploads:
-        st.page_link("pages/people.py", label="This person has no references. Add some", icon=":material/add:")
+        st.page_link("pages/people.py", label="This person has no usable references. Add some", icon=":material/add:")
     return uploads, person
 
 

@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 import siglib
 from siglib.errors import DamageError
 from siglib.reading import Upload
+from siglib.ui.printing.kept import kept_report
 from siglib.verification import gallery
 from siglib.verification.matchers import built_in_matcher
 from siglib.workspace import Workspace, preparing
@@ -22,6 +23,8 @@ from siglib.workspace.datasets import ENROLLED, shown
 from tests.lab import trained
 from tests.samples import genuine, picture, references, saved, signatures, zipped
 from tests.test_backup import FIXTURES, contents
+from tests.test_cli import run
+from tests.test_report import text_of
 
 DATASET = "d" * 32
 
@@ -94,6 +97,24 @@ def test_refused_files_say_why_and_can_still_be_seen(old):
     assert np.array_equal(files["print.png"].shown.pixels, Image.open(io.BytesIO(printed())))
     kinds = [shown(sample).kind for sample in old.datasets.open("Odd").dataset.samples]
     assert kinds == ["ink", "ink", "ink", "scan", "scan", "ink", "scan"]  # of twins.csv there is only a blank
+
+
+def test_checking_and_enrolling_go_by_the_other_references(old, tmp_path):
+    (tmp_path / "q.png").write_bytes(genuine("scan").data)
+    (tmp_path / "list.csv").write_text("file,person\nq.png,Synthetic 5")
+    assert run("verify", tmp_path / "q.png", "--person", "Synthetic 5").exit_code == 0
+    assert run("batch", tmp_path / "list.csv").exit_code == 0
+    person = old.enrol("Synthetic 8", [genuine("ink", 11, 8)]).person
+    assert (len(person.references), len(person.uploads()), len(person.styles)) == (9, 5, 5)
+    for reference in person.usable:
+        old.people.remove_reference(reference)
+    assert "go up by 1" in run("verify", tmp_path / "q.png", "--person", "Synthetic 8").stderr
+
+
+@pytest.mark.parametrize("name", ["counted.csv", "twins.csv", "print.png"])
+def test_a_check_of_a_refused_file_keeps_its_report(old, name):
+    (check,) = old.history.checks([name])
+    assert "cannot be made again" in " ".join(text_of(kept_report(old, check)).split())
 
 
 @pytest.mark.parametrize("crowd", [False, True])
@@ -172,9 +193,9 @@ def test_training_leaves_out_what_is_refused_and_says_so(workspace):
     workspace.datasets.import_from(zipped(files), "Older")
     workspace.store.query("UPDATE samples SET sha256 = NULL")
     next(workspace.store.datasets.glob("*/0")).write_bytes(printed())
-    run = trained(workspace, "hierarchy", dataset="Older", changes={"instances_per_class": 6, "clusters": 2})
-    assert run.notes[-1].startswith("Left out: 1 signature that")
-    assert run.fingerprint == workspace.datasets.open("Older").dataset.fingerprint
+    done = trained(workspace, "hierarchy", dataset="Older", changes={"instances_per_class": 6, "clusters": 2})
+    assert done.notes[-1].startswith("Left out: 1 signature that")
+    assert done.fingerprint == workspace.datasets.open("Older").dataset.fingerprint
 
 
 @pytest.mark.parametrize("title", ['"[Session 1]"', '"{pad}"', "<pad>"])

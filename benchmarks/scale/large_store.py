@@ -48,7 +48,7 @@ def _add_dataset(workspace: Workspace) -> None:
     workspace.datasets.import_entries([Entry(path, len(data), data.__bytes__) for path, data in files.items()], "Large")
     with workspace.store.connect() as database:
         sql = """INSERT INTO samples SELECT dataset_id, position + n * $each, n::TEXT, label, n || '/' || path, kind,
-                 md5(digest || n), NULL, NULL FROM samples, range(1, $writers) AS copies(n) ORDER BY 2"""
+                 md5(digest || n), NULL, NULL, sha256 FROM samples, range(1, $writers) AS copies(n) ORDER BY 2"""
         query(database, sql, each=A_WRITER, writers=SIGNATURES // A_WRITER)
     (folder,) = (path for path in workspace.store.datasets.iterdir() if path.is_dir())
     for position in range(A_WRITER, SIGNATURES):

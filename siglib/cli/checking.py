@@ -42,6 +42,8 @@ def verify(
         raise InputError("Give either --ref FILE (one or more times) or --person NAME.")
     workspace, marked = Workspace(), parse_box(box)
     claimed = None if person is None else workspace.people.named(person)
+    if claimed:
+        claimed.check_usable()
     references = claimed.uploads() if claimed else read_references(ref or [])
     chosen = workspace.runs.model(model, "verify") if model else None
     styles = claimed.styles if claimed else ()

@@ -45,7 +45,7 @@ def gallery(
 
 def numbered(uploads: Sequence[Upload], first: int = 1) -> list[tuple[Signature, str]]:
     """Verdicts point at references by these numbers."""
-    return [(upload.signature, f"{number}. {upload.name}") for number, upload in enumerate(uploads, start=first)]
+    return [(upload.shown, f"{number}. {upload.name}") for number, upload in enumerate(uploads, start=first)]
 
 
 def save_button(upload: Upload, key: str, label: str = "Save") -> None:

@@ -1,10 +1,12 @@
 """Signatures and their differences as pictures, always on white so that they read the same in either theme."""
 
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 
+from siglib.errors import InputError
 from siglib.ink.matcher import InkDifference
 from siglib.ink.rendering import render
 from siglib.scan.paper import resize
@@ -26,9 +28,16 @@ def thumbnail(signature: Signature, size: tuple[int, int] = THUMBNAIL) -> Pixels
     """The writing alone, at full contrast, centred in a frame."""
     made = _thumbnails.setdefault(signature, {})
     if size not in made:
-        writing = render(signature).pixels if isinstance(signature, Ink) else trace_of(signature).picture
-        made[size] = framed(writing, size)
+        made[size] = framed(_writing(signature), size)
     return made[size]
+
+
+def _writing(signature: Signature) -> Pixels:
+    if isinstance(signature, Ink):
+        return render(signature).pixels
+    with suppress(InputError):  # an earlier release may have stored what is now refused
+        return np.asarray(trace_of(signature).picture)
+    return signature.pixels
 
 
 def encoded(picture: Pixels) -> bytes:

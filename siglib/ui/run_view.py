@@ -19,7 +19,7 @@ from siglib.ui.settings_form import label_of
 from siglib.ui.text import caption, heading, notice
 from siglib.wording import duration, metric_text
 from siglib.workspace import Workspace
-from siglib.workspace.datasets import ENROLLED
+from siglib.workspace.datasets import ENROLLED, shown
 from siglib.workspace.export import as_csv, as_parquet
 from siglib.workspace.runs import Run
 
@@ -117,7 +117,7 @@ def view_of(workspace: Workspace, run: Run) -> RunView:
         return found if enrolled or found.fingerprint == run.fingerprint else None  # else only the name is the same
 
     def signatures_of(writer: str, count: int) -> list[Signature]:
-        return [sample.load() for sample in found.of(writer, "genuine")[:count]] if (found := dataset()) else []
+        return [shown(sample) for sample in found.of(writer, "genuine")[:count]] if (found := dataset()) else []
 
     def sample(digest: str) -> Sample | None:
         return next((one for one in found.samples if one.digest == digest), None) if (found := dataset()) else None

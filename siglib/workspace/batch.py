@@ -139,6 +139,7 @@ class Batch:
             return self._prepared(person)
 
     def _prepare(self, person: Person) -> tuple[Verifier, list[Upload]]:
+        person.check_usable()
         if not (references := self._references(person)):
             raise InputError(f"{person.name} has no references.")
         signatures = (one.signature for one in references)

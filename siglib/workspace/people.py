@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from siglib.dataset import content_digest
 from siglib.errors import InputError
@@ -49,12 +50,23 @@ class Person:
     name: str
     references: tuple[Reference, ...]
 
+    @cached_property
+    def usable(self) -> tuple[Reference, ...]:
+        """Without any that an earlier release enrolled and this one refuses."""
+        return tuple(one for one in self.references if not one.file.refusal(one.kind))
+
     def uploads(self) -> list[Upload]:
-        return [reference.upload() for reference in self.references]
+        """Of the usable references, as `styles` is."""
+        return [reference.upload() for reference in self.usable]
+
+    def check_usable(self) -> None:
+        if self.references and not self.usable:
+            why = self.references[0].file.refusal(self.references[0].kind)
+            raise InputError(f"None of the references of {self.name} can be checked any more. Enrol new ones. {why}")
 
     @property
     def styles(self) -> list[int]:
-        return [reference.style for reference in self.references]
+        return [reference.style for reference in self.usable]
 
 
 @dataclass(frozen=True)
@@ -170,7 +182,7 @@ class People:
                 return None
             if not known:
                 insert(database, "people", [(before.id, before.name, now())])
-            for at, reference in enumerate(before.references):
+            for at, reference in enumerate(before.usable):
                 if reference.style != found.styles[at]:
                     sql = "UPDATE enrolments SET style = $style WHERE id = $id"
                     query(database, sql, style=found.styles[at], id=reference.id)

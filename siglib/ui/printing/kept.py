@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from siglib.errors import InputError
-from siglib.ui.printing.report import identification_report, verdict_report
+from siglib.ui.printing.report import identification_report, unrepeatable_report, verdict_report
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
@@ -27,6 +27,10 @@ def kept_report(workspace: Workspace, check: Check) -> bytes:
     with suppress(InputError):
         model = workspace.runs.model(version.partition("+")[2], "verify")
     references = [file.open() for file in inputs.references]
+    if why := next(filter(None, (upload.refusal for upload in (questioned, *references))), None):
+        result = f"score {check.score or 0:+.2f}, model {check.model_version}"
+        facts = [("Checked against", check.person or "the references below"), ("Result", result), *facts]
+        return unrepeatable_report(check.decision, why, questioned, references, facts)
     strictness: Any = level or "balanced"
     styles = check.verdict.styles if check.verdict else ()
     verifier = Verifier((upload.signature for upload in references), model, strictness=strictness, styles=styles)

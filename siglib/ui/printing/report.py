@@ -80,6 +80,27 @@ def _why_no_rates(verdict: Verdict) -> str:
     return "" if verdict.error_rates else verdict.unmeasured or "None are on record for this check."
 
 
+def unrepeatable_report(
+    decision: str, why: str, questioned: Upload, references: Sequence[Upload], facts: Sequence[tuple[str, str]]
+) -> bytes:
+    """Of a kept check that used a file which is now refused."""
+    return _report(
+        questioned,
+        [(str(number), upload) for number, upload in enumerate(references, start=1)],
+        [],
+        title="Signature check",
+        facts=facts,
+        colour=COLOURS[decision],
+        headline=decision.capitalize(),
+        detail="This is what an earlier release said. The check cannot be made again.",
+        notes=[why],
+        small_title="References",
+        rates=[],
+        rates_note="Today's error rates do not apply to it.",
+        limits=LIMITS,
+    )
+
+
 def identification_report(
     questioned: Upload,
     person: str | None,
@@ -128,13 +149,13 @@ def _report(
     facts: Sequence[tuple[str, str]],
     **content: object,
 ) -> bytes:
-    large = [(thumbnail(questioned.signature, (1100, 500)), "The signature, as it was kept for the check"), *beside]
+    large = [(thumbnail(questioned.shown, (1100, 500)), "The signature, as it was kept for the check"), *beside]
     hashes = [_hash_row("Checked", questioned), *(_hash_row(label, upload) for label, upload in known)]
     content |= {
         "made": f"Siglib {version('siglib')}, {datetime.now().astimezone():%Y-%m-%d %H:%M %z}",
         "facts": [(name, _fitting(text)) for name, text in [("Signature", _source(questioned)), *facts] if text],
         "large": [_picture(*one) for one in large],
-        "small": [_picture(thumbnail(upload.signature), label) for label, upload in known],
+        "small": [_picture(thumbnail(upload.shown), label) for label, upload in known],
         "hashes": hashes,
     }
     return typeset("report.typ", content)
