@@ -91,8 +91,8 @@ def on_references(
 
 
 def on_mixed(hands: Sequence[Sequence[int]]) -> str:
-    groups = "; ".join(", ".join(str(at + 1) for at in hand) for hand in hands)
-    return f"The references look like {len(hands)} different people's. By number, the groups are: {groups}."
+    groups = " and ".join(f"({', '.join(str(at + 1) for at in hand)})" for hand in hands)
+    return f"The references look like {len(hands)} different people's: {groups}."
 
 
 def advice(questioned: Signature, references: Sequence[Signature]) -> tuple[str, ...]:

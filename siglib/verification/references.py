@@ -14,7 +14,7 @@ from siglib.verification.model import Model
 DISAGREES_UP_TO = -2.0  # beyond "no match", so that natural variation is seldom pointed at
 # Some hands nearly repeat themselves and others never do. So the log odds of a copy are moved by two things that the
 # references tell: their own odds of being copies of each other, and how much nearer than to each other it comes.
-OWN_WEIGHT, USUAL_OWN_ODDS, OWN_ODDS = 0.5, -4.0, (-9.0, SURE_COPY)
+OWN_ODDS, MOVED_BY_OWN_ODDS = (-9, -4, 0), (2.5, 0, -4)
 NEARNESS_WEIGHT, USUAL_NEARNESS = 8.0, 0.2  # of the logarithm of a cost
 ENOUGH_TO_TELL = 5  # references
 HOPELESS_ODDS = -12.0
@@ -80,9 +80,9 @@ class References:
     def _steadiness_odds(self, costs: Floats) -> float:
         usual = np.log(np.sort(self.among, axis=1)[:, 1]).mean(axis=0)  # to the nearest other one
         nearness = max((usual - np.log(costs.min(axis=0))).max(), 0)
-        own = np.clip(max(self._own_odds), *OWN_ODDS)
+        own = np.interp(max(self._own_odds), OWN_ODDS, MOVED_BY_OWN_ODDS)
         trust = min((len(self) - 1) / (ENOUGH_TO_TELL - 1), 1) ** 2
-        return float(trust * (NEARNESS_WEIGHT * (nearness - USUAL_NEARNESS) - OWN_WEIGHT * (own - USUAL_OWN_ODDS)))
+        return float(trust * (NEARNESS_WEIGHT * (nearness - USUAL_NEARNESS) + own))
 
     @cached_property
     def _own_odds(self) -> list[float]:

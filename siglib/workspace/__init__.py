@@ -69,8 +69,8 @@ class Workspace:
         found = [self.identify(upload, others) for upload in uploads[:IDENTIFIED_ON_ENROLLING]] if others else []
         if alike := dict.fromkeys(name for one in found for name in (one.person, *one.tied) if name):
             twice = (
-                f"These signatures look like those of {' and '.join(alike)}, who is already enrolled. If that is the "
-                f"same person, keep one of the two: Identify cannot tell them from {enrolment.person.name}."
+                f"These signatures look like those of {' and '.join(alike)}, already enrolled. If that is the same "
+                "person, keep only one of the two names: Identify cannot tell them apart."
             )
             return replace(enrolment, doubts=[twice, *enrolment.doubts])
         return enrolment
@@ -105,13 +105,14 @@ class Workspace:
         replacing: Collection[str] = (),
     ) -> str:
         ids = {person.name: person.id for person in people}
+        candidates = () if found.too_simple else found.candidates  # whose scores would mean nothing
         check = NewCheck(
             "identify",
             questioned,
-            candidates={ids[candidate.person]: candidate.score for candidate in found.candidates},
+            candidates={ids[candidate.person]: candidate.score for candidate in candidates},
             person_id=ids[found.person] if found.person else None,
             decision="named" if found.person else "nobody",
-            score=found.candidates[0].score if found.candidates else None,
+            score=candidates[0].score if candidates else None,
             model_version=found.model_version,
             note=note,
         )
