@@ -21,6 +21,7 @@ TEMPO_SPACING, DRIFT_SPACING = 35, 12  # samples between the bumps that may chan
 MAX_BUMPS = 40
 WARP_BUMPS, WARP_WIDTH = 16, 0.45  # on the paper, in root mean square radii
 SAME_PATH = 0.08  # mean gap at equal shares of the path, up to which that pairing tells the angle between two
+UNALTERED_PATH = 0.03
 SKIP = 0.7  # what the alignment pays for a sample that was cut off
 STEPS = 3  # in fitting the tempo
 HOPELESS = (0.4, 0.3, 0.25, 0.25)  # the share of detail that differs, before each step and after the last
@@ -83,10 +84,11 @@ def copy_odds(first: Movement, ways_up: Sequence[Movement], *, altered: bool) ->
     """`ways_up` is the other one, and also upside down if a file does not say which way y points."""
     ours, theirs = first.even_positions, ways_up[0].even_positions
     left, _, right = np.linalg.svd(theirs.T @ ours)
-    if np.abs(theirs @ left @ right - ours).mean() < SAME_PATH:
-        ways_up = [Movement(replace(ways_up[0].track, points=ways_up[0].track.points @ left @ right))]
-    elif not altered:
+    gap = np.abs(theirs @ left @ right - ours).mean()
+    if gap > UNALTERED_PATH and not altered:
         return -np.inf
+    if gap < SAME_PATH:
+        ways_up = [Movement(replace(ways_up[0].track, points=ways_up[0].track.points @ left @ right))]
     return max((float(found @ WEIGHTS) for found in evidence(first, ways_up)), default=-np.inf)
 
 
