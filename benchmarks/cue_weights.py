@@ -65,7 +65,7 @@ def copy_trials(kind: Kind) -> Iterator[Trial]:
         nearest = min(theirs, key=lambda one: model.matcher.distance(ours, one))
         if kind == "ink":
             return next(ink_copies.evidence(ours.movements[0], nearest.movements[:1]), None)
-        return next(scan_copies.evidence(ours.writing, nearest.writing), None)
+        return scan_copies.evidence(ours.writing, nearest.writing)
 
     for writer, own in enumerate(training_writers(kind, demo_dataset(kind))):
         genuine = [sample.load() for sample in own["genuine"][: 20 if kind == "ink" else 15]]

@@ -12,9 +12,8 @@ from benchmarks.public_sets import MOBISIG, REFERENCES, SCAN_SETS, SVC, PublicSe
 from benchmarks.report import percent, print_table
 from siglib.errors import InputError
 from siglib.scan.screening import PRINT
-from siglib.shape.complexity import SIMPLE_UP_TO
 from siglib.signature import Signature
-from siglib.verification.matchers import complexity_of, cropped, trace_of
+from siglib.verification.matchers import cropped, is_simple_mark, trace_of
 from siglib.verification.verifier import Verifier
 
 Outcomes = Iterator[tuple[str, bool]]
@@ -72,11 +71,11 @@ def of_headings() -> Outcomes:
 
 
 def of_names() -> Outcomes:
-    """Each is taken alone, where a verdict goes by the references' median."""
+    """Each is taken alone, where a verdict goes by most of the references."""
     for scan in chinese_names(range(51, 71), np.random.default_rng(0), 400):
         yield "Signatures taken for print", (said := refusal(scan)) == PRINT
         if not said:
-            yield "Writers whose mark is too simple", complexity_of(scan) <= SIMPLE_UP_TO
+            yield "Writers whose mark is too simple", is_simple_mark(scan)
 
 
 def column(outcomes: Outcomes) -> dict[str, str]:

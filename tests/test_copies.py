@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -47,6 +48,14 @@ def test_an_altered_copy_among_the_references_counts_once(kind):
     known = [one.decoded() for one in references(kind, count=3)]
     again = ALTERATIONS[kind]["Perspective"](known[0], np.random.default_rng(0), 0.3)
     assert siglib.Verifier([*known, again]).repeated() == [3]
+
+
+def test_a_stroke_added_to_a_reference_does_not_hide_it(public):
+    known = [public.cedar(40, number) for number in range(1, 6)]
+    pixels = known[1].decoded().pixels.copy()
+    height, width = pixels.shape
+    cv2.ellipse(pixels, (width // 2, height * 7 // 10), (width * 2 // 5, height // 8), 0, 10, 170, 90, 2, cv2.LINE_AA)
+    assert siglib.Verifier(signatures(known)).verify(siglib.Scan(pixels)).decision == "copy"
 
 
 def test_a_steady_pressure_makes_no_copy():

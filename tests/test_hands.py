@@ -25,6 +25,7 @@ both_kinds = pytest.mark.parametrize("kind", ["scan", "ink"])
 TURN = np.linspace(0, 2 * np.pi, 60)
 MARKS = {
     "cross": [np.linspace([0, 0], [1, 1], 30), np.linspace([1, 0], [0, 1], 30)],
+    "three crosses": [np.linspace([at, end], [at + 0.4, 0.4 - end], 10) for at in (0, 0.5, 1) for end in (0, 0.4)],
     "circle": [np.column_stack([np.cos(TURN), np.sin(TURN)]) / 2],
     "tick": [np.vstack([np.linspace([0, 0.6], [0.3, 1], 20), np.linspace([0.31, 1], [1, 0], 40)])],
     "triangle": [

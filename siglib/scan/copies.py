@@ -1,11 +1,11 @@
 """Whether two centre lines are one act of signing: cut, turned, warped, resized or scanned again.
 
-A smooth warp lays one line on the other. A hand that signs anew differs in details that no such warp makes up for.
+Either an affine map lays most of one line exactly on the other, or a smooth warp lays all of it there, down to the
+details in which a hand that signs anew differs.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 import cv2
 import numpy as np
@@ -21,10 +21,14 @@ WEIGHTS = np.array([-8.85, -2.62, -0.49, -3.64, 2.87, 0.31])
 BUMPS, BUMP_WIDTH = 40, 60  # of the warp; the width, like all lengths here, is in working pixels
 # Round by round: the gap that still pulls at full strength, and the gap at which a guess is given up.
 WARP_ROUNDS = ((4, 3.2), (3, 1.9), (2, 1.5), (2, 1.4), (1.5, 1.3), (1, 1.2), (1, 1.2))
-AFFINE_ROUNDS = (16, 9, 6, 5, 4, 4, 3, 3)  # only the latter
 SHARED = 0.6  # of a line must lie on the other; the rest may have been cut off or added
 ON_THE_LINE, FAR = 2, 4
-SETTLED = 4  # log odds from which no other guess is tried
+
+AFFINE_ROUNDS = (16, 9, 6, 5, 4, 4, 3, 3, 3, 2, 2, 2)  # the gap at which a guess is given up
+EXACTLY_SHARED = 0.7
+EXACT_GAPS, EXACT_LENGTHS = (0.8, 1.5), (11, 21)  # for a short line, which a hand can nearly repeat, and a long one
+SHARP_SIZE = 300  # a smaller picture's own pixels are coarser than the working ones
+EXACT_ODDS = 12.0
 ROUND = 0.6  # narrowest deviation over widest, above which the main axis says little
 
 
@@ -39,23 +43,28 @@ class Writing:
 
 
 def copy_odds(first: Writing, second: Writing, *, altered: bool) -> float:
-    best = -np.inf
-    for found in evidence(first, second, altered=altered):
-        if (best := max(best, float(found @ WEIGHTS))) > SETTLED:
-            break
-    return best
+    pairs = _look_alikes(first, second)
+    if any(_is_exact(first, second, guess) for guess in _affine_guesses(first, second, pairs)):
+        return EXACT_ODDS
+    found = evidence(first, second, pairs) if altered else None
+    return -np.inf if found is None else float(found @ WEIGHTS)
 
 
-def evidence(first: Writing, second: Writing, *, altered: bool = True) -> Iterator[Floats]:
-    """For each warp that nearly fits, as logarithms: the gap, how unlike the lines bow and darken, size and length.
+def evidence(first: Writing, second: Writing, pairs: tuple[Floats, Floats] | None = None) -> Floats | None:
+    """If a warp nearly fits, as logarithms: the gap, how unlike the lines bow and darken, the size and the length.
 
     A small picture blurs the details of a copy, and a short line is one that a hand can nearly repeat.
     """
-    length = max(one.line.relative_length for one in (first, second))
-    for warp in chain(_by_landmarks(first, second) if altered else (), _by_axes(first, second)):
-        if warp.tighten(first, second.line):
-            unlike = _differences(warp, first, second)
-            yield np.append(np.log([*unlike, min(first.source_size, second.source_size), length]), 1)
+    landmarks, counterparts = pairs or _look_alikes(first, second)
+    found, fitting = cv2.estimateAffine2D(landmarks, counterparts, ransacReprojThreshold=20, maxIters=100)
+    if found is None:
+        return None
+    warp = _Warp(np.asarray(found, float).T, landmarks)
+    if warp.fit(landmarks, counterparts, np.asarray(fitting, float).ravel()) > 10 or not warp.tighten(
+        first, second.line
+    ):
+        return None
+    return np.append(np.log([*_differences(warp, first, second), *_size_and_length(first, second)]), 1)
 
 
 class _Warp:
@@ -108,21 +117,22 @@ class _Warp:
         return np.column_stack([*affine, gaussian_bumps(points, self._centres, BUMP_WIDTH)])
 
 
-def _by_landmarks(ours: Writing, theirs: Writing) -> Iterator[_Warp]:
-    """A first guess from those that look alike, which survives a cut and a warp."""
+def _look_alikes(ours: Writing, theirs: Writing) -> tuple[Floats, Floats]:
+    """Our landmarks, and for each the one of theirs that looks most like it."""
     first, second = ours.outline, theirs.outline
     like = first.histograms @ second.histograms.T - 0.05 * squared_distances(first.places, second.places)
-    landmarks, counterparts = ours.line.points[first.marks], theirs.line.points[second.marks[like.argmax(axis=1)]]
-    found, fitting = cv2.estimateAffine2D(landmarks, counterparts, ransacReprojThreshold=20, maxIters=100)
+    return ours.line.points[first.marks], theirs.line.points[second.marks[like.argmax(axis=1)]]
+
+
+def _size_and_length(*both: Writing) -> tuple[float, float]:
+    return min(one.source_size for one in both), max(one.line.relative_length for one in both)
+
+
+def _affine_guesses(ours: Writing, theirs: Writing, pairs: tuple[Floats, Floats]) -> Iterator[Floats]:
+    """(3, 2) maps: from landmarks that look alike, which survives a cut; then from the main axes, at any angle."""
+    found = cv2.estimateAffinePartial2D(*pairs, ransacReprojThreshold=12, maxIters=100, refineIters=2)[0]
     if found is not None:
-        warp = _Warp(np.asarray(found, float).T, landmarks)
-        if warp.fit(landmarks, counterparts, np.asarray(fitting, float).ravel()) < 10:
-            yield warp
-
-
-def _by_axes(ours: Writing, theirs: Writing) -> Iterator[_Warp]:
-    """First guesses from the main axes, at any angle."""
-    landmarks = ours.line.points[ours.outline.marks]
+        yield np.asarray(found, float).T
     (our_centre, our_spread, our_axes), (centre, spread, axes) = ours.line.moments, theirs.line.moments
     zooms = np.sqrt(spread / our_spread)
     if abs(np.log(zooms[0] / zooms[1])) < 0.15:
@@ -130,9 +140,21 @@ def _by_axes(ours: Writing, theirs: Writing) -> Iterator[_Warp]:
         tries = 12 if our_spread[0] > ROUND**2 * our_spread[1] else 2
         for turned in angle + np.arange(tries) * 2 * np.pi / tries:
             turn = zooms[1] * np.array([[np.cos(turned), np.sin(turned)], [-np.sin(turned), np.cos(turned)]])
-            affine = _refined(np.vstack([turn, centre - our_centre @ turn]), landmarks[:64], theirs.line.points)
-            if affine is not None:
-                yield _Warp(affine, landmarks)
+            yield np.vstack([turn, centre - our_centre @ turn])
+
+
+def _is_exact(ours: Writing, theirs: Writing, guess: Floats) -> bool:
+    """The same line to within about a pixel, whatever else was added to either."""
+    landmarks, their_landmarks = (one.line.points[one.outline.marks] for one in (ours, theirs))
+    affine = _refined(guess, landmarks[:64], theirs.line.points)
+    if affine is None or abs(np.linalg.det(affine[:2])) < 0.1:
+        return False
+    laid = landmarks @ affine[:2] + affine[2], (their_landmarks - affine[2]) @ np.linalg.inv(affine[:2])
+    lines = theirs.line.points, ours.line.points
+    gaps = [np.hypot(*(own - line[_nearest(own, line)]).T) for own, line in zip(laid, lines, strict=True)]
+    gap = max(min(_quantile(own, EXACTLY_SHARED) for own in gaps), *(_quantile(own, 0.5) for own in gaps))
+    size, length = _size_and_length(ours, theirs)
+    return bool(gap < np.interp(length, EXACT_LENGTHS, EXACT_GAPS) * np.clip(SHARP_SIZE / size, 1, 1.5))
 
 
 def _refined(affine: Floats, landmarks: Floats, line: Floats) -> Floats | None:
@@ -141,11 +163,13 @@ def _refined(affine: Floats, landmarks: Floats, line: Floats) -> Floats | None:
     for hopeless in AFFINE_ROUNDS:
         targets = line[_nearest(landmarks @ affine, line)]
         gaps = np.hypot(*(landmarks @ affine - targets).T)
-        if _quantile(gaps, 0.7) > hopeless:
+        if _quantile(gaps, EXACTLY_SHARED) > hopeless:
             return None
         weights = 1 / (1 + gaps[:, None] / 2)
         # The points slide along the line only slowly, so each step goes further than it has to.
-        affine = affine + 1.6 * (np.linalg.lstsq(landmarks * weights, targets * weights)[0] - affine)
+        affine = affine + (1.6 if hopeless > 2 else 1) * (
+            np.linalg.lstsq(landmarks * weights, targets * weights)[0] - affine
+        )
     return affine
 
 

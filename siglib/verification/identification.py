@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from siglib.paths import DATA
-from siglib.shape.complexity import SIMPLE_UP_TO
 from siglib.signature import Scan, Signature, source_of
 from siglib.verification.caveats import TURNED
 from siglib.verification.decisions import CLEAR_LEAD, NAMING_MARGINS, naming_threshold
 from siglib.verification.gallery import CANDIDATES, Afresh, Gallery, Preparer, Reference
 from siglib.verification.generated import refuse_generated
 from siglib.verification.hands import Views
-from siglib.verification.matchers import built_in_matcher, common_ground, complexity_of, is_copy, template_of, trace_of
+from siglib.verification.matchers import built_in_matcher, common_ground, is_copy, is_simple_mark, template_of, trace_of
 from siglib.verification.model import Model, built_in_model, model_for
 from siglib.verification.pages import the_signature
 from siglib.verification.trained import ChosenModel, check_fits
@@ -99,7 +98,7 @@ def _identify(
     found = Identification(None, tuple(ranked[:CANDIDATES]), version, notes)
     if not ranked or ranked[0].as_pictures or ranked[0].score < threshold + margin:
         return found
-    if complexity_of(questioned) <= SIMPLE_UP_TO:
+    if is_simple_mark(questioned):
         return replace(found, too_simple=True)
     close = tuple(one.person for one in ranked if not one.as_pictures and one.score > ranked[0].score - CLEAR_LEAD)
     return replace(found, tied=close) if len(close) > 1 else replace(found, person=close[0])

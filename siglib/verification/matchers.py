@@ -20,7 +20,7 @@ from siglib.layers import NumpyLayers
 from siglib.paths import DATA
 from siglib.scan.matcher import OutlineMatcher, ScanDifference, ScanMatcher, ScanTrace
 from siglib.scan.screening import one_signature
-from siglib.shape.complexity import complexity
+from siglib.shape.complexity import is_simple
 from siglib.signature import Floats, Ink, Kind, Scan, Signature
 
 Template = TypeVar("Template")
@@ -111,8 +111,8 @@ def trace_of(signature: Signature, kind: Kind | None = None) -> Any:
     return made_once(signature, kind, make)
 
 
-def complexity_of(signature: Signature) -> float:
-    return made_once(signature, "complexity", lambda: complexity(trace_of(signature).line))
+def is_simple_mark(signature: Signature) -> bool:
+    return made_once(signature, "simple", lambda: is_simple(trace_of(signature).line))
 
 
 def screen(signature: Signature) -> None:

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from statistics import median
+from statistics import fmean
 from weakref import WeakKeyDictionary
 
 from siglib.dataset import content_digest
 from siglib.errors import InputError
 from siglib.limits import MAX_REFERENCES
-from siglib.shape.complexity import SIMPLE_UP_TO
 from siglib.signature import Kind, Scan, Signature, source_of
 from siglib.verification import caveats
 from siglib.verification.decisions import (
@@ -25,7 +24,7 @@ from siglib.verification.decisions import (
 )
 from siglib.verification.generated import refuse_generated
 from siglib.verification.hands import Views, may_imitate
-from siglib.verification.matchers import Difference, common_ground, complexity_of, same_way_up, template_of, trace_of
+from siglib.verification.matchers import Difference, common_ground, is_simple_mark, same_way_up, template_of, trace_of
 from siglib.verification.model import Model, built_in_model, model_for, outline_model
 from siglib.verification.pages import the_signature
 from siglib.verification.references import References
@@ -206,7 +205,7 @@ class Verifier:
         return views.hands() if views.positions == positions else self._sorted_by_hand(views.positions)
 
     def _is_simple(self, positions: list[int]) -> bool:
-        return median(complexity_of(self.references[at]) for at in positions) <= SIMPLE_UP_TO
+        return fmean(is_simple_mark(self.references[at]) for at in positions) > 0.5
 
     def _upright(self, questioned: Signature) -> Signature:
         """The way up that the references are."""
