@@ -23,13 +23,11 @@ def intake(key: str, *, several: bool = False, action: str, first: int = 1) -> T
 
     def uploaded() -> None:
         files = st.session_state[uploader] if several else [st.session_state[uploader]]
-        held.arrived += [Upload(file.name, file.getvalue()) for file in files if file]
-        held.deliveries += 1
+        held.deliver({file.file_id: Upload(file.name, file.getvalue()) for file in files if file})
 
     def photographed() -> None:
         if photo := st.session_state[camera]:
-            held.arrived.append(Upload(f"photo-{datetime.now():%H%M%S}.jpg", photo.getvalue()))
-            held.deliveries += 1
+            held.deliver({photo.file_id: Upload(f"photo-{datetime.now():%H%M%S}.jpg", photo.getvalue())})
             st.session_state[f"{key}-camera-on"] = False
 
     with st.container(key=key):
@@ -61,8 +59,7 @@ def intake(key: str, *, several: bool = False, action: str, first: int = 1) -> T
         with st.container():
             if held.arrived:  # here and not in the callback, so that a long document has a spinner
                 with st.spinner("Looking for signatures", show_time=True):
-                    held.receive(held.arrived)
-                    held.arrived = []
+                    held.receive_arrived()
             for error in held.errors:
                 notice("error", error)
         with st.container():

@@ -1,6 +1,8 @@
 """Where signatures wait between being handed in and being used. It outlives reruns and page changes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from threading import Lock
 
 import streamlit as st
 
@@ -31,6 +33,21 @@ class Tray:
     errors: list[str] = field(default_factory=list)
     way: str = "Upload"  # the open tab, so that an unfinished drawing shows after a visit to another page
     deliveries: int = 0  # part of the uploader's key, which is the only way to empty it
+    _delivered: set[str] = field(default_factory=set)  # the ids that the browser gave them
+    _searching: Lock = field(default_factory=Lock)  # a page's next run begins while its last one may still be searching
+
+    def deliver(self, files: Mapping[str, Upload]) -> None:
+        """By id, since the browser can send an uploader's old value again, long after its files were taken."""
+        if new := [file for key, file in files.items() if key not in self._delivered]:
+            self._delivered.update(files)
+            self.arrived += new
+            self.deliveries += 1
+
+    def receive_arrived(self) -> None:
+        with self._searching:
+            if files := list(self.arrived):
+                self.receive(files)
+                del self.arrived[: len(files)]
 
     def receive(self, files: list[Upload]) -> None:
         self.errors.clear()
