@@ -29,7 +29,8 @@ def delete(ids: list[str]) -> None:
 
 def headline(check: Check) -> str:
     if check.verdict and is_co_signers(check.verdict):
-        return f"{CO_SIGNER} Beside a match" + (f" for {check.person}" if check.person else "")
+        beside = "a match" if check.verdict.beside_a_match else "a signature in doubt"
+        return f"{CO_SIGNER} Beside {beside}" + (f" for {check.person}" if check.person else "")
     if check.task == "identify":
         said = f"Identified as {check.person}" if check.person else "Identified, but nobody was named"
     else:

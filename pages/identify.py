@@ -53,6 +53,7 @@ def show_answer(found: Identification) -> None:
 
 def verify_as(person: Person) -> None:
     tray("questioned").receive(list(held.uploads))
+    tray("questioned").found = held.found  # so that Verify knows who else signed its document
     st.session_state.update(source="An enrolled person", claimed=person.id)
     case_on("verify", workspace).reopen(insist=True)
     st.switch_page("pages/verify.py")

@@ -19,6 +19,7 @@ from siglib.ui.presence import stays
 from siglib.ui.printing.report import verdict_report
 from siglib.ui.strictness import choose_strictness
 from siglib.ui.styles import style_names
+from siglib.ui.text import notice
 from siglib.ui.verdict_view import show_decision, show_notes, show_why
 from siglib.verification.caveats import SORT, on_mixed
 from siglib.verification.matchers import Difference
@@ -26,6 +27,7 @@ from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
 from siglib.workspace.people import Person
+from siglib.workspace.signers import identified_as, together, verify_each
 
 workspace = Workspace()
 
@@ -68,15 +70,21 @@ def prepared() -> Verifier:
     )
 
 
-def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Difference]]:
-    verifier = prepared()
-    alone = verifier.verify(questioned.signature)
-    verdict = workspace.sightings(replacing=own_entries(questioned)).judge(alone, questioned, person)
+def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Difference, Person | None]]:
+    verifier, file = prepared(), tray("questioned").on_same_file(questioned)
+    answers = remembered(  # so that picking another of them checks nothing again
+        "file",
+        [verifier, person, workspace.people.names(), *file],
+        lambda: verify_each(workspace, verifier, file, person),
+    )
+    sightings, at = workspace.sightings(replacing=own_entries(questioned)), file.index(questioned)
+    verdict = together([sightings.judge(own, one, person) for (own, _), one in zip(answers, file, strict=True)])[at]
+    alone, signer = answers[at]
 
     def save(note: str, replacing: Sequence[str]) -> str:
         return workspace.keep_verdict(verdict, questioned, references, person, note, replacing=replacing)
 
-    return Answer(question, (verdict, verifier.explain(questioned.signature, alone)), save, alone)
+    return Answer(question, (verdict, verifier.explain(questioned.signature, alone), signer), save, alone)
 
 
 def sorted_on_screen(verdict: Verdict) -> Verdict:
@@ -171,9 +179,11 @@ answer = case.show(questioned, question_on_screen() if references else None, che
 if not example:  # so that choosing it again is a new check
     case_on("verify-example", workspace).show(None, None, check, stayed=False)
 if questioned and answer:
-    verdict, difference = answer.result
+    verdict, difference, signer = answer.result
     with st.container(key="verdict"):  # keeps the pictures in place as notes come and go
         show_decision(verdict)
+        if signer and (name := workspace.people.names().get(signer.id)):  # it may be renamed or forgotten since
+            notice("info", identified_as(replace(signer, name=name)))
         show_notes(sorted_on_screen(verdict) if verdict.mixed else verdict)
         with errors_shown():
             case.settle(wanted=keeping)

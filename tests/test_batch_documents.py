@@ -68,10 +68,27 @@ def test_a_match_counts_only_beside_matches_and_co_signers(others, counts_as):
     assert all(one.beside_a_match == (one.decision != "match") for one in rest)
 
 
-def test_without_a_match_nobody_is_a_co_signer():
-    verdicts = together([verdict("no match", unrelated=True), verdict("inconclusive")])
-    assert telling(verdicts).decision == "inconclusive"
+@pytest.mark.parametrize("own", ["inconclusive", "no match", "copy"])
+def test_a_co_signer_is_not_accused_beside_a_signature_in_doubt(own):
+    other, theirs = together([verdict("no match", unrelated=True), verdict(own)])
+    assert telling([other, theirs]) == theirs == verdict(own)
+    assert is_co_signers(other)
+    assert "co-signer" in other.strength
+    assert "is a match" not in other.strength
+
+
+def test_where_every_signature_is_anothers_nobody_is_a_co_signer():
+    verdicts = together([verdict("no match", unrelated=True)] * 2)
+    assert telling(verdicts).decision == "no match"
     assert not any(map(is_co_signers, verdicts))
+
+
+def test_history_keeps_a_co_signer_beside_a_forgery_as_one(folder, workspace):
+    (folder / "a.png").write_bytes(lease(genuine("scan", writer=8), forged("scan", 1)))
+    result = run("verify", folder / "a.png", "--person", ADA)
+    assert (result.exit_code, result.stdout.count("someone else's")) == (1, 1)
+    kept = workspace.history.checks(workspace.history.ids())
+    assert sorted(is_co_signers(check.verdict) for check in kept) == [False, True]
 
 
 @pytest.mark.parametrize(

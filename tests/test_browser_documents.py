@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import upload
 from siglib.reading import Upload
+from siglib.workspace.signers import headline
 from tests.driving import answer, go_to, pick, settle, within
 from tests.papers import contract, sheet
 from tests.samples import AWKWARD_NAME, forged, genuine, references
@@ -31,7 +32,7 @@ def test_enrol_from_a_sheet_then_pick_and_mark_on_a_contract(open_page, workspac
     expect(page.get_by_text("deed.pdf: 2 signatures in 2 pages")).to_be_visible()
     expect(answer(page)).to_have_count(0)
     page.get_by_role("button", name="Use this one").first.click()
-    expect(answer(page)).to_have_text("No match")
+    expect(answer(page)).to_have_text("A co-signer?")
     expect(page.get_by_role("img", name="The signature on its page")).to_be_visible()
 
     page.get_by_role("button", name="mark a box").click()
@@ -50,7 +51,8 @@ def test_enrol_from_a_sheet_then_pick_and_mark_on_a_contract(open_page, workspac
     report = text_of(downloaded(page, "Report (PDF)").read_bytes())
     assert AWKWARD_NAME in report
     assert "deed.pdf, page 2" in report
-    assert [check.decision for check in workspace.history.checks(workspace.history.ids())] == ["match", "no match"]
+    kept = workspace.history.checks(workspace.history.ids())
+    assert [headline(check.verdict) for check in kept] == ["Match", "A co-signer?"]
 
 
 def test_a_batch_from_a_list_and_its_files(open_page, workspace):

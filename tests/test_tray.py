@@ -1,9 +1,11 @@
-"""An upload is taken once, however often the browser or a page's runs bring it."""
+"""An upload is taken once, however often the browser or a page's runs bring it, and is known by its file."""
 
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+from siglib.reading import Upload
 from siglib.ui.tray import Tray
+from tests.papers import contract
 from tests.samples import genuine, references
 
 
@@ -26,3 +28,16 @@ def test_two_runs_of_a_page_take_what_arrived_once():
     with ThreadPoolExecutor(2) as runs:
         list(runs.map(lambda _: (both.wait(), held.receive_arrived()), range(2)))
     assert len(held.uploads) == len(references("scan"))
+
+
+def test_a_picked_signature_comes_with_the_others_of_its_file_but_not_with_itself_again():
+    held = Tray(several=False)
+    held.receive([Upload("deed.pdf", contract("PDF"))])
+    (opened,) = held.documents
+    first, second = opened.signatures
+    marked = opened.document.marked(second.origin.page, second.origin.box)
+    opened.signatures += [marked]
+    held.close(opened)
+    assert held.on_same_file(first) == held.on_same_file(marked) == [first, marked]
+    assert held.on_same_file(second) == [first, second]
+    assert held.on_same_file(loose := genuine("scan")) == [loose]

@@ -20,7 +20,7 @@ from siglib.verification.verifier import Verifier
 from siglib.wording import counted, percent
 from siglib.workspace import Workspace
 from siglib.workspace.people import Person
-from siglib.workspace.signers import attributed, identified_as, is_co_signers, telling, together
+from siglib.workspace.signers import identified_as, is_co_signers, telling, together, verify_each
 
 
 @exit_on_bad_input()
@@ -55,7 +55,7 @@ def verify(
     for file in files:
         try:
             signatures = Document(Upload.from_path(file)).signatures(page, marked)
-            answers = [_answer(workspace, verifier, one, claimed, alone=len(signatures) == 1) for one in signatures]
+            answers = verify_each(workspace, verifier, signatures, claimed)
         except InputError as error:  # one bad file does not stop the rest
             say(f"Error: {error}", err=True)
             status = BAD_INPUT
@@ -74,16 +74,6 @@ def verify(
     if as_json:
         typer.echo(json.dumps(rows, indent=2))
     raise typer.Exit(status)
-
-
-def _answer(
-    workspace: Workspace, verifier: Verifier, questioned: Upload, claimed: Person | None, *, alone: bool
-) -> tuple[Verdict, Person | None]:
-    """With loose references nobody is identified: whoever is named might be the very person that they are of."""
-    verdict = verifier.verify(questioned.signature)
-    if alone or not claimed:
-        return verdict, None
-    return attributed(workspace, verdict, questioned, claimed, workspace.people.all())
 
 
 def _print_verdict(file: str, verdict: Verdict, signer: Person | None) -> None:

@@ -29,6 +29,7 @@ class Tray:
     several: bool
     uploads: list[Upload] = field(default_factory=list)
     documents: list[OpenDocument] = field(default_factory=list)
+    found: list[Upload] = field(default_factory=list)  # the last document's signatures, also once it is closed
     arrived: list[Upload] = field(default_factory=list)  # not yet searched
     errors: list[str] = field(default_factory=list)
     way: str = "Upload"  # the open tab, so that an unfinished drawing shows after a visit to another page
@@ -71,6 +72,14 @@ class Tray:
             check_reference_count(len(self.uploads) + len(uploads))
         self.uploads = [*self.uploads * self.several, *uploads]
 
+    def on_same_file(self, upload: Upload) -> list[Upload]:
+        """It and the other signatures of its document. A box marked by hand replaces those that it overlaps."""
+        if not any(one is upload for one in self.found):
+            return [upload]
+        others = [one for one in self.found if not _overlap(one, upload)]
+        latest = [one for at, one in enumerate(others) if not any(_overlap(one, later) for later in others[at + 1 :])]
+        return [one for one in self.found if any(one is kept for kept in (upload, *latest))]
+
     def remove(self, upload: Upload) -> None:
         self.uploads = [other for other in self.uploads if other is not upload]
         self.errors.clear()
@@ -80,21 +89,35 @@ class Tray:
         self.errors.clear()
 
     def empty(self) -> None:
-        self.uploads, self.documents, self.errors = [], [], []
+        self.uploads, self.documents, self.found, self.errors = [], [], [], []
 
     def _open(self, document: Document) -> None:
         try:
             found = document.signatures()
         except NothingFoundError:  # the user may still see one, and mark it
-            self.documents.append(OpenDocument(document, []))
+            self.found = []
+            self.documents.append(OpenDocument(document, self.found))
             raise
         if found[0] is not document.file:
+            self.found = found  # the very list, to which marked boxes are added
             self.documents.append(OpenDocument(document, found))
         if self.several:
             check_reference_count(len(found))
             self.take(*(found[position] for position in one_persons([upload.signature for upload in found])))
         elif len(found) == 1:
             self.take(*found)
+
+
+def _overlap(one: Upload, other: Upload) -> bool:
+    """Whether their middles are within half the larger box of each other. Those of neighbours that touch are not."""
+    assert one.origin
+    assert other.origin
+    (x, y, width, height), (left, top, across, down) = one.origin.box, other.origin.box
+    return (
+        one.origin.page == other.origin.page
+        and abs(2 * (x - left) + width - across) <= max(width, across)
+        and abs(2 * (y - top) + height - down) <= max(height, down)
+    )
 
 
 def tray(key: str, *, several: bool = False) -> Tray:

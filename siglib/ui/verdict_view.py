@@ -14,6 +14,7 @@ from siglib.verification.decisions import Decision
 from siglib.verification.explaining import LEGEND, difference_caption, error_rate_table, score_line, where_measured
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
+from siglib.workspace.signers import headline, is_co_signers
 
 LOOKS: dict[Decision, tuple[Tone, str]] = {
     "match": ("success", "✓"),
@@ -21,6 +22,7 @@ LOOKS: dict[Decision, tuple[Tone, str]] = {
     "inconclusive": ("warning", "?"),
     "copy": ("info", "="),
 }
+CO_SIGNER_LOOK: tuple[Tone, str] = ("info", "?")
 SYMBOLS = {str(decision): symbol for decision, (_, symbol) in LOOKS.items()} | {"named": "✓", "nobody": "?"}
 
 
@@ -30,11 +32,12 @@ def show_answer(verdict: Verdict) -> None:
 
 
 def show_decision(verdict: Verdict) -> None:
-    answer(*LOOKS[verdict.decision], verdict.decision.capitalize(), verdict.strength)
+    tone, symbol = CO_SIGNER_LOOK if is_co_signers(verdict) else LOOKS[verdict.decision]
+    answer(tone, symbol, headline(verdict), verdict.strength)
 
 
 def show_notes(verdict: Verdict) -> None:
-    if verdict.unmeasured and not (verdict.decision == "copy" or verdict.too_simple or verdict.mixed):
+    if verdict.unmeasured and _rates_apply(verdict) and not (verdict.too_simple or verdict.mixed):
         notice("warning", verdict.unmeasured)
     for note in verdict.notes:
         notice("info", note)
@@ -68,8 +71,12 @@ def show_why(verdict: Verdict, difference: Difference, questioned: Signature, ne
             _reliability(verdict)
 
 
+def _rates_apply(verdict: Verdict) -> bool:
+    return verdict.decision != "copy" and not is_co_signers(verdict)
+
+
 def _reliability(verdict: Verdict) -> None:
-    if verdict.error_rates and verdict.decision != "copy":
+    if verdict.error_rates and _rates_apply(verdict):
         header, *rows = error_rate_table(verdict)
         st.markdown("**How often it is wrong**")
         table(header, rows)

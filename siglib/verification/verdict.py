@@ -22,6 +22,7 @@ class Verdict:
     unrelated: bool = False  # no match, and not even an imitation: its outline is another's
     seen_on: str = ""  # a copy because the very same signature stands on another document: which, and where
     beside_a_match: bool = False  # another signature in the same file is a match
+    beside_a_doubt: bool = False  # none is, but one of them may be the person's, and this one is another's
     too_simple: bool = False  # inconclusive, since anyone could make the references' mark
     mixed: bool = False  # no match is possible, since the references look like several people's
     styles: tuple[int, ...] = ()  # of each reference, if the person has several
@@ -50,6 +51,8 @@ class Verdict:
             )
         if self.unrelated and self.beside_a_match:
             return "Another signature in this file is a match. This one is unlike it, and may be a co-signer's."
+        if self.unrelated and self.beside_a_doubt:
+            return "Another signature in this file is in doubt. This one is unlike theirs, and may be a co-signer's."
         if self.too_simple:
             return "This mark is too simple to tell writers apart. Anyone could make it as well as the person does."
         if self.mixed and self.decision == "inconclusive":

@@ -60,7 +60,7 @@ class Outcome:
     origin: Origin | None = None
     sha256: str = ""
     signer: Person | None = None  # someone other than `person`, whom it was identified as
-    co_signer: bool = False  # it stands beside a match, and is plainly someone else's
+    co_signer: bool = False  # it is plainly someone else's, beside one that may be the person's
     kept_as: str | None = None  # its check in the history
 
     @property

@@ -1,7 +1,7 @@
-"""What the signatures in one file say together. Batches and `siglib verify` follow this one rule.
+"""What the signatures in one file say together. Verify, batches and `siglib verify` follow this one rule.
 
 A file counts by the worst of its signatures that may be the claimed person's. Only one that is plainly another's is
-left out, and even that file is not called clean.
+left out, and even that file is not called clean. It is taken for a co-signer's unless all of them are others'.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from siglib.reading import Upload
 from siglib.verification.verdict import Verdict
+from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
 from siglib.workspace.people import Person
 
@@ -21,6 +22,17 @@ BESIDE_A_MATCH = {
     "copy": "Another signature in this file is a match, but this one is a copy.",
     "inconclusive": "Another signature in this file is a match. This one may be theirs, an imitation or a co-signer's.",
 }
+
+
+def verify_each(
+    workspace: Workspace, verifier: Verifier, signatures: Sequence[Upload], claimed: Person | None
+) -> list[tuple[Verdict, Person | None]]:
+    """Of one file. With loose references nobody is identified: whoever is named might be the one that they are of."""
+    verdicts = [verifier.verify(one.signature) for one in signatures]
+    if len(signatures) == 1 or not claimed:
+        return [(verdict, None) for verdict in verdicts]
+    people = workspace.people.all()
+    return [attributed(workspace, *one, claimed, people) for one in zip(verdicts, signatures, strict=True)]
 
 
 def attributed(
@@ -44,8 +56,10 @@ def identified_as(signer: Person) -> str:
 
 def together(verdicts: Sequence[Verdict]) -> list[Verdict]:
     """One file's verdicts, each saying what stands beside it. They are shown and kept in this form."""
-    if not any(verdict.decision == "match" for verdict in verdicts):
+    if all(map(is_anothers, verdicts)):
         return list(verdicts)
+    if not any(verdict.decision == "match" for verdict in verdicts):
+        return [replace(one, beside_a_doubt=True, notes=()) if is_anothers(one) else one for one in verdicts]
     in_doubt = telling(verdicts).decision != "match"
 
     def placed(verdict: Verdict) -> Verdict:
@@ -68,7 +82,7 @@ def is_anothers(verdict: Verdict) -> bool:
 
 
 def is_co_signers(verdict: Verdict) -> bool:
-    return is_anothers(verdict) and verdict.beside_a_match
+    return is_anothers(verdict) and (verdict.beside_a_match or verdict.beside_a_doubt)
 
 
 def headline(verdict: Verdict) -> str:

@@ -37,7 +37,7 @@ def kept_report(workspace: Workspace, check: Check) -> bytes:
     today = verifier.verify(questioned.signature)
     said = check.verdict or _without_remarks(check, version, today)
     # A reused signature and a co-signer's were judged by other signatures too, which are not checked again.
-    alone = not (said.seen_on or said.beside_a_match)
+    alone = not (said.seen_on or said.beside_a_match or said.beside_a_doubt)
     if version == today.model_version and abs(said.score - today.score) < 0.005 and _agree(said, today):
         verdict = replace(today, decision=said.decision, seen_on=said.seen_on, **findings(said))
         verdict = replace(verdict, notes=said.notes + today.notes, advice=() if said.seen_on else today.advice)
