@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import struct
 import zipfile
 import zlib
@@ -188,6 +189,25 @@ def test_a_heap_of_files_is_identified_unless_its_zip_has_a_name(tmp_path):
     heaps = {"flat.zip": "a.png", "scans (1).zip": "scans/a.png", f"{ADA}.zip": "a.png"}
     on_disk(tmp_path, {name: zipped({file: b"x"}).read() for name, file in heaps.items()})
     assert [claimed(tmp_path / name)[file] for name, file in heaps.items()] == [None, None, ADA]
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        *((name, ADA) for name in ("Ada Lovelase", "lovlace, ada", "AdaLovelac", "Ada", "A. Lovelace 2026")),
+        *((name, ADA) for name in ("scans of Ada Lovelace", "Ada Lovelase (1)", "Ada King Lovelace")),
+        ("Jose Miller", "José Müller"),
+        ("Иван Петрова", "Иван Петров"),
+        *((name, None) for name in ("scans", "in", "a", "2026", "lists", "New folder (2)", "signed leases", "Bob")),
+    ],
+)
+def test_a_heap_under_nearly_a_name_is_an_error(tmp_path, name, meant):
+    files = {f"{name}.zip": zipped({"1.png": b"x"}).read(), f"{name}/1.png": b"x"}
+    sources = [on_disk(tmp_path, files) / name, tmp_path / f"{name}.zip", uploaded({f"{name}/1.png": b"x"})]
+    for source in sources:
+        (said,) = claimed(source).values()
+        assert (said and re.findall('"(.*?)"', said)) == (meant and [name, meant])
+        assert set(claimed(source, identify=True).values()) == {None}
 
 
 def test_zips_come_with_their_list_or_with_each_other(tmp_path):

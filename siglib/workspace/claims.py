@@ -223,11 +223,23 @@ def _by_paths(files: Sequence[Entry], names: NamesInPaths, zip_name: str) -> lis
     readable = [one for one, entry in zip(claims, files, strict=True) if not entry.problem]
     in_one_folder = len({posixpath.dirname(one.file) for one in readable}) == 1
     if in_one_folder and not any(one.person or one.problem or _folders(one.file, zip_name) for one in readable):
-        return claims
+        problem = _near_miss(PurePosixPath(readable[0].file).parent.name, zip_name, names)
+        return [replace(one, problem=one.problem or problem) for one in claims]
     return [
         one if one.person or one.problem else replace(one, problem=unnamed(entry))
         for one, entry in zip(claims, files, strict=True)
     ]
+
+
+def _near_miss(folder: str, zip_name: str, names: NamesInPaths) -> str:
+    """Empty unless the heap's own name seems to be meant as a claim."""
+    for name, what in ((folder, "folder"), (zip_name, "zip")):
+        if person := names.nearly(name):
+            return (
+                f'nobody is enrolled as "{name}", its {what}, which is close to "{person.name}". '
+                "Correct the name, say whose the files are, or ask to have them identified."
+            )
+    return ""
 
 
 def _folders(path: str, zip_name: str) -> tuple[str, ...]:

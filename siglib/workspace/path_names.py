@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from siglib.workspace.names import NameIndex, only_one
 from siglib.workspace.people import Person
+from siglib.workspace.spelling import ACCENTS, folded
 
 MAX_WORDS = 8  # of a name that is looked for among other words
+MIN_LIKENESS = 0.8  # of a misspelt name to the right one: one letter in five may be wrong
 WORD = re.compile(r"[^-_.,()\s]+")
 
 
 class NamesInPaths:
     def __init__(self, people: Sequence[Person]) -> None:
-        self._index = NameIndex(people)
+        self._people, self._index = people, NameIndex(people)
 
     def find(self, path: str) -> Person | None:
         """Raises InputError, with their names, if the first place that names anyone could mean several."""
@@ -27,6 +30,13 @@ class NamesInPaths:
         # Last of all, since 1.png or 01/ is more often a count or a month than the person 001.
         return next(filter(None, map(self._index.find, filter(str.isdecimal, places))), None)
 
+    def nearly(self, folder: str) -> Person | None:
+        """Whom a folder's name that is nobody's may have been meant for. It is never enough to check against them."""
+        words = _words(folder)
+        likeness = {person.id: _likeness(words, _words(person.name)) for person in self._people}
+        alike = (person for person in self._people if likeness[person.id] >= MIN_LIKENESS)
+        return max(alike, key=lambda person: likeness[person.id], default=None)
+
     def _among(self, text: str) -> list[Person]:
         """A name of one word is not looked for among others, or Will would have signed every will."""
         words, named, reached = list(WORD.finditer(text)), [], 0
@@ -39,6 +49,25 @@ class NamesInPaths:
                     named += found
                     reached = last.end()
         return named
+
+
+def _words(text: str) -> list[str]:
+    return re.sub(f"[{ACCENTS}']", "", folded(text)).split()
+
+
+def _likeness(words: list[str], name: list[str]) -> float:
+    """From 0 to 1, for the name misspelt, cut short or among other words."""
+    lettered = [word for word in words if not word.isdecimal()]
+    initials = [word[0] for word in name]
+    if any(len(word) > 1 for word in lettered) and all(word in name or word in initials for word in lettered):
+        return MIN_LIKENESS  # Ada, or A. Lovelace
+    if len(name) > 1:
+        runs = [words[at : at + count] for at in range(len(words)) for count in (len(name), len(name) + 1)]
+    else:  # a lone word is easily like another, as files is like Miles
+        runs = [run for run in (words, lettered) if run and [run[0][0]] == initials]
+    spellings = {"".join(name[turn:] + name[:turn]) for turn in range(len(name))}
+    pairs = (SequenceMatcher(None, "".join(run), spelling) for run in runs for spelling in spellings)
+    return max((pair.ratio() for pair in pairs if pair.quick_ratio() >= MIN_LIKENESS), default=0.0)
 
 
 def _places(file: PurePosixPath) -> Iterator[str]:
