@@ -259,3 +259,17 @@ def test_a_batch_runs_again_over_its_own_results(workspace, tmp_path):
     assert run(given, "--out", given / "a.json").exit_code == 2
     assert (given / "a.json").read_bytes() == genuine("ink", writer=16).data
     assert workspace.history.ids() == []
+
+
+def test_results_replace_no_other_file_unless_it_is_empty(workspace, tmp_path):
+    workspace.people.enrol(ADA, references("ink", 16))
+    given = on_disk(tmp_path / ADA, {"a.json": genuine("ink", writer=16).data})
+    rows = [("file", "person"), ("a.png", ADA)]
+    others = {"list.csv": as_text(rows), "list.xlsx": workbook(Sheet=rows), "settings.json": b"{}"}
+    on_disk(tmp_path, others | {"empty.csv": b""})
+    for name, data in others.items():
+        result = run(given, "--out", tmp_path / name)
+        assert (result.exit_code, (tmp_path / name).read_bytes()) == (2, data)
+        assert f"--out would replace {name}" in result.stderr
+    assert not workspace.history.ids()
+    assert run(given, "--out", tmp_path / "empty.csv").exit_code == 0

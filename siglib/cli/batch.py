@@ -11,6 +11,8 @@ import typer
 from siglib.cli.options import HowStrict, Keep, Model, Note
 from siglib.cli.output import BAD_INPUT, NOT_ALL_MATCH, AsJson, exit_on_bad_input, progress_bar, say
 from siglib.errors import InputError
+from siglib.readers import read_bytes
+from siglib.readers.lists import is_results
 from siglib.rows import Row
 from siglib.wording import counted
 from siglib.workspace import Workspace
@@ -79,6 +81,8 @@ def _check_target(out: Path) -> None:
         raise InputError(f"--out takes a name that ends in {', '.join(WRITERS)}.")
     if out.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
         raise InputError(f"{out} cannot be written. Does its folder exist?")
+    if out.is_file() and out.stat().st_size and not is_results(read_bytes(out)):
+        raise InputError(f"--out would replace {out.name}, which is not a batch's results. Choose another name.")
 
 
 def _line(outcome: Outcome) -> str:
