@@ -12,7 +12,7 @@ from siglib.verification.verdict import Verdict
 from siglib.workspace.batch import Batch
 from siglib.workspace.claims import Claim
 from siglib.workspace.people import Person
-from siglib.workspace.signers import IN_DOUBT, attributed, is_co_signers, telling, together
+from siglib.workspace.signers import BESIDE_A_MATCH, IN_DOUBT, attributed, is_co_signers, telling, together
 from tests.papers import CLAUSE, signed
 from tests.samples import forged, genuine, references, saved
 from tests.test_cli import run
@@ -122,6 +122,8 @@ def test_a_forgery_beside_a_match_comes_first_and_a_co_signer_before_the_clean(f
         ("co-signed.png", False),
         ("clean.png", True),
     ]
+    assert rows[0]["remark"].startswith(BESIDE_A_MATCH["no match"])
+    assert rows[1]["remark"].startswith(IN_DOUBT)
     assert f"looks like {BO}'s" in rows[3]["remark"]
     assert "2 match" in result.stderr
     assert "1 file with another signature" in result.stderr
@@ -138,7 +140,9 @@ def test_a_forgery_beside_a_match_comes_first_and_a_co_signer_before_the_clean(f
 
 def test_a_forgery_beside_a_match_is_found_when_nobody_is_claimed(folder):
     (folder / "forged.png").write_bytes(leases()["forged.png"])
-    assert run("batch", folder, "--identify", "--no-keep").exit_code == 1
+    result = run("batch", folder, "--identify", "--no-keep", "--json")
+    assert result.exit_code == 1
+    assert json.loads(result.stdout)[0]["remark"].startswith(BESIDE_A_MATCH["no match"])
 
 
 @pytest.mark.parametrize(("keep", "in_processes"), [("--keep", False), ("--no-keep", False), ("--no-keep", True)])

@@ -198,23 +198,24 @@ def _settled(claim: Claim, file: Sequence[Checked], sightings: Sightings) -> lis
     def settled(at: int, outcome: Outcome) -> Outcome:
         if not (verdict := verdicts.get(at)):
             return replace(outcome, claim=claim, co_signer=matched)
-        said = [] if claim.person else [IDENTIFIED]
-        said += remarks_on(verdict, outcome.signer)
+        said = remarks_on(verdict, outcome.signer, identified=not claim.person)
         outcome = replace(outcome, claim=claim, decision=verdict.decision, remark=" ".join(said), verdict=verdict)
         return replace(outcome, co_signer=is_co_signers(verdict))
 
     return [(settled(at, outcome), upload) for at, (outcome, upload) in enumerate(file)]
 
 
-def remarks_on(verdict: Verdict, signer: Person | None) -> list[str]:
-    """What its decision and score leave unsaid."""
-    if is_co_signers(verdict):
-        said = [verdict.strength]
-    elif verdict.decision == "copy":
-        said = [verdict.strength, *verdict.notes]
-    else:
-        said = [*filter(None, [verdict.unmeasured]), *verdict.notes]
-    return [identified_as(signer), *said] if signer else said
+def remarks_on(verdict: Verdict, signer: Person | None, *, identified: bool = False) -> list[str]:
+    """What its decision and score leave unsaid. The reason for doubt comes first, since a cell shows only the start."""
+    unscored = is_co_signers(verdict) or verdict.decision == "copy"
+    said = [
+        identified_as(signer) if signer else None,
+        verdict.strength if unscored or verdict.too_simple else None,
+        *verdict.notes,
+        IDENTIFIED if identified else None,
+        None if unscored else verdict.unmeasured,
+    ]
+    return list(filter(None, said))
 
 
 def _chunks(claims: Iterable[Claim], processes: int) -> Iterator[list[tuple[Claim, Claim]]]:
