@@ -120,6 +120,8 @@ def test_the_command_offers_to_delete_the_models(workspace, options, answers, le
         ("Ada Lee Ada Lee_ada_lee.png", "# #_#.png"),
         ("SignedByAdaLeeForged2", "SignedBy#Forged2"),
         ("LEE, Ada", "#"),
+        ("Ms Lee (Ada) was there", "Ms # (#) was there"),
+        ('[Ada] Lee, or Lee ("Ada", a witness) (Ada Lee)', '[#] #, or # ("#", a witness) (#)'),
         ("Nevada Lee; Ada Leeds; ADA LEEDS", "Nevada Lee; Ada Leeds; ADA LEEDS"),
     ],
 )

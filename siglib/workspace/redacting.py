@@ -1,6 +1,7 @@
 """Take a forgotten person's names out of the notes and file names that stay."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -11,6 +12,7 @@ from siglib.workspace.spelling import Name
 
 REDACTED = "[forgotten]"
 MIN_LETTERS, MIN_DIGITS = 3, 5  # a shorter name or number turns up in text that is not about them
+BRACKETS = re.compile(r'(\s*[][(){}<>（）「」"“”„«»]\s*)')
 # Each with the column that says which check it is of.
 TEXTS = (
     ("checks", "note", "id"),
@@ -43,10 +45,14 @@ class Mentions:
         return {person.id for person in self._index.candidates(text)} == {"theirs"}
 
     def without(self, text: str) -> str:
-        kept, position = "", 0
+        spans: list[tuple[int, int]] = []
         for start, end in sorted(span for name in self._names for span in name.spans(text)):
-            if end > position and _is_telling(text[start:end]) and not self._is_anothers(text, start, end):
-                kept, position = kept + (text[position:start] + REDACTED if start >= position else ""), end
+            if _is_telling(text[start:end]) and not self._is_anothers(text, start, end):
+                first, last = spans.pop() if spans and start < spans[-1][1] else (start, end)
+                spans.append((first, max(last, end)))
+        kept, position = "", 0
+        for start, end in spans:
+            kept, position = kept + text[position:start] + _blanked(text[start:end]), end
         return kept + text[position:]
 
     def among(self, database: Connection, table: str, column: str) -> dict[str, str]:
@@ -77,6 +83,11 @@ def redact(database: Connection, mentions: Mentions) -> set[str]:
                       WHERE {column}::TEXT = change[1]"""
             query(database, sql, changes=json.dumps(list(changes.items())))
     return checks
+
+
+def _blanked(name: str) -> str:
+    """A bracket or quotation mark inside it stays, since its partner may stand outside."""
+    return "".join(part if at % 2 or not part else REDACTED for at, part in enumerate(BRACKETS.split(name)))
 
 
 def _is_telling(text: str) -> bool:
