@@ -68,6 +68,7 @@ class Bench(ExitStack):
 
     def page(self, path: str = "") -> Page:
         """In a new session."""
+        self.tab.context.clear_cookies()  # or the last batch would still be shown
         open_page(self.tab, f"{self.server.url}/{path}")
         return self.tab
 
