@@ -1,1 +1,1 @@
-"""Commands that fit what ships and measure accuracy, speed and memory."""
+"""Commands that measure. None of them writes into data/."""

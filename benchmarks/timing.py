@@ -16,7 +16,7 @@ from typing import TypeVar
 
 import psutil
 
-from benchmarks.report import print_table
+from training.tables import print_table
 
 Item = TypeVar("Item")
 MACHINE = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"

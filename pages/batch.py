@@ -6,20 +6,20 @@ from functools import partial
 
 import streamlit as st
 
-from siglib.readers.sources import Entry, Source
-from siglib.rows import Row
+from siglib.core.rows import Row
+from siglib.core.wording import counted
+from siglib.io.sources import Entry, Source
+from siglib.reports.report import verdict_report
 from siglib.ui.batching import RunningBatch, current_batch, start_batch
 from siglib.ui.checks import keep_switch, remembered
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
 from siglib.ui.frame import errors_shown
 from siglib.ui.gallery import page_start, report_button
 from siglib.ui.model_choice import choose_model
-from siglib.ui.printing.report import verdict_report
 from siglib.ui.sources import choose_source
 from siglib.ui.strictness import choose_strictness
 from siglib.ui.text import answer, heading, notice, remark
 from siglib.ui.verdict_view import SYMBOLS, show_answer, show_why
-from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.batch import NOBODY_CLAIMED, Batch, Outcome, co_signed, doubtful_first, file_decision
 from siglib.workspace.claims import open_claims

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from siglib.challenge import FEWEST_REFERENCES, Attempt, Challenge
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.reading import Upload
 from siglib.ui.challenge_view import keep_button, picture_of, show_attempt, show_scoreboard
 from siglib.ui.drafts import draft
 from siglib.ui.examples import Example, demo_upload
@@ -16,7 +15,8 @@ from siglib.ui.phone import Takes, phone
 from siglib.ui.text import notice
 from siglib.ui.tray import tray
 from siglib.ui.widgets import Receiver, pad, replay_together
-from siglib.verification.caveats import ENOUGH_REFERENCES
+from siglib.verification.challenge import MIN_REFERENCES, Attempt, Challenge
+from siglib.verification.explaining import ENOUGH_REFERENCES
 
 SYNTHETIC, OWN = "A synthetic one", "Your own"
 SHOWN = PICTURE, REPLAY = "The picture", "The replay too"
@@ -51,7 +51,7 @@ def collect_references() -> None:
     with left:
         st.subheader("First, the real signer", anchor=False)
         st.caption(
-            f"Sign {FEWEST_REFERENCES} to {ENOUGH_REFERENCES} times, at your usual pace. Others will study "
+            f"Sign {MIN_REFERENCES} to {ENOUGH_REFERENCES} times, at your usual pace. Others will study "
             "it, so make one up rather than use the one that your bank knows."
         )
         sign_here("Add it", signed.receive, "references")
@@ -66,9 +66,9 @@ def collect_references() -> None:
             st.button("Remove", key=f"remove-{id(upload)}", type="tertiary", on_click=signed.remove, args=(upload,))
 
         gallery([(one.signature, f"Number {n}") for n, one in enumerate(signed.uploads, start=1)], actions=remove)
-        if count < FEWEST_REFERENCES:
-            st.caption(f"Sign {FEWEST_REFERENCES - count} more, and the forgers can start.")
-        if st.button("Let the forgers try", type="primary", disabled=count < FEWEST_REFERENCES):
+        if count < MIN_REFERENCES:
+            st.caption(f"Sign {MIN_REFERENCES - count} more, and the forgers can start.")
+        if st.button("Let the forgers try", type="primary", disabled=count < MIN_REFERENCES):
             with errors_shown():
                 table.games[OWN] = Challenge(signed.uploads)
                 st.rerun()

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import streamlit as st
 
+from siglib.core.files import DATA
+from siglib.core.wording import KIND_WORDS, counted
 from siglib.dataset import LABELS, Dataset
-from siglib.paths import DATA
-from siglib.readers.planning import Plan, Skipped
+from siglib.io.planning import Plan, Skipped
 from siglib.ui.audit_view import show_audit
 from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, page_start
 from siglib.ui.sources import Given, choose_source
 from siglib.ui.text import notice, table
-from siglib.wording import KIND_WORDS, counted
 from siglib.workspace import Workspace
 from siglib.workspace.datasets import BUILT_IN, StoredDataset, preview, shown
 

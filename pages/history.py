@@ -2,15 +2,14 @@
 
 import streamlit as st
 
+from siglib.core.wording import counted, style_names
 from siglib.errors import InputError
+from siglib.reports.history import kept_report
 from siglib.ui.checks import note_field
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.gallery import gallery, numbered, page_start, report_button, save_button, show_signature
-from siglib.ui.printing.kept import kept_report
-from siglib.ui.styles import style_names
 from siglib.ui.text import caption, heading, notice
 from siglib.ui.verdict_view import SYMBOLS
-from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.history import Check
 from siglib.workspace.signers import CO_SIGNER, is_co_signers

@@ -5,7 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from siglib.reading import Upload
+from siglib.core.wording import counted
+from siglib.detection.upload import Upload
+from siglib.reports.report import identification_report
 from siglib.ui.cases import Answer, Claim, Question
 from siglib.ui.checks import case_on, keep_switch, kept_facts, show_standing
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
@@ -14,10 +16,8 @@ from siglib.ui.gallery import report_button, show_signature
 from siglib.ui.intake import intake, tray
 from siglib.ui.model_choice import choose_model, chosen_run
 from siglib.ui.presence import stays
-from siglib.ui.printing.report import identification_report
 from siglib.ui.text import answer, heading, notice
 from siglib.verification.identification import Identification
-from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.people import Person
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from siglib.core.wording import counted, style_names
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.reading import Upload
+from siglib.reports import signing_sheet
 from siglib.ui.checks import remembered
 from siglib.ui.drafts import draft
 from siglib.ui.examples import enrol_demo_people
@@ -14,12 +16,9 @@ from siglib.ui.frame import announce, errors_shown, scroll_when_drawn
 from siglib.ui.gallery import gallery, numbered, save_button, show_signature
 from siglib.ui.groups import show_groups, taken_out
 from siglib.ui.intake import Tray, intake
-from siglib.ui.printing import signing_sheet
-from siglib.ui.styles import style_names
 from siglib.ui.text import heading, notice
-from siglib.verification.caveats import SIGN_IN_FULL
+from siglib.verification.explaining import SIGN_IN_FULL
 from siglib.verification.verifier import Verifier
-from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.enrolling import STILL_MIXED, TOO_SIMPLE, MixedReferencesError
 from siglib.workspace.forgetting import Remains

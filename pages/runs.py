@@ -4,8 +4,9 @@ from collections import Counter
 
 import streamlit as st
 
+from siglib.core.limits import MAX_SWEEP_RUNS
+from siglib.core.wording import counted
 from siglib.errors import InputError, WorkspaceError
-from siglib.limits import MAX_SWEEP_RUNS
 from siglib.ui.comparing import differing_settings, parallel_coordinates, side_by_side, trade_off
 from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
@@ -15,7 +16,6 @@ from siglib.ui.presence import stays
 from siglib.ui.run_view import download_buttons, show_run
 from siglib.ui.settings_form import label_of
 from siglib.ui.text import notice
-from siglib.wording import counted
 from siglib.workspace import Workspace, sql
 from siglib.workspace.runs import Run, ranked
 

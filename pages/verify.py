@@ -6,7 +6,9 @@ from functools import partial
 
 import streamlit as st
 
-from siglib.reading import Upload
+from siglib.core.wording import style_names
+from siglib.detection.upload import Upload
+from siglib.reports.report import verdict_report
 from siglib.ui.cases import Answer, Claim, Question
 from siglib.ui.checks import case_on, keep_switch, kept_facts, own_entries, remembered, show_standing
 from siglib.ui.examples import EXAMPLES
@@ -16,12 +18,10 @@ from siglib.ui.groups import show_groups, taken_out
 from siglib.ui.intake import intake, tray
 from siglib.ui.model_choice import choose_model, chosen_run
 from siglib.ui.presence import stays
-from siglib.ui.printing.report import verdict_report
 from siglib.ui.strictness import choose_strictness
-from siglib.ui.styles import style_names
 from siglib.ui.text import notice
 from siglib.ui.verdict_view import show_decision, show_notes, show_why
-from siglib.verification.caveats import SORT, on_mixed
+from siglib.verification.explaining import SORT, on_mixed
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier

@@ -1,8 +1,9 @@
 """Verify and identify handwritten signatures, scanned or drawn."""
 
-from siglib.documents.finding import Found, find_signatures
+from siglib.detection.detector import find_signatures
+from siglib.detection.extraction import Found
+from siglib.detection.reading import read, read_pages, write
 from siglib.errors import InputError
-from siglib.reading import read, read_pages, write
 from siglib.signature import Ink, Scan
 from siglib.verification.identification import Identification, identify
 from siglib.verification.verdict import Verdict

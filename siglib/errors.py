@@ -5,7 +5,21 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Something the user gave cannot be used. The message names the cause."""
+    """Something that the user gave cannot be used.
+
+    Parameters
+    ----------
+    message : str
+        Names the file, if there is one, and the cause. It is meant to be shown as it is.
+
+    Examples
+    --------
+    >>> try:
+    ...     siglib.read(b"")
+    ... except siglib.InputError as error:
+    ...     print(error)
+    the file is empty.
+    """
 
 
 class WorkspaceError(RuntimeError):

@@ -7,12 +7,13 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from benchmarks.browser import chromium, dashboard, find_chromium
-from benchmarks.public_sets import DATA_FOLDER
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
 from siglib.workspace import Workspace
 from siglib.workspace.processes import ONE_THREAD
-from tests.driving import settle
+from tests.support.browser import chromium, dashboard, find_chromium
+from tests.support.driving import settle
+from tests.support.samples import forged, genuine, references
+from training.material.public_sets import DATA_FOLDER
 
 # Spare threads would spin against the browser, the jobs and the other tests.
 os.environ |= ONE_THREAD | {"OPENCV_FOR_THREADS_NUM": "1"}
@@ -106,3 +107,13 @@ def open_page(browser, server):
         faults += context.pages[0].get_by_test_id("stException").all_inner_texts()
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def known(tmp_path, monkeypatch):
+    """Files in the working folder: the references' names, beside good.png, forged.png and empty.png."""
+    monkeypatch.chdir(tmp_path)
+    files = {"good.png": genuine("scan").data, "forged.png": forged("scan").data, "empty.png": b""}
+    for name, data in (files | {upload.name: upload.data for upload in references("scan")}).items():
+        (tmp_path / name).write_bytes(data)
+    return [upload.name for upload in references("scan")]

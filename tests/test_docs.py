@@ -1,23 +1,28 @@
+import doctest
+import inspect
+import pkgutil
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import typer
 from playwright.sync_api import expect
 
-from benchmarks.browser import dashboard, open_page
+import siglib
 from siglib.cli import cli
+from siglib.core.files import BUNDLE
 from siglib.methods import method_named
 from siglib.methods.sweeps import parse_values
-from siglib.paths import BUNDLE
 from siglib.workspace.schema import FORMAT_VERSION
-from tests.driving import answer, go_to
-from tests.papers import contract
-from tests.samples import genuine
-from tests.test_cli import run as command
+from tests.support.browser import dashboard, open_page
+from tests.support.command import run as command
+from tests.support.documents import contract
+from tests.support.driving import answer, go_to
+from tests.support.samples import genuine
 
 PAGES = [*BUNDLE.glob("*.md"), *BUNDLE.glob("docs/*.md"), *BUNDLE.glob("data/*.md")]
 ADDING = BUNDLE / "docs/adding-a-method.md"
@@ -46,6 +51,32 @@ def test_the_python_examples_run(example_files, capsys):
         for code in blocks(page, "python"):
             exec(code, {})
     assert capsys.readouterr().out.startswith("match\nmatch ")
+
+
+def public_names():
+    """What the package exports, and whatever else the manual imports from it."""
+    names = {f"siglib:{name}" for name in siglib.__all__}
+    for code in (code for page in PAGES for code in blocks(page, "python")):
+        for module, listed in re.findall(r"^from (siglib[\w.]*) import ([\w, ]+)", code, re.MULTILINE):
+            names |= {f"{module}:{name.strip()}" for name in listed.split(",")}
+    return sorted(
+        name for name in names if inspect.isclass(one := pkgutil.resolve_name(name)) or inspect.isfunction(one)
+    )
+
+
+@pytest.mark.parametrize("name", public_names())
+def test_a_public_name_documents_its_parameters_and_its_example_runs(name, example_files):
+    public = pkgutil.resolve_name(name)
+    text = inspect.getdoc(public)
+    assert re.search(r"^(Parameters|Attributes)\n---", text, re.MULTILINE)
+    if "Parameters\n---" in text and not (inspect.isclass(public) and issubclass(public, Exception)):
+        documented = {one for line in re.findall(r"^(\w[\w, ]*) : ", text, re.MULTILINE) for one in line.split(", ")}
+        assert documented >= inspect.signature(public).parameters.keys()
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    for examples in doctest.DocTestFinder().find(public, extraglobs={"siglib": siglib, "np": np}):
+        runner.run(examples)
+    assert runner.tries
+    assert not runner.failures
 
 
 def test_the_first_steps_run(example_files):

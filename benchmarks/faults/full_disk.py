@@ -10,10 +10,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.faults.ledger import TASKS, Ledger
-from benchmarks.report import print_table
 from benchmarks.timing import start_command
 from siglib.workspace import Workspace
+from tests.support.ledger import TASKS, Ledger
+from training.tables import print_table
 
 LARGEST_DISK = 500_000_000
 FREE = (0, 5_000, 30_000, 100_000, 300_000, 600_000, 1_000_000, 1_500_000, 2_500_000, 4_000_000, 8_000_000)  # bytes

@@ -17,22 +17,22 @@ from collections.abc import Callable
 from functools import cache
 from random import Random
 
-from benchmarks.faults import mutations
-from benchmarks.public_sets import CACHE
-from benchmarks.report import print_table
+from siglib.detection.document import Document
+from siglib.detection.screening import screen
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.ink.synthetic.demo import demo_signature
-from siglib.readers.lists import parse_list
-from siglib.readers.sources import open_source
-from siglib.readers.survey import survey
-from siglib.reading import Upload
-from siglib.reading.document import Document
+from siglib.io.lists import parse_list
+from siglib.io.sources import open_source
+from siglib.io.survey import survey
 from siglib.signature import Kind
-from siglib.verification.matchers import screen
+from siglib.synthetic.demo import demo_signature
 from siglib.verification.verifier import Verifier
 from siglib.workspace.claims import open_claims
+from tests.support import mutations
+from training.material.public_sets import CACHE
+from training.tables import print_table
 
-MOST_SECONDS, MOST_BYTES = 10, 2_000_000_000  # of an input, and of the process's address space
+MAX_SECONDS, MAX_BYTES = 10, 2_000_000_000  # of an input, and of the process's address space
 
 
 @cache
@@ -84,7 +84,7 @@ def fuzz(name: str, first: int, seconds: float) -> dict[str, object]:
     outcomes, slowest, deadline = Counter[str](), 0.0, time.monotonic() + seconds
     for seed in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count(first)):
         (folder / "latest").write_bytes(data := make(Random(seed)))  # in case the process dies of it
-        faulthandler.dump_traceback_later(MOST_SECONDS, exit=True)
+        faulthandler.dump_traceback_later(MAX_SECONDS, exit=True)
         began = time.monotonic()
         try:
             outcomes[outcome(read, data)] += 1
@@ -106,10 +106,10 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60, help="for each kind of input")
     parser.add_argument("--first", type=int, default=0, help="seed")
     given = parser.parse_args()
-    resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
+    resource.setrlimit(resource.RLIMIT_AS, (MAX_BYTES, MAX_BYTES))
     faulthandler.enable()
     rows = [fuzz(name, given.first, given.seconds) for name in TARGETS]
-    print_table(f"Within {MOST_SECONDS} s and {MOST_BYTES / 1e9:.0f} GB each", rows)
+    print_table(f"Within {MAX_SECONDS} s and {MAX_BYTES / 1e9:.0f} GB each", rows)
     sys.exit(any(row["Faults"] for row in rows))
 
 

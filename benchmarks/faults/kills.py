@@ -17,13 +17,13 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.browser import answered, choose, chromium, dashboard, fill_in, open_page, upload
-from benchmarks.faults.ledger import QUICK_RUN, REFERENCES, TASKS, Errand, Ledger, Task
-from benchmarks.report import print_table
 from benchmarks.timing import start_command
-from siglib.ink.synthetic.demo import demo_dataset
 from siglib.methods import method_named
+from siglib.synthetic.demo import demo_dataset
 from siglib.workspace import Workspace
+from tests.support.browser import answered, choose, chromium, dashboard, fill_in, open_page, upload
+from tests.support.ledger import QUICK_RUN, REFERENCES, TASKS, Errand, Ledger, Task
+from training.tables import print_table
 
 POLL_SECONDS = 0.003
 IN_A_TURN = 0.025  # the chance a poll while it has the database open, where a kill can do most harm

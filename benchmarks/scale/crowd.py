@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.public_sets import CACHE, REFERENCES
+from siglib.core.arrays import flattened
 from siglib.dataset import content_digest
-from siglib.ink.synthetic import on_paper, sign
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
 from siglib.signature import Floats, Kind
+from siglib.synthetic import on_paper, sign
 from siglib.verification.matchers import built_in_matcher, template_of
 from siglib.workspace import Workspace
 from siglib.workspace.database import insert
 from siglib.workspace.files import StoredFile
-from siglib.workspace.nesting import flattened
 from siglib.workspace.store import Store, new_id, now
+from training.material.public_sets import CACHE, REFERENCES
 
 SEED = 2027  # nothing was tuned on this seed's writers
 QUESTIONS = 200

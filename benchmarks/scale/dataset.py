@@ -13,13 +13,13 @@ from pathlib import Path
 import cv2
 from joblib import Parallel, delayed
 
-from benchmarks.public_sets import CACHE
-from benchmarks.report import print_table
 from benchmarks.scale.crowd import SEED
 from benchmarks.timing import command, peak_memory, seconds, spoken, start_command
-from siglib.ink.synthetic import on_paper, sign
+from siglib.core.files import write_whole
+from siglib.synthetic import on_paper, sign
 from siglib.workspace import Workspace
-from siglib.writing import write_whole
+from training.material.public_sets import CACHE
+from training.tables import print_table
 
 PREFIXES = {"c": 24, "cf": 30}
 A_WRITER = sum(PREFIXES.values())

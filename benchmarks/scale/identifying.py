@@ -13,17 +13,17 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
-from benchmarks.public_sets import CACHE, REFERENCES
-from benchmarks.report import percent
 from benchmarks.scale.crowd import crowd, exhaustive_distances, invented, name_of, questions
 from benchmarks.scale.large_store import linked_copy
 from benchmarks.timing import Row, command, each_timed, print_figures, seconds, spoken, timed
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
 from siglib.signature import Kind
 from siglib.verification.gallery import CANDIDATES, Gallery
 from siglib.verification.identification import Identification, ranked_by_built_in
 from siglib.workspace import Workspace
 from siglib.workspace.preparing import FromCache
+from training.material.public_sets import CACHE, REFERENCES
+from training.tables import percent
 
 STRANGERS = 300
 

@@ -8,14 +8,14 @@ import shutil
 import time
 from pathlib import Path
 
-from benchmarks.public_sets import CACHE, REFERENCES
 from benchmarks.scale.crowd import crowd, invented
 from siglib.demo.contents import JOBS
-from siglib.readers.sources import Entry
+from siglib.io.sources import Entry
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
 from siglib.workspace.database import query
 from siglib.workspace.runs import RESULT_TABLES
+from training.material.public_sets import CACHE, REFERENCES
 
 PEOPLE, SIGNATURES, RUNS, CHECKS = 10_000, 100_000, 10_000, 100_000
 A_WRITER = 50

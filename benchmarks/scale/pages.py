@@ -8,12 +8,22 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.browser import answered, check_on_page, choose, chromium, dashboard, fill_in, open_page, press, upload
-from benchmarks.public_sets import CACHE, REFERENCES
-from benchmarks.report import print_table
 from benchmarks.scale.crowd import invented, name_of
 from benchmarks.scale.large_store import PEOPLE, large_store, linked_copy
 from benchmarks.timing import Row, each_timed, print_figures, seconds, spoken, timed
+from tests.support.browser import (
+    answered,
+    check_on_page,
+    choose,
+    chromium,
+    dashboard,
+    fill_in,
+    open_page,
+    press,
+    upload,
+)
+from training.material.public_sets import CACHE, REFERENCES
+from training.tables import print_table
 
 PAGES = {
     "": ("Identify", "Batch", "People", "Datasets", "History", "Runs", "Verify"),

@@ -7,11 +7,11 @@ from typing import Any
 from unittest.mock import patch
 
 import siglib
-from benchmarks.public_sets import REFERENCES, SCAN_SETS, open_set
-from benchmarks.report import print_table
+from siglib.detection.screening import cropped
 from siglib.signature import Signature
 from siglib.verification import gallery
-from siglib.verification.matchers import cropped
+from training.material.public_sets import REFERENCES, SCAN_SETS, open_set
+from training.tables import print_table
 
 QUESTIONED = (12, 20)  # which of a test writer's genuine signatures
 CROWD = 50_000  # references
@@ -28,11 +28,11 @@ def main() -> None:
                 if int(writer) in public.test:
                     asked += [(name, cropped(own[at % len(own)].load())) for at in QUESTIONED]
     references = REFERENCES * len(people)
-    as_in_a_crowd = round(gallery.SIFTED * references / CROWD)
+    as_in_a_crowd = round(gallery.SHORTLIST * references / CROWD)
     ways: dict[str, dict[str, Any]] = {
         "Every reference": {"ALL_UP_TO": references},
-        f"The {gallery.SIFTED} nearest sketches": {"SIFTED": gallery.SIFTED},
-        f"The {as_in_a_crowd} nearest, the share that {gallery.SIFTED} are of {CROWD:,}": {"SIFTED": as_in_a_crowd},
+        f"The {gallery.SHORTLIST} nearest sketches": {"SIFTED": gallery.SHORTLIST},
+        f"The {as_in_a_crowd} nearest, the share that {gallery.SHORTLIST} are of {CROWD:,}": {"SIFTED": as_in_a_crowd},
     }
     tops = {}
     for way, changes in ways.items():

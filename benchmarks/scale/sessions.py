@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.browser import check_on_page, chromium, dashboard, give_references, open_page, upload
-from benchmarks.public_sets import CEDAR, REFERENCES, SVC, open_set
 from benchmarks.timing import peak_memory, print_figures, spoken
-from siglib.ink.synthetic.demo import demo_dataset
+from siglib.detection.upload import Upload
 from siglib.methods import method_named
-from siglib.reading import Upload
-from siglib.verification.explaining import score_line
+from siglib.reports.captions import score_line
+from siglib.synthetic.demo import demo_dataset
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
+from tests.support.browser import check_on_page, chromium, dashboard, give_references, open_page, upload
+from training.material.public_sets import CEDAR, REFERENCES, SVC, open_set
 
 WRITERS = range(31, 36)  # of each set
 CHECKS = 10

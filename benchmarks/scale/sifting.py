@@ -10,18 +10,18 @@ import numpy as np
 import torch
 from joblib import Parallel, delayed
 
-from benchmarks.public_sets import REFERENCES
-from benchmarks.report import percent, print_table
 from benchmarks.scale.crowd import SEED, invented
-from siglib.methods.hardware import find_hardware
-from siglib.methods.matchers.layers import TorchLayers
-from siglib.scan.network import Description, learnt_costs
+from siglib.nn.hardware import find_hardware
+from siglib.nn.torch_layers import TorchLayers
+from siglib.scan.network import Keypoints, learnt_costs
 from siglib.signature import Floats, Integers
-from siglib.verification.decisions import NAMING_MARGINS, naming_threshold
-from siglib.verification.gallery import CANDIDATES, SIFTED, Afresh, Gallery
+from siglib.verification.embeddings import embed
+from siglib.verification.gallery import CANDIDATES, SHORTLIST, Gallery, Uncached
 from siglib.verification.identification import ranked_by_built_in
 from siglib.verification.matchers import built_in_weights, template_of
-from siglib.verification.sketches import sketches
+from siglib.verification.thresholds import NAMING_MARGINS, naming_threshold
+from training.material.public_sets import REFERENCES
+from training.tables import percent, print_table
 
 QUESTIONS, STRANGERS = 400, 300
 AT_ONCE = 2000  # pairs
@@ -30,23 +30,27 @@ Scan = tuple[int, int]  # writer, attempt
 
 def prepared(scan: Scan) -> tuple[Floats, ...]:
     template = template_of(invented("scan", *scan).signature)
-    return sketches(template.outline), *vars(template.description).values()
+    return embed(template.outline), *vars(template.keypoints).values()
 
 
-def stacked(scans: list[Scan], device: torch.device) -> tuple[torch.Tensor, Description]:
+def stacked(scans: list[Scan], device: torch.device) -> tuple[torch.Tensor, Keypoints]:
     parts = zip(*Parallel(-1)(map(delayed(prepared), scans)), strict=True)
     sketched, *described = (torch.tensor(np.concatenate(part), device=device).float() for part in parts)
-    return sketched, Description(*described)
+    return sketched, Keypoints(*described)
 
 
 @torch.no_grad()
-def distances(asked: Description, known: Description, device: torch.device) -> Iterator[Floats]:
+def distances(asked: Keypoints, known: Keypoints, device: torch.device) -> Iterator[Floats]:
     """From each question to every reference."""
     on = TorchLayers(device, built_in_weights("scan"))
-    batches = [known.rows(on, rows) for rows in torch.split(torch.arange(len(known.looks), device=device), AT_ONCE)]
-    for row in range(len(asked.looks)):
+    batches = [
+        known.rows(on, rows) for rows in torch.split(torch.arange(len(known.descriptors), device=device), AT_ONCE)
+    ]
+    for row in range(len(asked.descriptors)):
         same = asked.rows(on, torch.full((AT_ONCE,), row, device=device))
-        costs = (learnt_costs(on, same.rows(on, torch.arange(len(one.looks), device=device)), one) for one in batches)
+        costs = (
+            learnt_costs(on, same.rows(on, torch.arange(len(one.descriptors), device=device)), one) for one in batches
+        )
         yield torch.cat(list(costs)).cpu().numpy()
 
 
@@ -58,7 +62,7 @@ def best_of_each(scan: Scan, shortlists: list[list[int]]) -> list[tuple[float, i
     """The top score and its writer, as `identify` gives them."""
     writers = {writer for one in shortlists for writer in one}
     people = {str(one): [invented("scan", one, n + 1).signature for n in range(REFERENCES)] for one in writers}
-    ranked = ranked_by_built_in(invented("scan", *scan).signature, Gallery(people, Afresh()), list(people))
+    ranked = ranked_by_built_in(invented("scan", *scan).signature, Gallery(people, Uncached()), list(people))
     return [next((one.score, int(one.person)) for one in ranked if int(one.person) in listed) for listed in shortlists]
 
 
@@ -73,7 +77,7 @@ def main() -> None:
     their_sketches, known = stacked([(writer, n + 1) for writer in range(people) for n in range(REFERENCES)], device)
 
     orders = torch.cdist(our_sketches, their_sketches).argsort().cpu().numpy()
-    ways = {"Every reference": None, f"The {SIFTED} nearest sketches": SIFTED}
+    ways = {"Every reference": None, f"The {SHORTLIST} nearest sketches": SHORTLIST}
     shortlists = [
         [shortlist(order[:most], costs) for most in ways.values()]
         for order, costs in zip(orders, distances(asked, known, device), strict=True)

@@ -4,12 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.browser import chromium
-from benchmarks.public_sets import CACHE
-from benchmarks.report import print_table
 from benchmarks.speed import checking, keeping, starting, training
 from benchmarks.speed.bench import Bench, Line
 from benchmarks.timing import MACHINE
+from tests.support.browser import chromium
+from training.material.public_sets import CACHE
+from training.tables import print_table
 
 FEATURES = {
     feature.__name__: feature

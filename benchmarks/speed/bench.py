@@ -9,12 +9,12 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page
 
-from benchmarks.browser import Server, dashboard, open_page
-from benchmarks.public_sets import PublicSet, open_set
 from benchmarks.timing import Item, command, each_timed, spoken
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
 from siglib.scan.paper import resize
 from siglib.signature import Scan, Signature
+from tests.support.browser import Server, dashboard, open_page
+from training.material.public_sets import PublicSet, open_set
 
 WRITERS = range(31, 41)  # in no set were the matchers designed on these
 PATIENCE = 150_000  # ms

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.browser import answered, fill_in, press, upload
-from benchmarks.public_sets import CEDAR, DATA_FOLDER
 from benchmarks.scale.crowd import invented
 from benchmarks.speed.bench import Bench, Line, files_of, signatures_of
 from benchmarks.timing import seconds
-from siglib.readers.sources import open_source
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
+from siglib.io.sources import open_source
 from siglib.workspace import Workspace
+from tests.support.browser import answered, fill_in, press, upload
+from training.material.public_sets import CEDAR, DATA_FOLDER
 
 
 def enrol(bench: Bench) -> Iterator[Line]:

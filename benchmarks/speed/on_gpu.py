@@ -9,12 +9,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.local_cluster import local_cluster
-from benchmarks.report import print_table
 from benchmarks.timing import command, spoken
-from siglib.ink.synthetic.demo import DEMO_NAMES
 from siglib.methods import method_named
-from siglib.methods.hardware import find_hardware
+from siglib.nn.hardware import find_hardware
+from siglib.synthetic.demo import DEMO_NAMES
+from tests.support.cluster import local_cluster
+from training.tables import print_table
 
 # Each method's setting that grows, its smaller value, and the other options.
 GROWING = {

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator
 
-from benchmarks.browser import dashboard
 from benchmarks.speed.bench import Bench, Line, median
+from tests.support.browser import dashboard
 
 
 def start(bench: Bench) -> Iterator[Line]:

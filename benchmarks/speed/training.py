@@ -9,14 +9,10 @@ import numpy as np
 import torch
 from dtaidistance import dtw_ndim
 
-from benchmarks.browser import choose, fill_in
-from benchmarks.devices import CPU, as_writers, stages
-from benchmarks.ga_svm import RACE, raced_folds
-from benchmarks.plain_loops import PlainStage, TwoPasses
-from benchmarks.public_sets import CEDAR, DATA_FOLDER, SVC, open_set
+from benchmarks.papers.ga_svm import RACE, raced_folds
 from benchmarks.speed.bench import Bench, Line, median, signatures_of
+from benchmarks.speed.devices import CPU, as_writers, stages
 from benchmarks.timing import seconds
-from benchmarks.warm_start import invented_canvases
 from siglib.ink.alignment import align
 from siglib.methods import method_named
 from siglib.methods.context import RunContext
@@ -26,6 +22,10 @@ from siglib.methods.singan.settings import SinGanSettings
 from siglib.ui.settings_form import label_of
 from siglib.verification.matchers import template_of
 from siglib.workspace import Workspace
+from tests.support.browser import choose, fill_in
+from tests.support.plain_loops import PlainStage, TwoPasses
+from training.material.public_sets import CEDAR, DATA_FOLDER, SVC, open_set
+from training.warm_start import invented_canvases
 
 # Each method's setting that grows, its smaller value, and what is held fixed.
 GROWING: dict[str, tuple[str, int, dict[str, int]]] = {

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from siglib.cli import backup, batch, checking, importing, keeping, lab
 from siglib.cli.options import Scheduler
 from siglib.cli.output import exit_on_bad_input, say
-from siglib.cluster import SCHEDULER_VARIABLE, check_reachable
+from siglib.workspace.cluster import SCHEDULER_VARIABLE, check_reachable
 
 cli = typer.Typer(
     no_args_is_help=True,
@@ -52,7 +52,7 @@ def app(
 ) -> None:
     """Open the dashboard, on this computer alone."""
     from siglib.demo.session import demo_session
-    from siglib.guest.certificates import CERTIFICATE_VARIABLE, KEY_VARIABLE, given_certificate
+    from siglib.phone.certificates import CERTIFICATE_VARIABLE, KEY_VARIABLE, given_certificate
     from siglib.ui.server import serve
 
     for variable, path in ((CERTIFICATE_VARIABLE, phone_cert), (KEY_VARIABLE, phone_key)):

@@ -10,11 +10,11 @@ import typer
 
 from siglib.cli.options import HowStrict, Keep, Model, Note
 from siglib.cli.output import BAD_INPUT, NOT_ALL_MATCH, AsJson, exit_on_bad_input, progress_bar, say
+from siglib.core.rows import Row
+from siglib.core.wording import counted
 from siglib.errors import InputError
-from siglib.readers import read_bytes
-from siglib.readers.lists import is_results
-from siglib.rows import Row
-from siglib.wording import counted
+from siglib.io import read_bytes
+from siglib.io.lists import is_results
 from siglib.workspace import Workspace
 from siglib.workspace.batch import NOBODY_CLAIMED, Batch, Outcome, co_signed, doubtful_first, file_decision
 from siglib.workspace.claims import open_claims

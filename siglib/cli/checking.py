@@ -11,13 +11,13 @@ import typer
 from siglib.cli.keeping import read_references
 from siglib.cli.options import BoxText, HowStrict, Keep, Model, Note, Page, parse_box
 from siglib.cli.output import BAD_INPUT, NOT_ALL_MATCH, AsJson, exit_on_bad_input, say
+from siglib.core.wording import counted, percent
+from siglib.detection.document import Document
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.reading import Upload
-from siglib.reading.document import Document
 from siglib.verification.identification import Identification
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
-from siglib.wording import counted, percent
 from siglib.workspace import Workspace
 from siglib.workspace.people import Person
 from siglib.workspace.signers import identified_as, is_co_signers, telling, together, verify_each

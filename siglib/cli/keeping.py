@@ -8,13 +8,12 @@ import typer
 
 from siglib.cli.options import BoxText, Page, parse_box
 from siglib.cli.output import exit_on_bad_input, say
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.reading import Upload
-from siglib.reading.document import references_in
 from siglib.signature import Box
-from siglib.verification.verifier import check_reference_count
+from siglib.verification.references import check_reference_count
 from siglib.workspace import Workspace
-from siglib.workspace.enrolling import MixedReferencesError
+from siglib.workspace.enrolling import MixedReferencesError, references_in
 from siglib.workspace.names import tidy
 
 

@@ -10,13 +10,13 @@ import typer
 
 from siglib.cli.options import Scheduler
 from siglib.cli.output import AsJson, exit_on_bad_input, progress_bar, say
-from siglib.cluster import check_reachable
+from siglib.core.wording import counted
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
 from siglib.methods import METHODS, method_named
-from siglib.methods.downloads import Download
-from siglib.reading import Upload
-from siglib.wording import counted, metric_text
+from siglib.nn.downloads import Download
 from siglib.workspace import Workspace
+from siglib.workspace.cluster import check_reachable
 from siglib.workspace.datasets import image_dataset
 from siglib.workspace.jobs import Job
 from siglib.workspace.runs import Run, ranked
@@ -69,7 +69,7 @@ def train(
     for run in results:
         if not as_json:
             say(" ".join([run.id, run.status, *(f"{key}={run.settings[key]}" for key in swept)]))
-            for line in (*(f"{name}: {metric_text(name, value)}" for name, value in run.metrics.items()), *run.notes):
+            for line in (*(f"{name}: {run.metric_text(name)}" for name in run.metrics), *run.notes):
                 say(f"  {line}")
     if data.synthetic:
         say("The data is synthetic: these figures say nothing about accuracy on real signatures.", err=True)
@@ -111,7 +111,7 @@ def runs(as_json: AsJson = False) -> None:
     for run in listed:
         outcome: str = run.status
         if run.headline in run.metrics:
-            outcome = f"{run.headline} {metric_text(run.headline, run.metrics[run.headline])}"
+            outcome = f"{run.headline} {run.metric_text(run.headline)}"
         use = f"; can {run.task}" if run.task else ""
         say(f"{run.id}  {run.created_at.astimezone():%Y-%m-%d %H:%M}  {run.method} on {run.dataset}: {outcome}{use}")
     if not listed:

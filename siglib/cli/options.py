@@ -7,7 +7,7 @@ import typer
 
 from siglib.errors import InputError
 from siglib.signature import Box
-from siglib.verification.decisions import Strictness
+from siglib.verification.thresholds import Strictness
 
 Keep = Annotated[bool, typer.Option(help="Keep the check in the history.")]
 Note = Annotated[str, typer.Option(help="A note to keep with the check.")]

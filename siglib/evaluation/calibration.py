@@ -6,9 +6,9 @@ import numpy as np
 
 from siglib.signature import Floats, Mask
 
-MOST_REFERENCES = 12  # the largest number calibrated for; more are scored as this many
+MAX_CALIBRATED_REFERENCES = 12  # the largest number calibrated for; more are scored as this many
 
-MOST_FLUENT = 0.1  # signing with less hesitation than the references earns no more than this, so haste is no way in
+MAX_FLUENCY = 0.1  # signing with less hesitation than the references earns no more than this, so haste is no way in
 
 
 def distance_evidence(costs: Floats, hesitation: Floats, usual_hesitation: Floats) -> Floats:
@@ -17,9 +17,9 @@ def distance_evidence(costs: Floats, hesitation: Floats, usual_hesitation: Float
     For each cost, the log of the average of the nearest and the mean. For each sign of hesitation, its excess.
     """
     # With more references than were calibrated for, the very nearest would come closer for forgers too.
-    rank = (costs.shape[-2] - 1) // MOST_REFERENCES
+    rank = (costs.shape[-2] - 1) // MAX_CALIBRATED_REFERENCES
     distance = np.log((np.sort(costs, axis=-2)[..., rank, :] + costs.mean(axis=-2)) / 2)
-    return np.concatenate([distance, np.maximum(hesitation - usual_hesitation.mean(axis=0), -MOST_FLUENT)], axis=-1)
+    return np.concatenate([distance, np.maximum(hesitation - usual_hesitation.mean(axis=0), -MAX_FLUENCY)], axis=-1)
 
 
 def spread_evidence(costs: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Online signatures: from timed points to an evenly sampled track, and the cost of aligning two."""

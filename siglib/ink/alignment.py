@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from siglib.ink.compiling import compiled
+from siglib.core.compiling import compiled
 from siglib.signature import Floats, Integers
 
 FAR = np.float32(1e30)  # finite, since fast-math assumes that there is no infinity

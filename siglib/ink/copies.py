@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from siglib.ink.resampling import Track
+from siglib.shape.geometry import gaussian_bumps
 from siglib.signature import Floats, Mask
-from siglib.strokes import gaussian_bumps
 
-# The log odds of a copy, from `evidence`. `python -m benchmarks.cue_weights` fits them.
+# The log odds of a copy, from `evidence`. `python -m training.cue_weights` fits them.
 WEIGHTS = np.array([-7.43, 5.04, 2.33, -4.59, -4.9, -38.52])
 
 TEMPO_SPACING, DRIFT_SPACING = 35, 12  # samples between the bumps that may change the tempo, and the position

@@ -1,37 +1,19 @@
 """The ink matcher: aligns two pen movements in time, and takes the picture that they leave as a second opinion."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from siglib.errors import InputError
 from siglib.ink import copies, network
 from siglib.ink.features import hesitation, movement_channels, speed
-from siglib.ink.resampling import Track, resample
-from siglib.layers import NUMPY, Layers
-from siglib.shape.line import Line
+from siglib.ink.resampling import Track
+from siglib.ink.trace import InkTrace, line_on_paper
+from siglib.nn.layers import NUMPY, Layers
 from siglib.shape.outline import Outline, outline_cost, outline_of
-from siglib.signature import Floats, Ink, Integers, Kind, Mask, Signature
-from siglib.strokes import check_not_straight
+from siglib.signature import Floats, Integers, Kind, Mask
 
-FEWEST_POSITIONS = 10
 CLOSEST_SHARE = 0.3
-LINE_POINTS = 1200
-LINE_SIZE = 150  # root mean square radius in pixels, about that of a scan
-
-
-@dataclass(frozen=True)
-class InkTrace:
-    track: Track  # centred, with a root mean square radius of 1
-    y_direction_known: bool
-
-    @property
-    def line(self) -> Line:
-        return _line(self.track)
-
-    def both_ways_up(self) -> tuple[Track, Track]:
-        return self.track, replace(self.track, points=self.track.points * [1, -1])
 
 
 @dataclass(frozen=True)
@@ -46,12 +28,12 @@ class InkView:
 class InkTemplate:
     trace: InkTrace
     views: tuple[InkView, ...]  # as recorded, then upside down if its file does not say which way y points
-    hesitation: Floats
+    hesitation: Floats  # signs of a forger's hand, as logarithms, which need no second signature
 
     @cached_property
     def outlines(self) -> list[Outline]:
         """Of each view. They are made on demand, being larger than all the rest and not needed for `distance`."""
-        return [outline_of(_line(track)) for track in self.trace.both_ways_up()[: len(self.views)]]
+        return [outline_of(line_on_paper(track)) for track in self.trace.both_ways_up()[: len(self.views)]]
 
     @cached_property
     def movements(self) -> list[copies.Movement]:
@@ -87,17 +69,7 @@ class InkMatcher:
 
     kind: Kind = "ink"
     template_type = InkTemplate
-    typical_cost = 1.1
-
-    @staticmethod
-    def trace(signature: Signature) -> InkTrace:
-        assert isinstance(signature, Ink)
-        _check_not_a_dot(signature)
-        check_not_straight(signature.points, "ink")
-        track = resample(signature)
-        points = track.points - track.points.mean(axis=0)
-        points /= np.sqrt((points**2).sum(axis=1).mean())
-        return InkTrace(replace(track, points=points), signature.y_direction_known)
+    typical_cost = 1.1  # the first cost between two genuine signatures
 
     def prepare(self, trace: InkTrace) -> InkTemplate:
         # Each view joins what the network sees both ways up, so the costs do not depend on which way y points.
@@ -136,7 +108,7 @@ class InkMatcher:
             return np.asarray(np.interp(samples / network.STRIDE, np.arange(len(means)), means))
 
         costs = network.step_costs(*aligned.moments)
-        costs = per_sample(costs * aligned.cost / (costs.mean() + network.LEAST_COST))
+        costs = per_sample(costs * aligned.cost / (costs.mean() + network.MIN_COST))
         return InkDifference(
             points=track.points,
             down=track.down,
@@ -149,7 +121,7 @@ class InkMatcher:
 
     def _moments(self, track: Track) -> Floats:
         choices = (False, True) if track.pressure.any() else (False,)
-        strung, parts = network.strung_together([movement_channels(track, with_pressure=one) for one in choices])
+        strung, parts = network.packed_sequences([movement_channels(track, with_pressure=one) for one in choices])
         moments = network.describe(self.layers, strung)
         return np.array([moments[part] for part in parts])
 
@@ -177,30 +149,8 @@ def _closeness(first: Floats, second: Floats) -> float:
 
     _, ours, theirs = align(first.T, second.T)
     costs = np.sort(np.abs(first[ours] - second[theirs]).sum(axis=1))
-    return float(costs[int(CLOSEST_SHARE * len(costs))]) + network.LEAST_COST
-
-
-def _steps(track: Track) -> Floats:
-    return np.asarray(np.hypot(*np.diff(track.points, axis=0).T))
-
-
-def _line(track: Track) -> Line:
-    """What the pen left on the paper."""
-    steps = _steps(track) * (track.down[1:] & track.down[:-1])
-    along = np.append(0, np.cumsum(steps if steps.sum() > 1 else _steps(track)))  # ink of dots alone is joined up
-    wanted = (np.arange(LINE_POINTS) + 0.5) * along[-1] / LINE_POINTS
-    points = np.column_stack([np.interp(wanted, along, axis) for axis in track.points.T]) * LINE_SIZE
-    moves = np.diff(track.points, axis=0)[np.searchsorted(along, wanted) - 1]
-    return Line(points, moves / np.hypot(*moves.T)[:, None], np.full(LINE_POINTS, along[-1] * LINE_SIZE / LINE_POINTS))
+    return float(costs[int(CLOSEST_SHARE * len(costs))]) + network.MIN_COST
 
 
 def _widths_a_second(track: Track) -> Floats:
     return np.asarray(speed(track.points) * (len(track.down) - 1) / track.seconds / np.ptp(track.points, axis=0).max())
-
-
-def _check_not_a_dot(ink: Ink) -> None:
-    # Units are unknown, so a resting pen's jitter shows as an extent that is tiny beside its own coordinates too.
-    extent = np.ptp(ink.points, axis=0).max()
-    jitter = extent < min(8, 0.03 * np.abs(ink.points).max())
-    if jitter or len(np.unique(ink.x + 1j * ink.y)) < FEWEST_POSITIONS:
-        raise InputError("the ink holds only a dot or a short mark, not a signature.")

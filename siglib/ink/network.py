@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from siglib.ink.features import PLAIN
-from siglib.layers import Array, Layers, softplus
+from siglib.nn.layers import Array, Layers, softplus
 from siglib.signature import Floats, Integers
 
 WIDTH = 48
@@ -13,10 +13,10 @@ DILATIONS = (1, 2)
 FEATURES = 32
 STRIDE = 2  # samples a moment
 REACH = 8  # samples that a moment sees to either side
-LEAST_COST = 0.01
+MIN_COST = 0.01
 
 
-def strung_together(series: Sequence[Floats]) -> tuple[Floats, list[slice]]:
+def packed_sequences(series: Sequence[Floats]) -> tuple[Floats, list[slice]]:
     """One series with gaps that the network cannot see across, and the moments that each part will get."""
     counts = [-(-len(one) // STRIDE) for one in series]
     starts = np.cumsum([REACH, *(STRIDE * count + REACH for count in counts)])
@@ -55,5 +55,5 @@ def path_costs(on: Layers, ours: Array, theirs: Array, pair: Array, shortest: Ar
     """
     weights = ours[:, -1] + theirs[:, -1]
     steps = on.xp.stack([step_costs(ours, theirs) * weights, weights, on.xp.ones_like(weights)], axis=1)
-    cost, weight, length = on.add_up(steps, pair, len(shortest)).T
-    return cost / weight * length / shortest + LEAST_COST
+    cost, weight, length = on.segment_sum(steps, pair, len(shortest)).T
+    return cost / weight * length / shortest + MIN_COST

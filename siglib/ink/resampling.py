@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from siglib.core.limits import MAX_WRITING_SECONDS
 from siglib.errors import InputError
-from siglib.limits import MAX_WRITING_SECONDS
 from siglib.signature import Floats, Ink, Mask
 
 RATE = 100  # Hz
-MOST_SAMPLES = 2000  # longer writing is sampled more sparsely, which bounds the cost of aligning it
-LONGEST_PAUSE = 0.3  # seconds; a longer lift tells of an interruption, not of the writer
-SHORTEST_WRITING = 0.15
+MAX_SAMPLES = 2000  # longer writing is sampled more sparsely, which bounds the cost of aligning it
+MAX_PAUSE = 0.3  # seconds; a longer lift tells of an interruption, not of the writer
+MIN_WRITING_SECONDS = 0.15
 OVERSAMPLING = 4
 SMOOTHING = 0.6  # Gaussian sigma, in samples
 CLOCK_SMOOTHING = 3  # over how many steps of a coarse clock the device's rate is taken to be steady
@@ -28,7 +28,7 @@ class Track:
 
 def resample(ink: Ink) -> Track:
     time = _writing_time(ink)
-    samples = min(round(time[-1] * RATE) + 1, MOST_SAMPLES)
+    samples = min(round(time[-1] * RATE) + 1, MAX_SAMPLES)
     # Smoothing on a finer grid lets every point of a fast device count, instead of aliasing its jitter.
     fine = np.linspace(0, time[-1], (samples - 1) * OVERSAMPLING + 1)
     path = np.column_stack([np.interp(fine, time, axis - axis.mean()) for axis in (ink.x, ink.y)])
@@ -42,11 +42,11 @@ def resample(ink: Ink) -> Track:
 
 def _writing_time(ink: Ink) -> Floats:
     """The points' times with pauses cut short, and points that share a stamp spread evenly up to the next."""
-    steps = np.minimum(_unrounded_steps(ink) if ink.clock_step else np.diff(ink.time), LONGEST_PAUSE)
+    steps = np.minimum(_unrounded_steps(ink) if ink.clock_step else np.diff(ink.time), MAX_PAUSE)
     time = np.append(0.0, np.cumsum(steps))
     if time[-1] == 0:
         raise InputError("every point has the same time, so the ink has no timing. Did a spreadsheet round it?")
-    if time[-1] < SHORTEST_WRITING:
+    if time[-1] < MIN_WRITING_SECONDS:
         raise InputError(f"the ink lasts {time[-1] * 1000:.0f} ms, too short for a signature. Check its time unit.")
     if time[-1] > MAX_WRITING_SECONDS:
         raise InputError(f"the ink holds {time[-1]:,.0f} s of writing; the limit is {MAX_WRITING_SECONDS} s.")

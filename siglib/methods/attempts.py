@@ -12,7 +12,7 @@ from siglib.errors import InputError, WorkspaceError
 from siglib.methods import method_named
 from siglib.methods.base import Result
 from siglib.methods.context import RunContext
-from siglib.methods.hardware import Hardware
+from siglib.nn.hardware import Hardware
 
 LIBRARIES = ("siglib", "numpy", "scipy", "scikit-learn", "scikit-image", "opencv-python-headless", "numba", "torch")
 Began = Callable[[Hardware, dict[str, str]], None]  # is given the libraries' versions too

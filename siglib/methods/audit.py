@@ -9,8 +9,8 @@ from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.signature import Floats, Ink, Integers, Mask, Signature
 
-MOST = 1500  # signatures looked at
-FEWEST_WRITERS = 4
+MAX_SIGNATURES = 1500  # signatures looked at
+MIN_WRITERS = 4
 BINS = 12
 LEAKS_FROM, HINTS_FROM = 0.75, 0.55  # balanced accuracy; the second for the lower end of its interval
 
@@ -44,7 +44,7 @@ def audit(dataset: Dataset) -> list[Cue]:
     numbers = {writer: number for number, writer in enumerate(writers)}
     signed = [sample for sample in signed if sample.writer in numbers]
     measured: dict[str, list[tuple[float, bool, int]]] = {}
-    for sample in (signed[at] for at in random.permutation(len(signed))[:MOST]):
+    for sample in (signed[at] for at in random.permutation(len(signed))[:MAX_SIGNATURES]):
         with suppress(InputError):
             for name, value in _cues(sample.load()).items():
                 measured.setdefault(name, []).append((value, sample.label == "forged", numbers[sample.writer]))
@@ -77,7 +77,7 @@ def _judged(name: str, random: np.random.Generator, values: Floats, forged: Mask
     bins = np.searchsorted(edges, values) + np.searchsorted(edges, values, "right")  # a common value is a bin itself
     counts = np.zeros((writer.max() + 1, 2, 2 * len(edges) + 1))
     np.add.at(counts, (writer, forged.astype(int), bins), 1)
-    if (counts.sum(axis=2) > 0).sum(axis=0).min() < FEWEST_WRITERS:
+    if (counts.sum(axis=2) > 0).sum(axis=0).min() < MIN_WRITERS:
         return None
     others = counts.sum(axis=0) - counts
     shares = others / others.sum(axis=2, keepdims=True)

@@ -7,17 +7,18 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
+from siglib.core.rows import Row
+from siglib.core.wording import Unit, with_unit
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.context import RunContext
-from siglib.methods.downloads import Download
-from siglib.methods.hardware import DeviceChoice, Hardware, find_hardware
-from siglib.rows import Row
+from siglib.nn.downloads import Download
+from siglib.nn.hardware import DeviceChoice, Hardware, find_hardware
 from siglib.signature import Kind
-from siglib.verification.model import Model
-from siglib.verification.trained import TrainedMatcher, TrainedModel
+from siglib.verification.trained import CalibrationResult, FeatureModel, Matcher, Model
 
+STANDARD_UNITS: dict[str, Unit] = {"model_size": "count", "training_seconds": "seconds"}
 DEMO_PRESET = "demo"  # of a method whose defaults take too long to watch: its page starts from it on the demo set
 
 
@@ -100,21 +101,66 @@ class Result:
     tables: dict[str, list[Row]]  # what the charts are drawn from
     predictions: Sequence[Prediction]
     model: Arrays  # what `Method.load` needs
-    trained: TrainedModel | None = None  # if the model is a calibrated matcher
+    trained: CalibrationResult | None = None  # if the model is a calibrated matcher
     notes: list[str] = field(default_factory=list)  # what a reader must know, such as why it is no matcher
+
+
+def _no_matcher(_: Arrays) -> Matcher:
+    raise InputError("This method makes no matcher. It cannot verify or identify.")
 
 
 @dataclass(frozen=True)
 class Method:
-    """Importing one is cheap: `train` and `load` import scikit-learn or torch only when they are called."""
+    """Something that can be trained. Importing one is cheap: `train` and `load` import scikit-learn or torch.
+
+    Parameters
+    ----------
+    name : str
+        As `siglib train` takes it.
+    title : str
+        As pages show it.
+    kind : {"scan", "ink"}
+        The signatures that it trains on.
+    settings : subclass of Settings
+    train : callable
+        From a `Dataset`, those settings and a `RunContext` to a `Result`.
+    load : callable, optional
+        From `Result.model` to a `Matcher`, if its runs can verify or identify.
+    metric_help : mapping of str to str
+        One line for each metric, the headline first.
+    slow_imports : tuple of str
+        Modules that a job's process loads while it waits.
+    download : Download, optional
+        Pretrained weights that it can use, if the user agrees.
+    takes_one_image : bool, default False
+        Whether one image can stand in for a dataset.
+    metric_units : mapping of str to {"share", "number", "count", "seconds", "decibels"}
+        How each metric is shown. One that is not named is a share, but `model_size` is a count.
+
+    Examples
+    --------
+    >>> def count_writers(dataset, settings, context):
+    ...     return Result({"writers": len(dataset.writers)}, tables={}, predictions=[], model={})
+    >>> method = Method("census", "Census", "ink", Settings, count_writers, metric_units={"writers": "count"})
+    >>> method.metric_text("writers", 1200), method.metric_text("accuracy", 0.5)
+    ('1,200', '50.0%')
+    """
 
     name: str
     title: str
     kind: Kind
     settings: type[Settings]
     train: Callable[[Dataset, Any, RunContext], Result]
-    load: Callable[[Arrays], TrainedMatcher | Model]
-    metric_help: Mapping[str, str]  # one line each, headline metrics first
-    slow_imports: tuple[str, ...] = ("sklearn.cluster", "sklearn.feature_selection")  # a job's process loads them early
+    load: Callable[[Arrays], Matcher] = _no_matcher
+    metric_help: Mapping[str, str] = field(default_factory=dict)
+    slow_imports: tuple[str, ...] = ("sklearn.cluster", "sklearn.feature_selection")
     download: Download | None = None
-    takes_one_image: bool = False  # in place of a dataset
+    takes_one_image: bool = False
+    metric_units: Mapping[str, Unit] = field(default_factory=dict)
+
+    def model(self, version: str, arrays: Arrays, calibration: CalibrationResult) -> Model:
+        """What `Verifier` or `identify` takes, from a run's `Result.model` and `Result.trained`."""
+        return FeatureModel(version, self.load(arrays), calibration)
+
+    def metric_text(self, name: str, value: float) -> str:
+        return with_unit(value, {**STANDARD_UNITS, **self.metric_units}.get(name, "share"))

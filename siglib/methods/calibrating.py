@@ -7,17 +7,16 @@ import numpy as np
 
 from siglib.dataset import Dataset
 from siglib.evaluation.calibration import Calibration, fit_calibration
-from siglib.signature import Floats, Integers
-from siglib.verification.caveats import device_of
-from siglib.verification.decisions import ErrorRates, names_someone, naming_threshold
-from siglib.verification.trained import IdentificationRates, TrainedMatcher, TrainedModel, calibrated
+from siglib.signature import Floats, Integers, device_of
+from siglib.verification.thresholds import ErrorRates, names_someone, naming_threshold
+from siglib.verification.trained import CalibrationResult, IdentificationRates, Matcher, calibrated
 
 REFERENCE_COUNTS = (1, 2, 3, 5, 8, 12)
-FEWEST_WRITERS = 6
+MIN_WRITERS = 6
 QUESTIONED = 12  # of each writer's genuine signatures, at most
-MOST_PEOPLE = 30  # of a fold, which bounds the cost of scoring everyone against everyone
+MAX_PEOPLE = 30  # of a fold, which bounds the cost of scoring everyone against everyone
 HEADLINE_REFERENCES = 5
-MOST_STRANGERS_NAMED = 0.1
+MAX_STRANGERS_NAMED = 0.1
 STRANGERS_NAMED = 0.005  # aimed at; a new set of people tends to hold closer pairs than the few in a fold
 
 
@@ -43,8 +42,8 @@ class _Fold:
 
 
 def calibrate(
-    folds: Sequence[tuple[TrainedMatcher, Collection[str]]], dataset: Dataset, features: Floats
-) -> TrainedModel | None:
+    folds: Sequence[tuple[Matcher, Collection[str]]], dataset: Dataset, features: Floats
+) -> CalibrationResult | None:
     """`folds` pairs each matcher with the writers left out of its fit; `features` has a row per sample of `dataset`.
 
     A writer's first genuine signatures are the references. A fold's error is measured with a calibration from the
@@ -56,8 +55,8 @@ def calibrate(
         rows.setdefault((sample.writer, sample.label), []).append(row)
     task = folds[0][0].task
 
-    def scored(matcher: TrainedMatcher, writers: Collection[str], count: int) -> _Fold | None:
-        people = [writer for writer in sorted(writers) if len(rows.get((writer, "genuine"), [])) > count][:MOST_PEOPLE]
+    def scored(matcher: Matcher, writers: Collection[str], count: int) -> _Fold | None:
+        people = [writer for writer in sorted(writers) if len(rows.get((writer, "genuine"), [])) > count][:MAX_PEOPLE]
         if len(people) < 2:
             return None
         known = [features[rows[writer, "genuine"][:count]] for writer in people]
@@ -80,7 +79,7 @@ def calibrate(
     for count in REFERENCE_COUNTS:
         parts = [part for matcher, writers in folds if (part := scored(matcher, writers, count))]
         writers = sum(part.scores.shape[1] for part in parts)
-        if len(parts) < 2 or writers < FEWEST_WRITERS:
+        if len(parts) < 2 or writers < MIN_WRITERS:
             break
         counts.append(count)
         calibrations.append(fit(parts))
@@ -99,9 +98,9 @@ def calibrate(
                 np.concatenate([getattr(part, role) for part in unseen]) for role in ("genuine", "skilled", "random")
             )
             rates.append(ErrorRates.measure(dataset.name, device, writers, count, genuine, skilled, random))
-    if identification and identification.strangers_named > MOST_STRANGERS_NAMED:
+    if identification and identification.strangers_named > MAX_STRANGERS_NAMED:
         return None
-    return TrainedModel(task, counts, calibrations, rates, identification, dataset.synthetic) if counts else None
+    return CalibrationResult(task, counts, calibrations, rates, identification, dataset.synthetic) if counts else None
 
 
 def _naming_margin(folds: Sequence[_Fold]) -> float:

@@ -12,11 +12,11 @@ from typing import Any, Literal, Self, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from siglib.arrays import Arrays, bytes_if_any, packed, unpacked
+from siglib.core.arrays import Arrays, bytes_if_any, packed, unpacked
+from siglib.core.files import write_whole
 from siglib.dataset import Sample
 from siglib.errors import blaming
 from siglib.signature import Pixels, Signature
-from siglib.writing import write_whole
 
 BATCH = 64
 Item = TypeVar("Item")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from siglib.core.rows import Row
 from siglib.evaluation.metrics import error_curve
-from siglib.rows import Row
 from siglib.signature import Floats
 
-MOST_POINTS = 400
+MAX_POINTS = 400
 
 
 def on_main_axes(points: Floats) -> list[list[float]]:
@@ -18,5 +18,5 @@ def on_main_axes(points: Floats) -> list[list[float]]:
 
 def error_rows(genuine: Floats, forged: Floats) -> list[Row]:
     accepted, rejected = error_curve(genuine, forged)
-    kept = np.unique(np.linspace(0, len(accepted) - 1, MOST_POINTS).round().astype(int))
+    kept = np.unique(np.linspace(0, len(accepted) - 1, MAX_POINTS).round().astype(int))
     return [{"forgeries_accepted": float(accepted[at]), "genuine_rejected": float(rejected[at])} for at in kept]

@@ -1,7 +1,7 @@
 """What a run says of the split that its dataset came with."""
 
+from siglib.core.wording import counted
 from siglib.dataset import Dataset
-from siglib.wording import counted
 
 
 def split_notes(dataset: Dataset, *, followed: bool, needs: str, by_writer: bool) -> list[str]:

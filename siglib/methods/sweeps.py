@@ -5,11 +5,11 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
+from siglib.core.limits import MAX_SWEEP_RUNS
+from siglib.core.wording import KIND_WORDS, duration
 from siglib.dataset import Dataset
 from siglib.errors import InputError
-from siglib.limits import MAX_SWEEP_RUNS
 from siglib.methods.base import Method, Settings
-from siglib.wording import KIND_WORDS, duration
 
 RANGE = re.compile(r"(\d{1,10})\s*(?:-|\.\.)\s*(\d{1,10})")
 

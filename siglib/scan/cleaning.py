@@ -7,15 +7,15 @@ import numpy as np
 from cv2.typing import MatLike
 
 from siglib.errors import InputError
-from siglib.scan.marks import Marks, find_marks
+from siglib.scan.components import Components, connected_components
 from siglib.scan.paper import dark_on_light, resize
 from siglib.scan.surroundings import without_holes
 from siglib.signature import Floats, Mask, Pixels
 
 SEARCH_SIZE = 1000  # longest side, in pixels, of the picture in which the ink is looked for
 WORKING_SIZE = 560  # diagonal, in pixels, to which the ink's box is brought
-FAINTEST_INK = 0.07  # as a share of the paper's brightness
-SMALLEST_SIGNATURE = 32  # diagonal in the original's pixels
+MIN_CONTRAST = 0.07  # as a share of the paper's brightness
+MIN_SIGNATURE_SIZE = 32  # diagonal in the original's pixels
 
 BLANK = "the image is blank: no ink was found."
 ONLY_A_MARK = "the image holds only a dot or a small mark, not a signature."
@@ -49,7 +49,7 @@ def clean(pixels: Pixels) -> Cleaned:
     for margin in (0.04,) if seen_well else (0.12, 0.04):
         left, top, right, bottom = (edge / zoom for edge in box)
         size = float(np.hypot(right - left, bottom - top))
-        if size < SMALLEST_SIGNATURE:
+        if size < MIN_SIGNATURE_SIZE:
             raise InputError(ONLY_A_MARK)
         border = margin * size
         x, y = max(0, round(left - border)), max(0, round(top - border))
@@ -69,7 +69,7 @@ def darkness_against(paper: MatLike, pixels: MatLike, *, nothing: str = BLANK) -
     counts = np.cumsum(cv2.calcHist([contrast], [0], None, [256], [0, 256]).ravel(), dtype=float)
     grain = int(np.searchsorted(counts, counts[-1] * 0.35))
     peak = int(np.searchsorted(counts, counts[-1] - 12))
-    if peak - grain < FAINTEST_INK * 255:
+    if peak - grain < MIN_CONTRAST * 255:
         raise InputError(nothing)
     faint = counts[int(grain + 0.3 * (peak - grain))]
     full = np.searchsorted(counts, faint + 0.75 * (counts[-1] - faint))
@@ -90,11 +90,17 @@ def find_ink(pixels: Pixels, *, nothing: str) -> tuple[Floats, Mask]:
 
 def _signature_parts(darkness: Floats) -> Mask:
     """Connected marks, less grain, specks, the scanner's edges and strays far from the rest."""
-    marks = find_marks(darkness > 0.3)
-    left, top, right, bottom, area = marks.left, marks.top, marks.right, marks.bottom, marks.area
+    components = connected_components(darkness > 0.3)
+    left, top, right, bottom, area = (
+        components.left,
+        components.top,
+        components.right,
+        components.bottom,
+        components.area,
+    )
     mask = np.zeros(darkness.shape, bool)
-    keep = np.bincount(marks.owner, darkness.ravel()[marks.pixels] > 0.5) > 0
-    keep &= ~_edges_and_frames(marks, darkness.shape)
+    keep = np.bincount(components.owner, darkness.ravel()[components.pixels] > 0.5) > 0
+    keep &= ~_edges_and_frames(components, darkness.shape)
     if not keep.any():
         return mask
     keep &= area >= min(0.002 * area[keep].sum(), 0.02 * area[keep].max())
@@ -107,24 +113,30 @@ def _signature_parts(darkness: Floats) -> Mask:
         reach = np.hypot(x1 - x0, y1 - y0) * np.minimum(2.0 * np.sqrt(area / area[body].sum()), 1)
         near = keep & (gap <= reach)
         if not (near & ~body).any():
-            mask.ravel()[marks.pixels] = body[marks.owner]
+            mask.ravel()[components.pixels] = body[components.owner]
             return mask
         body |= near
 
 
-def _edges_and_frames(marks: Marks, shape: tuple[int, ...]) -> Mask:
+def _edges_and_frames(components: Components, shape: tuple[int, ...]) -> Mask:
     """Marks that run straight along their own box, and either cross the picture to its edge or enclose writing."""
-    rows, columns = np.divmod(marks.pixels, shape[1])
-    left, top, right, bottom, owner = marks.left, marks.top, marks.right, marks.bottom, marks.owner
+    rows, columns = np.divmod(components.pixels, shape[1])
+    left, top, right, bottom, owner = (
+        components.left,
+        components.top,
+        components.right,
+        components.bottom,
+        components.owner,
+    )
     width, height = right - left, bottom - top
     inset = np.minimum.reduce([columns - left[owner], right[owner] - columns, rows - top[owner], bottom[owner] - rows])
-    straight = np.bincount(owner, inset <= 2 + 0.012 * np.maximum(width, height)[owner]) > 0.93 * marks.area
+    straight = np.bincount(owner, inset <= 2 + 0.012 * np.maximum(width, height)[owner]) > 0.93 * components.area
     reaches_edge = (left == 0) | (top == 0) | (right == shape[1]) | (bottom == shape[0])
     long = (height > 0.6 * shape[0]) | (width > 0.8 * shape[1])
     frames = np.zeros_like(straight)
     for mark in np.flatnonzero(straight & (width > 0.3 * shape[1]) & (height > 0.1 * shape[0])):
         inside = (left > left[mark]) & (right < right[mark]) & (top > top[mark]) & (bottom < bottom[mark])
-        frames[mark] = marks.area[inside].sum() > 0.1 * marks.area[mark]
+        frames[mark] = components.area[inside].sum() > 0.1 * components.area[mark]
     return np.asarray(straight & reaches_edge & long | frames)
 
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from siglib.shape.geometry import gaussian_bumps, squared_distances
 from siglib.shape.line import Line
 from siglib.shape.outline import Outline
 from siglib.signature import Floats, Integers
-from siglib.strokes import gaussian_bumps, squared_distances
 
-# The log odds of a copy, from `evidence`. `python -m benchmarks.cue_weights` fits them.
+# The log odds of a copy, from `evidence`. `python -m training.cue_weights` fits them.
 WEIGHTS = np.array([-8.85, -2.62, -0.49, -3.64, 2.87, 0.31])
 
 BUMPS, BUMP_WIDTH = 40, 60  # of the warp; the width, like all lengths here, is in working pixels
@@ -38,12 +38,12 @@ class Writing:
 
     line: Line
     outline: Outline
-    features: Floats  # of each point, as `CentreLine.touch` gives them
+    features: Floats  # of each point, as `CentreLine.stroke_features` gives them
     source_size: float
 
 
 def copy_odds(first: Writing, second: Writing, *, altered: bool) -> float:
-    pairs = _look_alikes(first, second)
+    pairs = _putative_matches(first, second)
     if any(_is_exact(first, second, guess) for guess in _affine_guesses(first, second, pairs)):
         return EXACT_ODDS
     found = evidence(first, second, pairs) if altered else None
@@ -55,12 +55,12 @@ def evidence(first: Writing, second: Writing, pairs: tuple[Floats, Floats] | Non
 
     A small picture blurs the details of a copy, and a short line is one that a hand can nearly repeat.
     """
-    landmarks, counterparts = pairs or _look_alikes(first, second)
-    found, fitting = cv2.estimateAffine2D(landmarks, counterparts, ransacReprojThreshold=20, maxIters=100)
+    keypoints, counterparts = pairs or _putative_matches(first, second)
+    found, fitting = cv2.estimateAffine2D(keypoints, counterparts, ransacReprojThreshold=20, maxIters=100)
     if found is None:
         return None
-    warp = _Warp(np.asarray(found, float).T, landmarks)
-    if warp.fit(landmarks, counterparts, np.asarray(fitting, float).ravel()) > 10 or not warp.tighten(
+    warp = _Warp(np.asarray(found, float).T, keypoints)
+    if warp.fit(keypoints, counterparts, np.asarray(fitting, float).ravel()) > 10 or not warp.tighten(
         first, second.line
     ):
         return None
@@ -68,10 +68,10 @@ def evidence(first: Writing, second: Writing, pairs: tuple[Floats, Floats] | Non
 
 
 class _Warp:
-    """An affine map, and Gaussian bumps around the landmarks that are spread farthest."""
+    """An affine map, and Gaussian bumps around the keypoints that are spread farthest."""
 
-    def __init__(self, affine: Floats, landmarks: Floats) -> None:
-        self.linear, self._shift, self._centres = affine[:2], affine[2], landmarks[:BUMPS]
+    def __init__(self, affine: Floats, keypoints: Floats) -> None:
+        self.linear, self._shift, self._centres = affine[:2], affine[2], keypoints[:BUMPS]
         self._weights: Floats = np.zeros((BUMPS + 3, 2))
 
     def __call__(self, points: Floats, basis: Floats | None = None) -> Floats:
@@ -91,7 +91,7 @@ class _Warp:
 
     def tighten(self, ours: Writing, theirs: Line) -> bool:
         """By iterated closest points, which may slide along the line (Chen and Medioni, 1992). False if hopeless."""
-        chosen = np.append(ours.outline.marks, np.linspace(0, len(ours.line.points) - 1, 160).astype(int))
+        chosen = np.append(ours.outline.keypoint_indices, np.linspace(0, len(ours.line.points) - 1, 160).astype(int))
         points, ahead = ours.line.points[chosen], ours.line.points[chosen] + ours.line.directions[chosen]
         basis, basis_ahead = self._basis(points), self._basis(ahead)
         targets, count = _with_heading(theirs.points, theirs.directions), len(self._weights)
@@ -117,11 +117,11 @@ class _Warp:
         return np.column_stack([*affine, gaussian_bumps(points, self._centres, BUMP_WIDTH)])
 
 
-def _look_alikes(ours: Writing, theirs: Writing) -> tuple[Floats, Floats]:
-    """Our landmarks, and for each the one of theirs that looks most like it."""
+def _putative_matches(ours: Writing, theirs: Writing) -> tuple[Floats, Floats]:
+    """Our keypoints, and for each the one of theirs that looks most like it."""
     first, second = ours.outline, theirs.outline
-    like = first.histograms @ second.histograms.T - 0.05 * squared_distances(first.places, second.places)
-    return ours.line.points[first.marks], theirs.line.points[second.marks[like.argmax(axis=1)]]
+    like = first.histograms @ second.histograms.T - 0.05 * squared_distances(first.positions, second.positions)
+    return ours.line.points[first.keypoint_indices], theirs.line.points[second.keypoint_indices[like.argmax(axis=1)]]
 
 
 def _size_and_length(*both: Writing) -> tuple[float, float]:
@@ -129,7 +129,7 @@ def _size_and_length(*both: Writing) -> tuple[float, float]:
 
 
 def _affine_guesses(ours: Writing, theirs: Writing, pairs: tuple[Floats, Floats]) -> Iterator[Floats]:
-    """(3, 2) maps: from landmarks that look alike, which survives a cut; then from the main axes, at any angle."""
+    """(3, 2) maps: from keypoints that look alike, which survives a cut; then from the main axes, at any angle."""
     found = cv2.estimateAffinePartial2D(*pairs, ransacReprojThreshold=12, maxIters=100, refineIters=2)[0]
     if found is not None:
         yield np.asarray(found, float).T
@@ -145,11 +145,11 @@ def _affine_guesses(ours: Writing, theirs: Writing, pairs: tuple[Floats, Floats]
 
 def _is_exact(ours: Writing, theirs: Writing, guess: Floats) -> bool:
     """The same line to within about a pixel, whatever else was added to either."""
-    landmarks, their_landmarks = (one.line.points[one.outline.marks] for one in (ours, theirs))
-    affine = _refined(guess, landmarks[:64], theirs.line.points)
+    keypoints, their_keypoints = (one.line.points[one.outline.keypoint_indices] for one in (ours, theirs))
+    affine = _refined(guess, keypoints[:64], theirs.line.points)
     if affine is None or abs(np.linalg.det(affine[:2])) < 0.1:
         return False
-    laid = landmarks @ affine[:2] + affine[2], (their_landmarks - affine[2]) @ np.linalg.inv(affine[:2])
+    laid = keypoints @ affine[:2] + affine[2], (their_keypoints - affine[2]) @ np.linalg.inv(affine[:2])
     lines = theirs.line.points, ours.line.points
     gaps = [np.hypot(*(own - line[_nearest(own, line)]).T) for own, line in zip(laid, lines, strict=True)]
     gap = max(min(_quantile(own, EXACTLY_SHARED) for own in gaps), *(_quantile(own, 0.5) for own in gaps))
@@ -157,18 +157,18 @@ def _is_exact(ours: Writing, theirs: Writing, guess: Floats) -> bool:
     return bool(gap < np.interp(length, EXACT_LENGTHS, EXACT_GAPS) * np.clip(SHARP_SIZE / size, 1, 1.5))
 
 
-def _refined(affine: Floats, landmarks: Floats, line: Floats) -> Floats | None:
+def _refined(affine: Floats, keypoints: Floats, line: Floats) -> Floats | None:
     """By iterated closest points."""
-    landmarks = np.column_stack([landmarks, np.ones(len(landmarks))])
+    keypoints = np.column_stack([keypoints, np.ones(len(keypoints))])
     for hopeless in AFFINE_ROUNDS:
-        targets = line[_nearest(landmarks @ affine, line)]
-        gaps = np.hypot(*(landmarks @ affine - targets).T)
+        targets = line[_nearest(keypoints @ affine, line)]
+        gaps = np.hypot(*(keypoints @ affine - targets).T)
         if _quantile(gaps, EXACTLY_SHARED) > hopeless:
             return None
         weights = 1 / (1 + gaps[:, None] / 2)
         # The points slide along the line only slowly, so each step goes further than it has to.
         affine = affine + (1.6 if hopeless > 2 else 1) * (
-            np.linalg.lstsq(landmarks * weights, targets * weights)[0] - affine
+            np.linalg.lstsq(keypoints * weights, targets * weights)[0] - affine
         )
     return affine
 
@@ -180,9 +180,9 @@ def _differences(warp: _Warp, ours: Writing, theirs: Writing) -> list[float]:
     back = _gaps(line.points[::3], laid, _unit(ours.line.directions @ warp.linear))[1]
     shared = there <= max(ON_THE_LINE, _quantile(there, 0.2))
     first, second = ours.features[::3][shared], theirs.features[nearest[shared]]
-    bow = _unlikeness((first[:, :2] @ warp.linear).ravel(), second[:, :2].ravel())
+    bow = _decorrelation((first[:, :2] @ warp.linear).ravel(), second[:, :2].ravel())
     gap = min(np.minimum(gaps, FAR).mean() for gaps in (there, back))
-    return [gap + 0.01, bow, _unlikeness(first[:, 4], second[:, 4])]
+    return [gap + 0.01, bow, _decorrelation(first[:, 4], second[:, 4])]
 
 
 def _gaps(points: Floats, line: Floats, directions: Floats) -> tuple[Integers, Floats]:
@@ -193,7 +193,7 @@ def _gaps(points: Floats, line: Floats, directions: Floats) -> tuple[Integers, F
     return nearest, np.hypot(offsets[:, 0] * along[:, 1] - offsets[:, 1] * along[:, 0], beyond.clip(0))
 
 
-def _unlikeness(first: Floats, second: Floats) -> float:
+def _decorrelation(first: Floats, second: Floats) -> float:
     first, second = first - first.mean(), second - second.mean()
     return float(1.001 - first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-9))
 

@@ -5,12 +5,12 @@ import numpy as np
 
 from siglib.errors import InputError
 from siglib.scan.cleaning import ONLY_A_MARK, Cleaned, clean
-from siglib.scan.marks import find_marks
+from siglib.scan.components import connected_components
 from siglib.scan.thinning import CentreLine
 from siglib.scan.typeset import is_print
+from siglib.shape.geometry import check_not_straight
 from siglib.shape.line import Line
 from siglib.signature import Mask, Pixels
-from siglib.strokes import check_not_straight
 
 PHOTO = "the image looks like a photo or a pattern: no signature on plain paper was found."
 SOLID = "the image holds a dot, a dark area or a photo, not the lines of a signature."
@@ -71,9 +71,11 @@ def _is_page(mask: Mask) -> bool:
     count = cv2.connectedComponents(writing.view(np.uint8))[0] - 1
     if count < 7:
         return False
-    marks = find_marks(cv2.dilate(writing.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool))  # mends faint lines
-    sizes = np.hypot(marks.right - marks.left, marks.bottom - marks.top)
-    typical = np.quantile(sizes, 0.5, weights=marks.area, method="inverted_cdf")
+    components = connected_components(
+        cv2.dilate(writing.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    )  # mends faint lines
+    sizes = np.hypot(components.right - components.left, components.bottom - components.top)
+    typical = np.quantile(sizes, 0.5, weights=components.area, method="inverted_cdf")
     scatter = np.sqrt(np.linalg.eigvalsh(np.cov(np.nonzero(writing)))[0]) / typical  # up to 0.68
     return bool(scatter > (0.8 if count < 40 else 0.4))
 

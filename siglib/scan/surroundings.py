@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from siglib.scan.marks import find_marks
+from siglib.scan.components import connected_components
 from siglib.signature import Pixels
 
 SKEWS = np.radians(np.arange(-3, 3.01, 0.2))
@@ -69,15 +69,16 @@ def without_rule(pixels: Pixels) -> Pixels:
 def without_holes(pixels: Pixels) -> Pixels:
     """Paint out solid round marks that outweigh any dot on an i. They are darker than ink, and would hide it."""
     paper = int(np.median(pixels[::4, ::4]))
-    marks = find_marks(pixels < paper // 2)
-    width, height = marks.right - marks.left, marks.bottom - marks.top
+    components = connected_components(pixels < paper // 2)
+    width, height = components.right - components.left, components.bottom - components.top
     longest = np.maximum(width, height)
-    solid = (marks.area > 0.65 * width * height) & (longest < 1.5 * np.minimum(width, height))
+    solid = (components.area > 0.65 * width * height) & (longest < 1.5 * np.minimum(width, height))
     painted = pixels.copy()
     for hole in np.flatnonzero(
-        solid & (marks.area > max(60, 0.08 * marks.area.sum())) & (longest < 0.1 * max(pixels.shape))
+        solid & (components.area > max(60, 0.08 * components.area.sum())) & (longest < 0.1 * max(pixels.shape))
     ):
         painted[
-            max(marks.top[hole] - 3, 0) : marks.bottom[hole] + 3, max(marks.left[hole] - 3, 0) : marks.right[hole] + 3
+            max(components.top[hole] - 3, 0) : components.bottom[hole] + 3,
+            max(components.left[hole] - 3, 0) : components.right[hole] + 3,
         ] = paper
     return painted

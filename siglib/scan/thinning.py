@@ -9,7 +9,7 @@ from siglib.shape.line import Line
 from siglib.signature import Floats, Mask
 
 BORDER = 8
-TOUCH = 5  # columns
+STROKE_FEATURES = 5  # columns
 
 _loading = threading.Lock()
 
@@ -34,7 +34,7 @@ class CentreLine:
         points = np.column_stack([columns, rows]).astype(np.float32) - BORDER + across * shift[:, None]
         self.line = Line(points, across[:, ::-1] * np.array([-1, 1], np.float32), 1 / np.abs(across).max(axis=1))
 
-    def touch(self) -> Floats:
+    def stroke_features(self) -> Floats:
         """(points, TOUCH): how the line bows along x and y, its wobble, its ink and its darkness.
 
         The last two are standardised within the signature, so a wider or darker pen gives the same.

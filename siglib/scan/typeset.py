@@ -3,11 +3,11 @@
 import numpy as np
 
 from siglib.scan.cleaning import WORKING_SIZE, Cleaned
-from siglib.scan.marks import find_marks
+from siglib.scan.components import connected_components
 from siglib.shape.line import Line
 from siglib.signature import Floats, Integers
 
-# The log odds of print, from `evidence`. `python -m benchmarks.cue_weights` fits them.
+# The log odds of print, from `evidence`. `python -m training.cue_weights` fits them.
 WEIGHTS = np.array([4.65, 3.65, -4.23, 1.97, 9.67, -9.0, -2.59])
 MIN_FILL = 0.12  # of its box; print has 0.18 or more, and most signatures less
 MIN_LEVEL = 0.25  # share of the columns that stand on the baseline
@@ -33,8 +33,8 @@ def evidence(cleaned: Cleaned, line: Line) -> Floats | None:
     skew = (standing + reaching).argmax()
     if (level := min(standing[skew], reaching[skew])) < MIN_LEVEL:
         return None
-    marks = find_marks(mask)
-    width = np.average(marks.right - marks.left, weights=marks.area) / mask.shape[1]
+    components = connected_components(mask)
+    width = np.average(components.right - components.left, weights=components.area) / mask.shape[1]
     weight = mask.sum() / line.lengths.sum() / height
     return np.append(np.log(np.add([level, reaching[skew], width, fill, weight, tolerance / height], 0.02)), 1)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from siglib.shape.geometry import gaussian_bumps
 from siglib.shape.line import Line
 from siglib.signature import Floats
-from siglib.strokes import gaussian_bumps
 
 POINTS = 300
 REACH = 0.06  # in root mean square radii

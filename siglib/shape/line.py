@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from siglib.layers import Array, Layers
+from siglib.nn.layers import Array, Layers
 from siglib.signature import Floats, Integers
 
-LANDMARKS = 160
+KEYPOINTS = 160
 STRETCH = 0.4  # 0 keeps the aspect ratio; 1 would scale each axis by its own deviation
 
 
@@ -35,7 +35,7 @@ class Line:
         return self.points.mean(axis=0), variances, axes
 
 
-def pose(on: Layers, points: Array, lengths: Array) -> tuple[Array, Array]:
+def normalise_pose(on: Layers, points: Array, lengths: Array) -> tuple[Array, Array]:
     """Centre, level and scale (batch, points, 2) by their moments. Returns them, and the (batch, 2, 2) maps used."""
     xp, shares = on.xp, (lengths / lengths.sum(axis=1, keepdims=True))[..., None]
     centred = points - (points * shares).sum(axis=1, keepdims=True)
@@ -50,11 +50,11 @@ def pose(on: Layers, points: Array, lengths: Array) -> tuple[Array, Array]:
     return centred @ maps, maps
 
 
-def landmarks(points: Floats) -> Integers:
+def farthest_point_sample(points: Floats) -> Integers:
     """The indices of points spread evenly over the line: each is the farthest from those before it."""
     x, y = np.array(points.T, np.float32, order="C")
     chosen, nearest = [0], np.full(len(x), np.inf, np.float32)
-    for _ in range(LANDMARKS - 1):
+    for _ in range(KEYPOINTS - 1):
         np.minimum(nearest, (x - x[chosen[-1]]) ** 2 + (y - y[chosen[-1]]) ** 2, out=nearest)
         chosen.append(int(nearest.argmax()))
     return np.array(chosen)

@@ -1,14 +1,14 @@
 """Compare two lines by the directions in which they run. Nothing in it is learnt."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from siglib.layers import NUMPY
-from siglib.shape.bending import BENT_PENALTY, fit_both_ways, unlikeness
-from siglib.shape.line import Line, landmarks, pose
+from siglib.nn.layers import NUMPY
+from siglib.shape.line import Line, farthest_point_sample, normalise_pose
+from siglib.shape.registration import RESIDUAL_PENALTY, descriptor_distance, register_both_ways
 from siglib.signature import Floats, Integers
 
 ORIENTATIONS = 8
@@ -18,32 +18,32 @@ CELL = 0.12  # side of a cell, in deviations of the ink's position
 
 @dataclass(frozen=True)
 class Outline:
-    marks: Integers  # which of the line's points are landmarks
-    places: Floats  # (landmarks, 2), posed
-    histograms: Floats  # (landmarks, 200)
+    keypoint_indices: Integers = field(metadata={"stored_as": "marks"})  # into the line's points
+    positions: Floats = field(metadata={"stored_as": "places"})  # (keypoints, 2), posed
+    histograms: Floats  # (keypoints, 200)
 
 
 def outline_of(line: Line) -> Outline:
-    (points,), (posing,) = pose(NUMPY, line.points[None], line.lengths[None])
-    marks = landmarks(line.points)
+    (points,), (posing,) = normalise_pose(NUMPY, line.points[None], line.lengths[None])
+    indices = farthest_point_sample(line.points)
     angles = np.arctan2(*(line.directions @ posing).T[::-1]) % np.pi
-    places = points[marks].astype(np.float32)
-    return Outline(marks, places, _histograms(points, angles, line.lengths, places))
+    positions = points[indices].astype(np.float32)
+    return Outline(indices, positions, _histograms(points, angles, line.lengths, positions))
 
 
 def outline_cost(first: Outline, second: Outline) -> float:
-    """How much the lines differ once bent into place."""
-    looks = first.histograms[None], second.histograms[None]
-    fits = fit_both_ways(NUMPY, (first.places[None], second.places[None]), looks)
+    """How much the lines differ once registered."""
+    descriptors = first.histograms[None], second.histograms[None]
+    registrations = register_both_ways(NUMPY, (first.positions[None], second.positions[None]), descriptors)
     costs = [
-        unlikeness(NUMPY, fit, *way) + BENT_PENALTY * fit.misses
-        for fit, way in zip(fits, (looks, looks[::-1]), strict=True)
+        descriptor_distance(NUMPY, registration, *way) + RESIDUAL_PENALTY * registration.residuals
+        for registration, way in zip(registrations, (descriptors, descriptors[::-1]), strict=True)
     ]
     return max(float(np.mean(costs)), 0) + 1e-3
 
 
-def _histograms(points: Floats, angles: Floats, lengths: Floats, places: Floats) -> Floats:
-    """(places, 200) unit vectors: how much line runs each way in each cell around each place.
+def _histograms(points: Floats, angles: Floats, lengths: Floats, positions: Floats) -> Floats:
+    """(positions, 200) unit vectors: how much line runs each way in each cell around each place.
 
     Histograms of orientation as in SIFT (Lowe, 2004), with the square root of Arandjelović and Zisserman (2012).
     """
@@ -61,8 +61,8 @@ def _histograms(points: Floats, angles: Floats, lengths: Floats, places: Floats)
     maps = cv2.GaussianBlur(histogram.reshape(height, width, ORIENTATIONS).astype(np.float32), (0, 0), 1)
 
     offsets = np.array(list(itertools.product(range(1 - GRID, GRID, 2), repeat=2)))
-    around = (((places - origin) / pixel)[:, None] + offsets).astype(np.float32)
+    around = (((positions - origin) / pixel)[:, None] + offsets).astype(np.float32)
     halves = np.split(maps, ORIENTATIONS // 4, axis=2)  # remap takes four channels at most
     sampled = np.concatenate([cv2.remap(half, around[..., 0], around[..., 1], cv2.INTER_LINEAR) for half in halves], 2)
-    descriptors = np.sqrt(sampled.reshape(len(places), -1))
+    descriptors = np.sqrt(sampled.reshape(len(positions), -1))
     return np.asarray(descriptors / np.linalg.norm(descriptors, axis=1, keepdims=True).clip(1e-6))

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from siglib.core.wording import counted
 from siglib.dataset import Dataset
-from siglib.methods.audit import FEWEST_WRITERS, Cue, audit
+from siglib.methods.audit import MIN_WRITERS, Cue, audit
 from siglib.ui.checks import remembered
 from siglib.ui.text import notice, table
-from siglib.wording import counted
 
 
 def show_audit(dataset: Dataset) -> None:
@@ -14,7 +14,7 @@ def show_audit(dataset: Dataset) -> None:
     if cues := remembered("audit", dataset.fingerprint, lambda: _audited(dataset)):
         _show_cues(cues)
     else:
-        notice("info", f"That takes genuine and forged signatures of at least {FEWEST_WRITERS} writers.")
+        notice("info", f"That takes genuine and forged signatures of at least {MIN_WRITERS} writers.")
     st.subheader("Duplicates", anchor=False)
     if not (groups := dataset.duplicates):
         notice("success", "No two files have the same pixels or points.")

@@ -7,11 +7,11 @@ from contextlib import AbstractContextManager, ExitStack
 import cv2
 import streamlit as st
 
+from siglib.detection.upload import Upload
 from siglib.errors import InputError, WorkspaceError
-from siglib.reading import Upload
+from siglib.reports.pictures import framed, thumbnail
 from siglib.signature import Scan
 from siglib.ui.cookies import browser_id
-from siglib.ui.pictures import framed, thumbnail
 from siglib.workspace.batch import Batch, Outcome, signatures_of
 from siglib.workspace.claims import Claim
 from siglib.workspace.signers import ERROR

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from threading import RLock
 from typing import Generic, Literal, TypeVar
 
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
 from siglib.verification.verdict import Verdict
 from siglib.workspace.history import History
 

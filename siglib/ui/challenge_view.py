@@ -6,16 +6,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import streamlit as st
 
-from siglib.challenge import Attempt, Challenge, Judge, Ruling
+from siglib.core.wording import counted, percent
 from siglib.ink.rendering import render
+from siglib.reports.pictures import difference_picture
 from siglib.signature import Ink, Pixels
 from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
-from siglib.ui.pictures import difference_picture
 from siglib.ui.text import answer, heading, notice, table
 from siglib.ui.verdict_view import LOOKS
 from siglib.ui.widgets import replay_together
-from siglib.wording import counted, percent
+from siglib.verification.challenge import Attempt, Challenge, Judge, Ruling
 from siglib.workspace import Workspace
 from siglib.workspace.people import Person
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from siglib.detection.upload import Upload
 from siglib.errors import InputError, WorkspaceError
-from siglib.reading import Upload
 from siglib.ui.batching import RunningBatch, current_batch
 from siglib.ui.cases import Case
 from siglib.ui.cookies import browser_id, cookie, set_cookie

@@ -8,14 +8,14 @@ from typing import Any
 
 import streamlit as st
 
-from siglib.rows import columns_of
+from siglib.core.rows import columns_of
+from siglib.core.wording import with_unit
 from siglib.ui.charts import COLOURS, chart, chart_text, line, marker
 from siglib.ui.settings_form import label_of
-from siglib.wording import metric_text
 from siglib.workspace.runs import Run, ranked
 
 COSTS = {"training_seconds": "Training time (s)", "model_size": "Model size (parameters)"}
-MOST_DRAWN = 500  # runs; more would hide each other, and take the browser seconds
+MAX_DRAWN = 500  # runs; more would hide each other, and take the browser seconds
 
 
 def differing_settings(runs: Sequence[Run]) -> list[str]:
@@ -30,11 +30,7 @@ def sweep_table(runs: Sequence[Run]) -> None:
         ({"Rank": sum(other.protocol == run.protocol for other in order[:place])} if scored else {})
         | {"Run": run.id}
         | {label_of(name): run.settings[name] for name in swept}
-        | {
-            label_of(name): metric_text(name, run.metrics[name])
-            for name in ("validation_score", run.headline)
-            if name in run.metrics
-        }
+        | {label_of(name): run.metric_text(name) for name in ("validation_score", run.headline) if name in run.metrics}
         | {"Status": run.status}
         for place, run in enumerate(order, start=1)
     ]
@@ -48,7 +44,7 @@ def sweep_table(runs: Sequence[Run]) -> None:
 
 
 def _cut_short(runs: Sequence[Run], and_more: str = "") -> str:
-    return f" Drawn: the newest {MOST_DRAWN} of {len(runs):,} runs{and_more}." * (len(runs) > MOST_DRAWN)
+    return f" Drawn: the newest {MAX_DRAWN} of {len(runs):,} runs{and_more}." * (len(runs) > MAX_DRAWN)
 
 
 def _scope(run: Run) -> str:
@@ -59,8 +55,8 @@ def side_by_side(runs: Sequence[Run]) -> None:
     def facts(run: Run) -> dict[str, str]:
         cells = {"method": run.method, "dataset": run.dataset, "status": run.status}
         cells |= {name: str(run.settings.get(name, "")) for name in differing_settings(runs)}
-        timing = {} if run.seconds is None else {"seconds": run.seconds}
-        return cells | {name: metric_text(name, value) for name, value in (run.metrics | timing).items()}
+        timing = {} if run.seconds is None else {"seconds": with_unit(run.seconds, "seconds")}
+        return cells | {name: run.metric_text(name) for name in run.metrics} | timing
 
     each = {run.id: facts(run) for run in runs}
     rows = [
@@ -81,7 +77,7 @@ def parallel_coordinates(runs: Sequence[Run]) -> None:
         ticks = {"tickvals": list(range(len(levels))), "ticktext": list(map(chart_text, levels))}
         return {"label": label, "values": [levels.index(str(value)) for value in values], **ticks}
 
-    cut_short, runs = _cut_short(runs), runs[:MOST_DRAWN]
+    cut_short, runs = _cut_short(runs), runs[:MAX_DRAWN]
     axes = [axis("Dataset", [run.dataset for run in runs])] * (len({run.dataset for run in runs}) > 1)
     axes += [axis(label_of(name), [run.settings.get(name, "") for run in runs]) for name in differing_settings(runs)]
     wanted = dict.fromkeys(("validation_score", runs[0].headline))
@@ -109,7 +105,7 @@ def trade_off(runs: Sequence[Run]) -> None:
         format_func=COSTS.__getitem__,
         help="The cost along the bottom.",
     )
-    figure, groups, newest = go.Figure(), defaultdict(list), {run.id for run in runs[:MOST_DRAWN]}
+    figure, groups, newest = go.Figure(), defaultdict(list), {run.id for run in runs[:MAX_DRAWN]}
     for run in runs:
         groups[_scope(run)].append(run)
     for index, (scope, group) in enumerate(groups.items()):

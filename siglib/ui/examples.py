@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from siglib.dataset import Label
-from siglib.ink.synthetic.demo import demo_signature
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
 from siglib.signature import Kind
+from siglib.synthetic.demo import demo_signature
 from siglib.workspace import Workspace
 
 REFERENCES = range(1, 6)

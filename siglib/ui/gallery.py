@@ -6,9 +6,9 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
+from siglib.reports.pictures import as_given, encoded, thumbnail
 from siglib.signature import Scan, Signature, source_of
-from siglib.ui.pictures import as_given, encoded, thumbnail
 from siglib.ui.text import caption
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
 from siglib.ui.gallery import gallery, numbered
 from siglib.ui.tray import Tray
 

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import streamlit as st
 
-from siglib.limits import MAX_FILE_BYTES
-from siglib.reading import Upload
+from siglib.core.limits import MAX_FILE_BYTES
+from siglib.detection.upload import Upload
 from siglib.ui.gallery import gallery, numbered, save_button, show_signature
 from siglib.ui.phone import is_listening, phone
 from siglib.ui.picking import pick, show_source

@@ -4,11 +4,11 @@ import base64
 
 import streamlit as st
 
+from siglib.core.wording import duration
 from siglib.methods import method_named
 from siglib.methods.base import NetworkSettings
 from siglib.ui.charts import chart, line
 from siglib.ui.text import heading
-from siglib.wording import duration
 from siglib.workspace import Workspace
 from siglib.workspace.jobs import Job
 from siglib.workspace.live import Live

@@ -10,13 +10,12 @@ from typing import Literal
 
 import streamlit as st
 
-from siglib.cluster import SCHEDULER_VARIABLE
 from siglib.dataset import Dataset
 from siglib.errors import InputError
-from siglib.ink.synthetic.demo import DEMO_NAMES
 from siglib.methods.base import Method, Settings
-from siglib.methods.downloads import Download
 from siglib.methods.sweeps import forecast, parse_values, plan
+from siglib.nn.downloads import Download
+from siglib.synthetic.demo import DEMO_NAMES
 from siglib.ui.comparing import sweep_table
 from siglib.ui.frame import announce, errors_shown, scroll_to
 from siglib.ui.job_panel import job_panel
@@ -24,6 +23,7 @@ from siglib.ui.run_view import results_module, show_run
 from siglib.ui.settings_form import settings_form, sweep_form
 from siglib.ui.text import notice
 from siglib.workspace import Workspace
+from siglib.workspace.cluster import SCHEDULER_VARIABLE
 from siglib.workspace.runs import Run, ranked
 
 

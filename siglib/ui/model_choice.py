@@ -5,8 +5,7 @@ import streamlit as st
 from siglib.methods import method_named
 from siglib.ui.cookies import choice, choose, set_cookie
 from siglib.ui.text import notice
-from siglib.verification.model import Model
-from siglib.verification.trained import ChosenModel, Task
+from siglib.verification.trained import Model, Task
 from siglib.workspace import Workspace
 
 BUILT_IN = "built-in"
@@ -20,7 +19,7 @@ def use_run(task: Task, run: str) -> None:
     choose(f"{task}-model", run)
 
 
-def choose_model(workspace: Workspace, task: Task) -> Model | ChosenModel | None:
+def choose_model(workspace: Workspace, task: Task) -> Model | None:
     """Shows nothing until there is a choice."""
     labels = {BUILT_IN: "Built-in"} | {
         run: f"{method_named(method).title} on {dataset} (run {run})"

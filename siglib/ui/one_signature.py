@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import streamlit as st
 
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
 from siglib.methods.base import Method
 from siglib.methods.canvas import on_canvas
 from siglib.methods.singan.settings import in_order
-from siglib.reading import Upload
 from siglib.ui.intake import intake, tray
 from siglib.ui.lab import Data, choose_dataset
 from siglib.workspace import Workspace

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Literal
 
 import streamlit as st
 
-from siglib.guest.addresses import addresses
-from siglib.reading import Upload
+from siglib.core.wording import counted
+from siglib.detection.upload import Upload
+from siglib.phone.addresses import addresses
 from siglib.ui import web_file
 from siglib.ui.frame import errors_shown
 from siglib.ui.gallery import show_signature
 from siglib.ui.presence import on_screen, stays
 from siglib.ui.text import notice
 from siglib.ui.widgets import Receiver, drawn
-from siglib.wording import counted
 
 if TYPE_CHECKING:
-    from siglib.guest.hosting import GuestServer
+    from siglib.phone.hosting import GuestServer
 
 MINUTES = 15
 POLL_SECONDS = 0.5
@@ -167,7 +167,7 @@ def _offer(line: _Line, key: str) -> None:
         )
         pressed = st.button("Show a QR code", icon=":material/qr_code_2:", key=f"{key}-start", disabled=not chosen)
     if pressed:
-        from siglib.guest.hosting import GuestServer
+        from siglib.phone.hosting import GuestServer
 
         with errors_shown(), st.spinner("Starting"):
             line.server, line.listener = GuestServer(choices[chosen], guest_files(), 60 * MINUTES), key

@@ -4,15 +4,15 @@ import cv2
 import numpy as np
 import streamlit as st
 
+from siglib.core.wording import counted
+from siglib.detection.upload import Origin, Upload
 from siglib.errors import InputError
-from siglib.reading import Origin, Upload
 from siglib.scan.paper import resize
 from siglib.signature import Pixels
 from siglib.ui.frame import errors_shown
 from siglib.ui.gallery import gallery, page_start
 from siglib.ui.text import caption, notice
 from siglib.ui.tray import OpenDocument, Tray
-from siglib.wording import counted
 
 VIEW_SIZE = 1600  # longest side of a page on screen
 CANVAS = (700, 900)

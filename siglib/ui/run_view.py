@@ -7,17 +7,17 @@ from importlib.util import find_spec
 
 import streamlit as st
 
+from siglib.core.rows import Row
+from siglib.core.wording import duration
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods import method_named, module_of
 from siglib.methods.base import DEMO_PRESET
-from siglib.rows import Row
 from siglib.signature import Signature
 from siglib.ui.model_choice import use_run
 from siglib.ui.results import RunView
 from siglib.ui.settings_form import label_of
 from siglib.ui.text import caption, heading, notice
-from siglib.wording import duration, metric_text
 from siglib.workspace import Workspace
 from siglib.workspace.datasets import ENROLLED, shown
 from siglib.workspace.export import as_csv, as_parquet
@@ -43,7 +43,7 @@ def show_run(workspace: Workspace, run: Run) -> None:
     with st.grid(min_column_width=168):
         for name, explanation in method.metric_help.items():
             if name in run.metrics:
-                st.metric(label_of(name), metric_text(name, run.metrics[name]), help=explanation)
+                st.metric(label_of(name), run.metric_text(name), help=explanation)
     if run.synthetic:
         notice("warning", "The signatures are synthetic: these figures say nothing about accuracy on real ones.")
     cut_short = method.settings.presets.get(DEMO_PRESET)

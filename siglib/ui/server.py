@@ -11,8 +11,8 @@ from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from siglib.core.files import BUNDLE
 from siglib.errors import InputError
-from siglib.paths import BUNDLE
 from siglib.ui.accounts import OwnerOnly, refusal, required_token
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from siglib.readers.sources import Entry, Source, typed_path
+from siglib.io.sources import Entry, Source, typed_path
 from siglib.ui.drafts import draft
 
 ZIP, FOLDER, PATH = "A zip", "A folder", "A path on this computer"

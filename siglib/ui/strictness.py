@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from siglib.core.wording import percent
 from siglib.ui.cookies import choice, choose, set_cookie
 from siglib.ui.text import table
-from siglib.verification.decisions import MATCH_FROM, Strictness
+from siglib.verification.thresholds import MATCH_FROM, Strictness
 from siglib.verification.verdict import Verdict
-from siglib.wording import percent
 
 COSTS = {"Forgeries accepted": "skilled_accepted", "Inconclusive": "inconclusive"}
 

@@ -6,13 +6,12 @@ from threading import Lock
 
 import streamlit as st
 
+from siglib.detection.document import Document, NothingFoundError
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.reading import Upload
-from siglib.reading.document import Document, NothingFoundError
 from siglib.signature import Pixels
-from siglib.verification.generated import refuse_generated
-from siglib.verification.kinship import one_persons
-from siglib.verification.verifier import check_reference_count
+from siglib.verification.hands import largest_cluster
+from siglib.verification.references import check_reference_count, refuse_generated
 
 
 @dataclass(eq=False)
@@ -103,7 +102,7 @@ class Tray:
             self.documents.append(OpenDocument(document, found))
         if self.several:
             check_reference_count(len(found))
-            self.take(*(found[position] for position in one_persons([upload.signature for upload in found])))
+            self.take(*(found[position] for position in largest_cluster([upload.signature for upload in found])))
         elif len(found) == 1:
             self.take(*found)
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import streamlit as st
 
 from siglib.ink.matcher import InkDifference
+from siglib.reports.captions import LEGEND, difference_caption, error_rate_table, score_line, where_measured
+from siglib.reports.pictures import difference_picture, encoded
 from siglib.signature import Ink, Signature
-from siglib.ui.pictures import difference_picture, encoded
 from siglib.ui.strictness import show_costs
 from siglib.ui.text import Tone, answer, notice, table
 from siglib.ui.widgets import replay
-from siglib.verification.decisions import Decision
-from siglib.verification.explaining import LEGEND, difference_caption, error_rate_table, score_line, where_measured
 from siglib.verification.matchers import Difference
+from siglib.verification.thresholds import Decision
 from siglib.verification.verdict import Verdict
 from siglib.workspace.signers import headline, is_co_signers
 

@@ -7,8 +7,8 @@ from datetime import datetime
 import numpy as np
 import streamlit as st
 
-from siglib.limits import MAX_FILE_BYTES
-from siglib.reading import Upload
+from siglib.core.limits import MAX_FILE_BYTES
+from siglib.detection.upload import Upload
 from siglib.signature import Ink
 from siglib.ui import web_file
 

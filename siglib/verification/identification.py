@@ -4,27 +4,34 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from siglib.paths import DATA
-from siglib.signature import Scan, Signature, source_of
-from siglib.verification.caveats import TURNED
-from siglib.verification.decisions import CLEAR_LEAD, NAMING_MARGINS, naming_threshold
-from siglib.verification.gallery import CANDIDATES, Afresh, Gallery, Preparer, Reference
-from siglib.verification.generated import refuse_generated
-from siglib.verification.hands import Views
-from siglib.verification.matchers import built_in_matcher, common_ground, is_copy, is_simple_mark, template_of, trace_of
-from siglib.verification.model import Model, built_in_model, model_for
-from siglib.verification.pages import the_signature
-from siglib.verification.trained import ChosenModel, check_fits
-from siglib.wording import KIND_WORDS, counted
+from siglib.core.files import DATA
+from siglib.core.wording import KIND_WORDS, counted
+from siglib.detection.reading import the_signature
+from siglib.signature import Kind, Scan, Signature, source_of
+from siglib.verification.explaining import TURNED
+from siglib.verification.gallery import CANDIDATES, Gallery, Reference, Uncached
+from siglib.verification.hands import Hand
+from siglib.verification.matchers import (
+    built_in_matcher,
+    comparison_modality,
+    is_copy,
+    is_simple_mark,
+    template_of,
+    trace_of,
+)
+from siglib.verification.model import built_in_model, check_kinds, with_outline_fallback
+from siglib.verification.references import refuse_generated
+from siglib.verification.thresholds import CLEAR_LEAD, NAMING_MARGINS, naming_threshold
+from siglib.verification.trained import FeatureModel, Model
 
 RATES = DATA / "identification-rates.json"
-TURNED_MARGIN = 0.5  # three more ways up are three more chances for a stranger
+TURNED_MARGIN = 0.5  # three more ways up are three more chances for an impostor
 
 
 @dataclass(frozen=True)
 class Candidate:
     person: str
-    score: float  # log10 likelihood ratio, this person against a stranger's own signature
+    score: float  # log10 likelihood ratio, this person against a random impostor
     nearest: int  # position of the most similar of their references
     as_pictures: bool  # ink against scans: listed, never named
     copy: bool
@@ -32,12 +39,37 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Identification:
+    """The answer of `identify`.
+
+    Attributes
+    ----------
+    person : str or None
+        Who is named. None if nobody fits well enough, or several fit equally.
+    candidates : tuple of Candidate
+        Up to five, best first. Each has a `person`, and a `score`: the log10 likelihood ratio of that person against a
+        random impostor.
+    tied : tuple of str
+        Who fit about equally well, so that none of them is named.
+    too_simple : bool
+        It fits someone, but as anyone's such mark would.
+    why_nobody : str
+        The reason in words, if nobody is named.
+    notes : tuple of str
+    model_version : str
+
+    Examples
+    --------
+    >>> found = siglib.identify(siglib.read("questioned.png"), {})
+    >>> found.person, found.why_nobody
+    (None, 'Nobody enrolled signs like this.')
+    """
+
     person: str | None
-    candidates: tuple[Candidate, ...]  # best first
+    candidates: tuple[Candidate, ...]
     model_version: str
     notes: tuple[str, ...] = ()
-    tied: tuple[str, ...] = ()  # who fit about equally well, so that none of them is named
-    too_simple: bool = False  # it fits someone, but as anyone's such mark would
+    tied: tuple[str, ...] = ()
+    too_simple: bool = False
 
     @property
     def why_nobody(self) -> str:
@@ -48,20 +80,44 @@ class Identification:
         return "Nobody enrolled signs like this."
 
 
+@dataclass(frozen=True)
+class _Ranking:
+    candidates: list[Candidate]  # best first
+    model_version: str
+    naming_margin: float
+    notes: tuple[str, ...]
+
+
 def identify(
-    questioned: Signature, people: Mapping[str, Sequence[Signature]], model: Model | ChosenModel | None = None
+    questioned: Signature, people: Mapping[str, Sequence[Signature]], model: Model | None = None
 ) -> Identification:
-    """Rank `people`, given by name with their references. A good forgery gets its victim's name: verify it next."""
+    """Find whose signature it is, or that it is nobody's. A good forgery gets its victim's name: verify it next.
+
+    Parameters
+    ----------
+    questioned : Scan or Ink
+        A signature, or a page that holds one.
+    people : mapping of str to sequence of Scan or Ink
+        Each person's references, by name.
+    model : Model, optional
+        A trained run's model that can identify, in place of the built-in one.
+
+    Returns
+    -------
+    Identification
+
+    Examples
+    --------
+    >>> references = [siglib.read(f"known-{number}.png") for number in (1, 2, 3)]
+    >>> siglib.identify(siglib.read("questioned.png"), {"Ada": references}).person
+    'Ada'
+    """
     people = {person: list(map(the_signature, references)) for person, references in people.items()}
     refuse_generated(reference for references in people.values() for reference in references)
-    return identify_among(the_signature(questioned), Gallery(people, Afresh()), model)
+    return identify_among(the_signature(questioned), Gallery(people, Uncached()), model)
 
 
-def identify_among(
-    questioned: Signature,
-    gallery: Gallery[Reference],
-    model: Model | ChosenModel | None = None,
-) -> Identification:
+def identify_among(questioned: Signature, gallery: Gallery[Reference], model: Model | None = None) -> Identification:
     trace_of(questioned)  # bad input is refused even when nobody is enrolled
     found = _identify(questioned, gallery, model)
     if not (found.person or found.tied) and isinstance(questioned, Scan):
@@ -72,31 +128,12 @@ def identify_among(
 
 
 def _identify(
-    questioned: Signature, gallery: Gallery[Reference], model: Model | ChosenModel | None, margin: float = 0.0
+    questioned: Signature, gallery: Gallery[Reference], model: Model | None, margin: float = 0.0
 ) -> Identification:
-    people = gallery.people
-    notes: tuple[str, ...] = ()
-    if model:
-        check_fits(model, "identify", [questioned])
-        assert isinstance(model, ChosenModel)
-        ranked, notes = _by_trained(questioned, gallery.likely(questioned), gallery.prepared, model), model.notes
-        if left_out := sum(all(one.kind != questioned.kind for one in theirs) for theirs in people.values()):
-            who = counted(left_out, "person", "people")
-            notes += (f"Left out: {who} enrolled without {KIND_WORDS[questioned.kind]}, which this model needs.",)
-    else:
-        # A full score needs the references compared with each other, so only the nearest people get one.
-        shortlist, left_out = gallery.shortlist(questioned)
-        ranked = ranked_by_built_in(questioned, gallery, shortlist)
-        if left_out:
-            notes = (
-                f"Left out: {counted(left_out, 'person', 'people')} enrolled without {KIND_WORDS[questioned.kind]}.",
-            )
-    threshold = naming_threshold(len(people)) + (
-        model.naming_margin if isinstance(model, ChosenModel) else NAMING_MARGINS[questioned.kind]
-    )
-    version = model.version if model else built_in_model(questioned.kind).version
-    found = Identification(None, tuple(ranked[:CANDIDATES]), version, notes)
-    if not ranked or ranked[0].as_pictures or ranked[0].score < threshold + margin:
+    ranking = _by_features(questioned, gallery, model.as_identifier()) if model else _by_templates(questioned, gallery)
+    ranked, threshold = ranking.candidates, naming_threshold(len(gallery.people)) + ranking.naming_margin + margin
+    found = Identification(None, tuple(ranked[:CANDIDATES]), ranking.model_version, ranking.notes)
+    if not ranked or ranked[0].as_pictures or ranked[0].score < threshold:
         return found
     if is_simple_mark(questioned):
         return replace(found, too_simple=True)
@@ -113,36 +150,51 @@ def identification_rates(model_version: str) -> list[dict[str, str]]:
 def ranked_by_built_in(questioned: Signature, gallery: Gallery[Reference], shortlist: Sequence[str]) -> list[Candidate]:
     def consider(person: str) -> Candidate:
         references = gallery.people[person]
-        kind, positions = common_ground(questioned.kind, [one.kind for one in references])
+        kind, positions = comparison_modality(questioned.kind, [one.kind for one in references])
         theirs = {position: gallery.prepared.template(references[position], kind) for position in positions}
         as_pictures = references[positions[0]].kind != questioned.kind
         traces = [trace_of(questioned, kind), *(template.trace for template in theirs.values())]
-        by_shape = as_pictures or bool(source_of(questioned))  # a GAN's line has no pen's touch
-        model = model_for(built_in_model(kind), traces, by_shape=by_shape)
-        views = Views.of(model, theirs, distinct=gallery.prepared.distinct)
-        asked = [template_of(questioned, view.matcher) for view in views.each]
-        scored = [(*hand.whose_score(asked), hand.each[0]) for hand in views.hands()]
-        score, costs, hand = max(scored, key=lambda one: one[0])
-        copy = score > 0 and hand.copied(asked[0], costs) is not None
-        return Candidate(person, score, hand.positions[costs[:, 0].argmin()], as_pictures, copy)
+        by_shape = as_pictures or bool(source_of(questioned))  # a GAN's line has no pen's stroke features
+        model = with_outline_fallback(built_in_model(kind), traces, by_shape=by_shape)
+        hand = Hand.of(model, theirs, distinct=gallery.prepared.distinct)
+        asked = [template_of(questioned, view.matcher) for view in hand.views]
+        scored = [(*one.impostor_score(asked), one.views[0]) for one in hand.split()]
+        score, costs, known = max(scored, key=lambda one: one[0])
+        copy = score > 0 and known.copied(asked[0], costs) is not None
+        return Candidate(person, score, known.positions[costs[:, 0].argmin()], as_pictures, copy)
 
     return sorted(map(consider, shortlist), key=lambda candidate: -candidate.score)
 
 
-def _by_trained(
-    questioned: Signature, people: Mapping[str, Sequence[Reference]], prepared: Preparer[Reference], model: ChosenModel
-) -> list[Candidate]:
-    kind, ours = questioned.kind, model.prepare(questioned)
+def _by_templates(questioned: Signature, gallery: Gallery[Reference]) -> _Ranking:
+    """A full score needs the references compared with each other, so only the nearest people get one."""
+    kind, (nearest, left_out) = questioned.kind, gallery.candidates(questioned)
+    notes = (f"{_left_out(left_out, kind)}.",) if left_out else ()
+    ranked = ranked_by_built_in(questioned, gallery, nearest)
+    return _Ranking(ranked, built_in_model(kind).version, NAMING_MARGINS[kind], notes)
+
+
+def _by_features(questioned: Signature, gallery: Gallery[Reference], model: FeatureModel) -> _Ranking:
+    check_kinds(model.kind, [questioned])
+    kind, ours, prepared = questioned.kind, model.prepare(questioned), gallery.prepared
     features = {
         person: {at: prepared.features(one, model) for at, one in enumerate(theirs) if one.kind == kind}
-        for person, theirs in people.items()
+        for person, theirs in gallery.likely(questioned).items()
     }
-    scores = {person: model.score(ours, list(theirs.values())) for person, theirs in features.items() if theirs}
+    scores = {person: model.score_features(ours, list(own.values())) for person, own in features.items() if own}
 
     def consider(person: str) -> Candidate:
-        nearest = max(features[person], key=lambda at: model.score(ours, [features[person][at]]))
-        theirs = prepared.template(people[person][nearest], kind)
+        nearest = max(features[person], key=lambda at: model.score_features(ours, [features[person][at]]))
+        theirs = prepared.template(gallery.people[person][nearest], kind)
         copy = is_copy(built_in_matcher(kind), template_of(questioned), theirs)
         return Candidate(person, scores[person], nearest, as_pictures=False, copy=copy)
 
-    return [consider(person) for person in sorted(scores, key=lambda person: -scores[person])[:CANDIDATES]]
+    ranked = [consider(person) for person in sorted(scores, key=lambda person: -scores[person])[:CANDIDATES]]
+    notes = model.notes
+    if left_out := sum(all(one.kind != kind for one in theirs) for theirs in gallery.people.values()):
+        notes += (f"{_left_out(left_out, kind)}, which this model needs.",)
+    return _Ranking(ranked, model.version, model.naming_margin, notes)
+
+
+def _left_out(people: int, kind: Kind) -> str:
+    return f"Left out: {counted(people, 'person', 'people')} enrolled without {KIND_WORDS[kind]}"

@@ -1,73 +1,40 @@
-"""What a matcher is, and the built-in one for each kind of signature."""
+"""The built-in matchers, which compare two signatures of one kind by their templates.
+
+A signature becomes a trace, which needs no weights, and `prepare` makes a template of that: nested dataclasses of
+arrays, so that it can be cached. `compare` gives positive costs, the same both ways round and the most telling first;
+`distance` is that first one alone. `copy_odds` is the log odds that two templates are one act of signing.
+"""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, cast
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 
-from siglib.arrays import Arrays
-from siglib.errors import blaming
+from siglib.core.arrays import Arrays
+from siglib.core.files import DATA
 from siglib.ink.matcher import InkDifference, InkMatcher
-from siglib.ink.rendering import as_scan
-from siglib.layers import NumpyLayers
-from siglib.paths import DATA
-from siglib.scan.matcher import OutlineMatcher, ScanDifference, ScanMatcher, ScanTrace
-from siglib.scan.screening import one_signature
+from siglib.ink.rendering import render
+from siglib.ink.trace import ink_trace
+from siglib.nn.layers import NumpyLayers
+from siglib.scan.matcher import OutlineMatcher, ScanDifference, ScanMatcher
+from siglib.scan.trace import scan_trace
 from siglib.shape.complexity import is_simple
 from siglib.signature import Floats, Ink, Kind, Scan, Signature
 
-Template = TypeVar("Template")
-Made = TypeVar("Made")
+TemplateMatcher = ScanMatcher | InkMatcher
 Difference = ScanDifference | InkDifference
 
-MATCHER_TYPES: dict[Kind, type[ScanMatcher] | type[InkMatcher]] = {"scan": ScanMatcher, "ink": InkMatcher}
+MATCHER_TYPES: dict[Kind, type[TemplateMatcher]] = {"scan": ScanMatcher, "ink": InkMatcher}
 CODE_VERSION = 2  # raise it when the same weights would give other templates or costs
 SURE_COPY = 3.0  # log odds, for a pair with no other references to show how steady the hand is
 
 
-class Matcher(Protocol[Template]):
-    """Compares two signatures of one kind, for verifying and for identifying.
-
-    A template is nested dataclasses of arrays, so that it can be cached. Its `hesitation` holds signs of a forger's
-    hand, as logarithms, which need no second signature.
-    """
-
-    @property
-    def kind(self) -> Kind: ...
-
-    @property
-    def version(self) -> str: ...
-
-    @property
-    def template_type(self) -> type[Template]: ...
-
-    @property
-    def typical_cost(self) -> float:
-        """The first cost between two genuine signatures."""
-
-    def prepare(self, trace: Any) -> Template:
-        """All the work that needs the weights but only one signature."""
-
-    def compare(self, questioned: Template, reference: Template) -> Floats:
-        """Positive costs, the same both ways round, the most telling first."""
-
-    def distance(self, questioned: Template, reference: Template) -> float:
-        """The first cost alone."""
-
-    def copy_odds(self, questioned: Template, reference: Template, *, altered: bool) -> float:
-        """The log odds that both are one act of signing. To allow for a cut or a warp takes longer."""
-
-    def explain(self, questioned: Template, reference: Template) -> Difference: ...
-
-
-def matcher_with(kind: Kind, weights: Mapping[str, NDArray[Any]]) -> Matcher[Any]:
+def matcher_with(kind: Kind, weights: Arrays) -> TemplateMatcher:
     """With no weights, the scan matcher that needs none."""
     if not weights:
         return OutlineMatcher(f"outline-{CODE_VERSION}")
@@ -85,70 +52,59 @@ def built_in_weights(kind: Kind) -> Arrays:
 
 
 @cache
-def built_in_matcher(kind: Kind) -> Matcher[Any]:
+def built_in_matcher(kind: Kind) -> TemplateMatcher:
     return matcher_with(kind, built_in_weights(kind))
 
 
-_made: WeakKeyDictionary[Signature, dict[str, Any]] = WeakKeyDictionary()
-
-
-def made_once(signature: Signature, name: str, make: Callable[[], Made]) -> Made:
-    """For as long as the signature lives."""
-    made = _made.setdefault(signature, {})
-    if name not in made:
-        made[name] = make()
-    return cast(Made, made[name])
-
-
 def trace_of(signature: Signature, kind: Kind | None = None) -> Any:
-    """What every matcher of `kind` starts from. Ink can be a scan. Raises InputError if it is no signature."""
-    kind = kind or signature.kind
+    """Preprocess a signature as the matchers do. The result is computed once, and must not be changed.
 
-    def make() -> Any:
-        with blaming(signature.name):
-            return MATCHER_TYPES[kind].trace(as_scan(signature) if kind == "scan" else signature)
+    Parameters
+    ----------
+    signature : Scan or Ink
+    kind : {"scan", "ink"}, optional
+        By default the signature's own. With "scan", ink is drawn as a picture first.
 
-    return made_once(signature, kind, make)
+    Returns
+    -------
+    ScanTrace or InkTrace
+        Of a scan, `line` is its centre line and `picture` the writing alone. Of ink, `track` holds `points` at 100 Hz,
+        centred and with a root mean square radius of 1, and `down`, `pressure` and `seconds`.
+
+    Raises
+    ------
+    InputError
+        If it is no signature.
+
+    Examples
+    --------
+    >>> trace_of(siglib.read("questioned.png")).line.points.shape[1]
+    2
+    """
+    if isinstance(signature, Scan):
+        return scan_trace(signature)
+    if kind == "scan":
+        return signature.memoised("picture's trace", lambda: scan_trace(render(signature)))
+    return ink_trace(signature)
+
+
+def template_of(signature: Signature, matcher: TemplateMatcher | None = None) -> Any:
+    """By default for the built-in matcher of its kind."""
+    matcher = matcher or built_in_matcher(signature.kind)
+    return signature.memoised(matcher.version, lambda: matcher.prepare(trace_of(signature, matcher.kind)))
 
 
 def is_simple_mark(signature: Signature) -> bool:
-    return made_once(signature, "simple", lambda: is_simple(trace_of(signature).line))
+    return signature.memoised("simple", lambda: is_simple(trace_of(signature).line))
 
 
-def screen(signature: Signature) -> None:
-    """Raise InputError where `trace_of` would, at less cost."""
-    if isinstance(signature, Scan):
-        one_signature(signature.pixels)
-    else:
-        trace_of(signature)
-
-
-def template_of(signature: Signature, matcher: Matcher[Any] | None = None) -> Any:
-    """By default for the built-in matcher of its kind."""
-    matcher = matcher or built_in_matcher(signature.kind)
-    return made_once(signature, matcher.version, lambda: matcher.prepare(trace_of(signature, matcher.kind)))
-
-
-def cropped(signature: Signature) -> Signature:
-    """A stand-in that checks exactly like `signature` and holds a small picture of the writing, not megapixels."""
-    trace = trace_of(signature)
-    return signature if isinstance(signature, Ink) else stand_in(signature, trace, _made[signature])
-
-
-def stand_in(scan: Scan, trace: ScanTrace, templates: Mapping[str, Any] | None = None) -> Scan:
-    """Named and marked like `scan`, and checked by `trace`. `templates` are by their matchers' versions."""
-    small = Scan(trace.picture, scan.name, scan.synthetic, scan.source, lifted=scan.lifted)
-    _made[small] = {"scan": trace, **(templates or {})}
-    return small
-
-
-def common_ground(questioned: Kind, references: list[Kind]) -> tuple[Kind, list[int]]:
+def comparison_modality(questioned: Kind, references: Sequence[Kind]) -> tuple[Kind, list[int]]:
     """Which matcher compares, and which references: those of the questioned kind, or failing that all as pictures."""
     alike = [index for index, kind in enumerate(references) if kind == questioned]
     return (questioned, alike) if alike else ("scan", list(range(len(references))))
 
 
-def same_way_up(signatures: list[Signature]) -> list[Signature]:
+def same_way_up(signatures: Sequence[Signature]) -> list[Signature]:
     """Turn over any ink whose file does not say which way y points, if it fits the others better that way."""
     anchor = max(reversed(signatures), key=lambda one: isinstance(one, Ink) and one.y_direction_known)
 
@@ -161,21 +117,22 @@ def same_way_up(signatures: list[Signature]) -> list[Signature]:
     return list(map(upright, signatures))
 
 
-def costs_among(matcher: Matcher[Template], templates: list[Template]) -> Floats:
+def costs_among(matcher: TemplateMatcher, templates: Sequence[Any]) -> Floats:
     """(templates, templates, costs), with zeros on the diagonal."""
     rows, columns = np.triu_indices(len(templates), 1)
-    pairs = [matcher.compare(templates[i], templates[j]) for i, j in zip(rows, columns, strict=True)]
+    pairs = [matcher.compare(templates[i], templates[j]) for i, j in zip(rows.tolist(), columns.tolist(), strict=True)]
     costs = np.zeros((len(templates), len(templates), len(pairs[0]) if pairs else 0))
     if pairs:
         costs[rows, columns] = costs[columns, rows] = pairs
     return costs
 
 
-def is_copy(matcher: Matcher[Template], first: Template, second: Template, *, altered: bool = True) -> bool:
+def is_copy(matcher: TemplateMatcher, first: Any, second: Any, *, altered: bool = True) -> bool:
+    """To allow for a cut or a warp takes longer."""
     return matcher.copy_odds(first, second, altered=altered) > SURE_COPY
 
 
-def originals(matcher: Matcher[Template], templates: list[Template]) -> list[int]:
+def originals(matcher: TemplateMatcher, templates: Sequence[Any]) -> list[int]:
     """The indices of the templates that are no plain copy of an earlier one."""
     kept: list[int] = []
     for i, template in enumerate(templates):

@@ -1,15 +1,20 @@
-"""References of one hand, prepared once for any number of checks."""
+"""What may serve as a reference, and the templates of one hand, prepared once for any number of checks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from siglib.core.limits import MAX_REFERENCES
+from siglib.errors import InputError, blaming
 from siglib.evaluation.calibration import distance_evidence, spread_evidence
-from siglib.signature import Floats
-from siglib.verification.matchers import SURE_COPY, costs_among
-from siglib.verification.model import Model
+from siglib.signature import Floats, Signature, source_of
+from siglib.verification.matchers import (
+    SURE_COPY,
+    costs_among,
+)
+from siglib.verification.model import TemplateModel
 
 DISAGREES_UP_TO = -2.0  # beyond "no match", so that natural variation is seldom pointed at
 # Some hands nearly repeat themselves and others never do. So the log odds of a copy are moved by two things that the
@@ -19,13 +24,13 @@ NEARNESS_WEIGHT, USUAL_NEARNESS = 8.0, 0.2  # of the logarithm of a cost
 ENOUGH_TO_TELL = 5  # references
 HOPELESS_ODDS = -12.0
 
-Rival = Callable[[int, Floats, Floats], Floats]
+Scorer = Callable[[int, Floats, Floats], Floats]
 
 
 class References:
     """Templates by their position in the caller's list."""
 
-    def __init__(self, model: Model, templates: Mapping[int, Any], among: Floats | None = None) -> None:
+    def __init__(self, model: TemplateModel, templates: Mapping[int, Any], among: Floats | None = None) -> None:
         self.matcher, self.model = model.matcher, model
         self.positions, self.templates = list(templates), list(templates.values())
         self.among = costs_among(self.matcher, self.templates) if among is None else among
@@ -68,14 +73,14 @@ class References:
     def score(self, questioned: Any, costs: Floats) -> float:
         return _score(self.model.against_forger, questioned, self.templates, costs, self.among)
 
-    def stranger_score(self, questioned: Any, costs: Floats) -> float:
-        return _score(self.model.against_stranger, questioned, self.templates, costs, self.among)
+    def impostor_score(self, questioned: Any, costs: Floats) -> float:
+        return _score(self.model.against_impostor, questioned, self.templates, costs, self.among)
 
-    def inner_score(self, rival: Rival, position: int, others: Sequence[int]) -> float:
+    def inner_score(self, scorer: Scorer, position: int, others: Sequence[int]) -> float:
         """Of one of the references, against others of them."""
         own, rest = self.positions.index(position), list(map(self.positions.index, others))
         theirs = [self.templates[index] for index in rest]
-        return _score(rival, self.templates[own], theirs, self.among[own, rest], self.among[np.ix_(rest, rest)])
+        return _score(scorer, self.templates[own], theirs, self.among[own, rest], self.among[np.ix_(rest, rest)])
 
     def _steadiness_odds(self, costs: Floats) -> float:
         usual = np.log(np.sort(self.among, axis=1)[:, 1]).mean(axis=0)  # to the nearest other one
@@ -96,6 +101,17 @@ class References:
         return [self.matcher.copy_odds(questioned, one, altered=index in nearest) for index, one in earlier]
 
 
-def _score(rival: Rival, questioned: Any, references: list[Any], costs: Floats, among: Floats) -> float:
+def _score(scorer: Scorer, questioned: Any, references: list[Any], costs: Floats, among: Floats) -> float:
     distance = distance_evidence(costs, questioned.hesitation, np.array([one.hesitation for one in references]))
-    return float(rival(len(among), distance, spread_evidence(among)))
+    return float(scorer(len(among), distance, spread_evidence(among)))
+
+
+def check_reference_count(count: int) -> None:
+    if count > MAX_REFERENCES:
+        raise InputError(f"That makes {count} references; the limit is {MAX_REFERENCES}.")
+
+
+def refuse_generated(signatures: Iterable[Signature], *, role: str = "a reference") -> None:
+    for signature in filter(source_of, signatures):
+        with blaming(signature.name):
+            raise InputError(f"this image was generated, not signed, so it cannot be {role}. Use the original.")

@@ -1,4 +1,8 @@
-"""A matcher that a user trained, with its calibration and the error measured for it."""
+"""Models that users train.
+
+There are two protocols. A method's author writes a `Matcher`. `Verifier` and `identify` take a `Model`, which is such
+a matcher with its calibration (`FeatureModel`), or a built-in matcher that was retrained (`TemplateModel`).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,19 +10,39 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from siglib.core.wording import counted
+from siglib.detection.screening import cropped
 from siglib.errors import InputError
 from siglib.evaluation.calibration import Calibration
-from siglib.signature import Floats, Kind, Signature
-from siglib.verification.decisions import ErrorRates
-from siglib.verification.matchers import cropped
-from siglib.verification.model import SYNTHETIC_NOTE, Model
-from siglib.wording import KIND_WORDS, counted
+from siglib.signature import Floats, Kind, Signature, device_of
+from siglib.verification.matchers import same_way_up
+from siglib.verification.model import SYNTHETIC_NOTE, Score, TemplateModel, built_in_model, check_kinds
+from siglib.verification.thresholds import ErrorRates
 
 Task = Literal["verify", "identify"]
 
 
-class TrainedMatcher(Protocol):
-    """Scores against the references that it is given, so it serves people whom it was not trained on."""
+class Matcher(Protocol):
+    """What a method learns: features, and a score against references. So it serves people whom it was not trained on.
+
+    Attributes
+    ----------
+    kind : {"scan", "ink"}
+        The signatures that it takes.
+    task : {"verify", "identify"}
+        Whether its scores are calibrated against skilled forgeries, or against other people's own signatures.
+
+    Examples
+    --------
+    >>> class Duration:
+    ...     kind, task = "ink", "verify"
+    ...
+    ...     def prepare(self, signature):
+    ...         return np.log([signature.duration])
+    ...
+    ...     def score(self, questioned, references):
+    ...         return -abs(questioned - references.mean(axis=0))[:, 0]
+    """
 
     @property
     def kind(self) -> Kind: ...
@@ -36,6 +60,22 @@ class TrainedMatcher(Protocol):
         """
 
 
+class Model(Protocol):
+    """What stands in for the built-in model."""
+
+    @property
+    def version(self) -> str: ...
+
+    def template_model(self, kind: Kind) -> TemplateModel:
+        """The one that compares templates, which finds the nearest reference and copies, and shows what differs."""
+
+    def score(self, questioned: Signature, references: Sequence[Signature], by_templates: Score) -> Score:
+        """Its own score, or the one that came of the templates. Raises InputError if it cannot verify these."""
+
+    def as_identifier(self) -> "FeatureModel":
+        """Raises InputError if it cannot identify."""
+
+
 @dataclass(frozen=True)
 class IdentificationRates:
     """Shares among `people` enrolled at a time, none of whom the model was fitted on."""
@@ -44,12 +84,12 @@ class IdentificationRates:
     people: int
     ranked_first: float
     named_rightly: float
-    strangers_named: float
+    strangers_named: float  # of people who are not enrolled. Stored runs hold this name.
     naming_margin: float  # added to the built-in naming threshold
 
 
 @dataclass(frozen=True)
-class TrainedModel:
+class CalibrationResult:
     """What calibrating a matcher gives. It is stored with the run."""
 
     task: Task
@@ -60,7 +100,7 @@ class TrainedModel:
     synthetic: bool
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "TrainedModel":
+    def from_json(cls, saved: dict[str, Any]) -> "CalibrationResult":
         parts: dict[str, Any] = {
             "calibrations": [Calibration(**fields) for fields in saved["calibrations"]],
             "error_rates": [ErrorRates(**fields) for fields in saved["error_rates"]],
@@ -78,21 +118,21 @@ def calibrated(calibration: Calibration, scores: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class ChosenModel:
-    """A run's model, ready to stand in for the built-in one."""
+class FeatureModel:
+    """A run's matcher with its calibration."""
 
     version: str
-    matcher: TrainedMatcher
-    trained: TrainedModel
+    matcher: Matcher
+    calibration: CalibrationResult
 
     @property
     def notes(self) -> tuple[str, ...]:
         said = []
-        if self.trained.synthetic:
+        if self.calibration.synthetic:
             said.append(SYNTHETIC_NOTE)
-        if min((measured.inconclusive for measured in self.trained.error_rates), default=0) > 0.8:
+        if min((measured.inconclusive for measured in self.calibration.error_rates), default=0) > 0.8:
             said.append("This model was inconclusive in over 80% of its tests. The built-in one will do better.")
-        if rates := self.trained.identification:
+        if rates := self.calibration.identification:
             said.append(
                 f"Measured for this model, among {rates.people} people whom it was not fitted on, with "
                 f"{counted(rates.references, 'reference')} each: {rates.ranked_first:.1%} ranked first, "
@@ -102,27 +142,34 @@ class ChosenModel:
 
     @property
     def naming_margin(self) -> float:
-        return self.trained.identification.naming_margin if self.trained.identification else 0.0
+        return self.calibration.identification.naming_margin if self.calibration.identification else 0.0
 
     @property
     def kind(self) -> Kind:
         return self.matcher.kind
 
-    def error_rates(self, device: str | None, references: int) -> tuple[ErrorRates, ...]:
-        rates = self.trained.error_rates[self.trained.index_for(references)]
-        return (rates,) if rates.device == device else ()
+    def template_model(self, kind: Kind) -> TemplateModel:
+        return built_in_model(kind)
+
+    def score(self, questioned: Signature, references: Sequence[Signature], by_templates: Score) -> Score:
+        self._check_task("verify")
+        check_kinds(self.kind, [questioned, *references])
+        ours, *theirs = map(self.prepare, same_way_up([questioned, *references]))
+        rates = self.calibration.error_rates[self.calibration.index_for(len(references))]
+        measured = (rates,) if rates.device == device_of(questioned) else ()
+        return Score(self.score_features(ours, theirs), self.version, measured, notes=self.notes)
+
+    def as_identifier(self) -> "FeatureModel":
+        self._check_task("identify")
+        return self
 
     def prepare(self, signature: Signature) -> Floats:
         return self.matcher.prepare(cropped(signature))
 
-    def score(self, questioned: Floats, references: Sequence[Floats]) -> float:
-        calibration = self.trained.calibrations[self.trained.index_for(len(references))]
+    def score_features(self, questioned: Floats, references: Sequence[Floats]) -> float:
+        calibration = self.calibration.calibrations[self.calibration.index_for(len(references))]
         return float(calibrated(calibration, self.matcher.score(questioned[None], np.array(references)))[0])
 
-
-def check_fits(model: Model | ChosenModel, task: Task, signatures: Sequence[Signature]) -> None:
-    able = model.trained.task if isinstance(model, ChosenModel) else "verify"
-    if task != able:
-        raise InputError(f"This model can {able}, but not {task}.")
-    if any(signature.kind != model.kind for signature in signatures):
-        raise InputError(f"This model takes only {KIND_WORDS[model.kind]}. Choose the built-in one.")
+    def _check_task(self, task: Task) -> None:
+        if task != self.calibration.task:
+            raise InputError(f"This model can {self.calibration.task}, but not {task}.")

@@ -4,11 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
 from siglib.verification.gallery import Gallery
 from siglib.verification.identification import Candidate, Identification, identify_among
-from siglib.verification.model import Model
-from siglib.verification.trained import ChosenModel
+from siglib.verification.trained import Model
 from siglib.verification.verdict import Verdict
 from siglib.workspace.datasets import Datasets
 from siglib.workspace.forgetting import Remains, forget
@@ -37,9 +36,7 @@ class Workspace:
         self.runs = Runs(self.store)
         self.jobs = Jobs(self.store)
 
-    def identify(
-        self, questioned: Upload, people: Sequence[Person], model: Model | ChosenModel | None = None
-    ) -> Identification:
+    def identify(self, questioned: Upload, people: Sequence[Person], model: Model | None = None) -> Identification:
         """Candidates carry the people's names; the matcher sees only their ids."""
         arranged = next((one for one in _arranged if one[0] is people), None)
         if arranged is None:

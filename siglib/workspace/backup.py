@@ -11,9 +11,9 @@ from pathlib import Path
 
 import duckdb
 
+from siglib.core.wording import counted
 from siglib.errors import DamageError, InputError, WorkspaceError
-from siglib.readers.sources import DAMAGED
-from siglib.wording import counted
+from siglib.io.sources import DAMAGED
 from siglib.workspace.database import Connection, attached, in_memory, is_damage, log_of, query
 from siglib.workspace.integrity import Damage, NamedFile, named_files, read_every_row
 from siglib.workspace.jobs import Jobs

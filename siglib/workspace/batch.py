@@ -8,18 +8,16 @@ from functools import lru_cache, partial
 from itertools import chain, takewhile
 from pathlib import Path, PurePosixPath
 
+from siglib.core.parallel import in_processes, processes_for
+from siglib.core.wording import counted
+from siglib.detection.document import Document
+from siglib.detection.upload import Origin, Upload
 from siglib.errors import InputError
-from siglib.parallel import in_processes, processes_for
-from siglib.readers.lists import RESULT_COLUMNS
-from siglib.reading import Origin, Upload
-from siglib.reading.document import Document
-from siglib.verification.decisions import Strictness
-from siglib.verification.matchers import made_once, trace_of
-from siglib.verification.model import Model
-from siglib.verification.trained import ChosenModel
+from siglib.io.lists import RESULT_COLUMNS
+from siglib.verification.thresholds import Strictness
+from siglib.verification.trained import Model
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
-from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.claims import Claim
 from siglib.workspace.history import NewCheck
@@ -87,7 +85,7 @@ class Batch:
         self,
         workspace: Workspace,
         people: Sequence[Person],
-        model: Model | ChosenModel | None = None,
+        model: Model | None = None,
         strictness: Strictness = "balanced",
     ) -> None:
         self.workspace, self.people, self._model, self._strictness = workspace, people, model, strictness
@@ -117,7 +115,7 @@ class Batch:
                 return
             if processes > 1:
                 calls = ((job, packed) for _, packed in chunk)
-                answers = [_traced(*answer) for answer in in_processes(_in_worker, calls, processes)]
+                answers = list(in_processes(_in_worker, calls, processes))
             else:
                 answers = [self.check_file(packed) for _, packed in takewhile(lambda _: not stopped(), chunk)]
             yield [_settled(claim, file, sightings) for (claim, _), file in zip(chunk, answers, strict=False)]
@@ -244,23 +242,12 @@ def _emptied(claim: Claim) -> Claim:
 _working: dict[str, Batch] = {}  # in a worker's process: the batch that it is a part of
 
 
-def _in_worker(
-    job: tuple[str, Path, Model | ChosenModel | None, Strictness], claim: Claim
-) -> tuple[list[Checked], list[object]]:
-    """With the signatures' traces, which do not travel with them."""
+def _in_worker(job: tuple[str, Path, Model | None, Strictness], claim: Claim) -> list[Checked]:
     key, home, model, strictness = job
     if key not in _working:
         _working.clear()
         _working[key] = Batch(Workspace(home), Workspace(home).people.all(), model, strictness)
-    file = _working[key].check_file(claim)
-    return file, [upload and trace_of(upload.signature) for _, upload in file]
-
-
-def _traced(file: list[Checked], traces: Sequence[object]) -> list[Checked]:
-    for (_, upload), trace in zip(file, traces, strict=True):
-        if upload:
-            made_once(upload.signature, upload.signature.kind, partial(lambda given: given, trace))
-    return file
+    return _working[key].check_file(claim)
 
 
 def signatures_of(claim: Claim) -> list[Upload]:

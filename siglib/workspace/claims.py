@@ -12,12 +12,12 @@ from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
+from siglib.core.limits import MAX_BATCH
 from siglib.dataset import natural_order
 from siglib.errors import InputError, blaming
-from siglib.limits import MAX_BATCH
-from siglib.readers import DOCUMENT_EXTENSIONS, read_bytes
-from siglib.readers.lists import LIST_EXTENSIONS, Line, NoListError, is_results, parse_list
-from siglib.readers.sources import (
+from siglib.io import DOCUMENT_EXTENSIONS, read_bytes
+from siglib.io.lists import LIST_EXTENSIONS, Line, NoListError, is_results, parse_list
+from siglib.io.sources import (
     Entry,
     Source,
     is_folder,

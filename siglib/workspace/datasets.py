@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from siglib.core.wording import counted
 from siglib.dataset import Dataset, Sample, content_digest, fingerprint_of
+from siglib.detection.screening import screen
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
 from siglib.ink.rendering import render
-from siglib.ink.synthetic.demo import DEMO_NAMES, demo_dataset
-from siglib.readers import blank, decode, read_bytes
-from siglib.readers.manifests import MANIFEST
-from siglib.readers.planning import Plan, Skipped, nothing_found, plan_import, split_remarks
-from siglib.readers.sources import Entry, Source, open_source
-from siglib.readers.survey import Found, survey
-from siglib.readers.unclear import UnclearError
-from siglib.reading import Upload
+from siglib.io import blank, decode, read_bytes
+from siglib.io.manifests import MANIFEST
+from siglib.io.planning import Plan, Skipped, nothing_found, plan_import, split_remarks
+from siglib.io.sources import Entry, Source, open_source
+from siglib.io.survey import Found, survey
+from siglib.io.unclear import UnclearError
 from siglib.signature import Ink, Kind, Signature
-from siglib.verification.generated import refuse_generated
-from siglib.verification.matchers import screen
-from siglib.wording import counted
+from siglib.synthetic.demo import DEMO_NAMES, demo_dataset
+from siglib.verification.references import refuse_generated
 from siglib.workspace.database import Connection, insert, query
 from siglib.workspace.files import StoredFile
 from siglib.workspace.journal import Journal

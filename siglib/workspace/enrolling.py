@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from itertools import count
 from statistics import mode
 
-from siglib.errors import InputError
-from siglib.reading import Upload
-from siglib.verification.verifier import Verifier, check_reference_count
+from siglib.detection.document import Document
+from siglib.detection.upload import Upload
+from siglib.errors import InputError, blaming
+from siglib.signature import Box
+from siglib.verification.hands import largest_cluster
+from siglib.verification.references import check_reference_count
+from siglib.verification.verifier import Verifier
 
 TOO_SIMPLE = "This mark is too simple to tell writers apart, so checks against it will be inconclusive."
 STILL_MIXED = "Their references look like more than one person's, and give no match until that is sorted out."
@@ -56,3 +60,23 @@ def sort_references(
     disagreeing = [kept[at] if any(styles.values()) else at for at in verifier.disagreeing()]
     doubts = [said for said, holds in ((TOO_SIMPLE, verifier.too_simple()), (STILL_MIXED, verifier.mixed())) if holds]
     return Sorted(styles, doubts, disagreeing)
+
+
+SEVERAL_PEOPLE = "{} do not all look like one person's. Choose with --page and --box, or on the dashboard."
+
+
+def references_in(
+    files: Sequence[Upload], page: int | None = None, box: Box | None = None
+) -> tuple[list[Upload], list[Upload]]:
+    """One person's signatures in `files`, and those that were left out of a sheet as plainly not theirs."""
+    own: list[Upload] = []
+    others: list[Upload] = []
+    for file in files:
+        found = Document(file).signatures(page, box)
+        with blaming(file.name):
+            check_reference_count(len(own) + len(found))
+            if not (agreeing := largest_cluster([upload.signature for upload in found])):
+                raise InputError(SEVERAL_PEOPLE.format(f"its {len(found)} signatures"))
+        for position, upload in enumerate(found):
+            (own if position in agreeing else others).append(upload)
+    return own, others

@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Sequence
 
-from siglib.rows import Row, columns_of
+from siglib.core.rows import Row, columns_of
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -6,15 +6,14 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from siglib.arrays import Arrays, bytes_if_any, packed, unpacked
+from siglib.core.arrays import Arrays, bytes_if_any, flattened, nested, packed, unpacked
+from siglib.core.files import write_whole
+from siglib.detection.upload import Origin, Upload
 from siglib.errors import InputError
-from siglib.reading import Origin, Upload
 from siglib.signature import Floats, Kind, Signature
 from siglib.verification.matchers import built_in_matcher, template_of
-from siglib.verification.trained import ChosenModel
-from siglib.workspace.nesting import flattened, nested
+from siglib.verification.trained import FeatureModel
 from siglib.workspace.store import Store
-from siglib.writing import write_whole
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,7 @@ class StoredFile:
         arrays = self.cached(matcher.version, lambda: flattened(template_of(self.signature(), matcher)))
         return nested(matcher.template_type, arrays)
 
-    def features(self, model: ChosenModel) -> Floats:
+    def features(self, model: FeatureModel) -> Floats:
         return self.cached(model.version, lambda: {"features": model.prepare(self.signature())})["features"]
 
     def cached(self, version: str, compute: Callable[[], Arrays]) -> Arrays:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from siglib.core.wording import counted
 from siglib.dataset import content_digest
 from siglib.errors import InputError
 from siglib.ink.rendering import as_scan
-from siglib.wording import counted
 from siglib.workspace.database import GIVEN_IDS, Connection, query
 from siglib.workspace.datasets import ENROLLED, ONE_IMAGE, drop_samples
 from siglib.workspace.files import StoredFile

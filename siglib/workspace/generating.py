@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import torch
 
+from siglib.core.limits import MAX_GENERATED
 from siglib.dataset import Sample
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.limits import MAX_GENERATED
 from siglib.methods.canvas import on_canvas
 from siglib.methods.context import RunContext
-from siglib.methods.devices import running_on
-from siglib.methods.hardware import Hardware
 from siglib.methods.singan.fitting import restored
 from siglib.methods.singan.pyramid import Pyramid
 from siglib.methods.singan.settings import SinGanSettings
-from siglib.reading import Upload
+from siglib.nn.devices import running_on
+from siglib.nn.hardware import Hardware
 from siglib.signature import Pixels, Scan
 from siglib.workspace import Workspace
 

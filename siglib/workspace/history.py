@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.reading import Upload
 from siglib.verification.verdict import Verdict
 from siglib.workspace.database import GIVEN_IDS, Connection, insert, query
 from siglib.workspace.files import StoredFile, origin_cell

@@ -1,4 +1,4 @@
-"""The sketches of all references in one file, since reading thousands of templates takes many seconds."""
+"""The embeddings of all references in one file, since reading thousands of templates takes many seconds."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from siglib.arrays import bytes_if_any, packed, unpacked
+from siglib.core.arrays import bytes_if_any, packed, unpacked
 from siglib.signature import Floats
 
 PREFIX = "sketches."
@@ -25,7 +25,7 @@ def index_bytes(rows: Mapping[str, Floats]) -> bytes:
 
 
 def thinned_indexes(folder: Path, in_use: Collection[str]) -> Iterator[tuple[Path, bytes | None]]:
-    """Each index that holds a sketch of an erased file, with what it should hold instead."""
+    """Each index that holds an embedding of an erased file, with what it should hold instead."""
     for path in (folder / name for name in os.listdir(folder) if name.startswith(PREFIX)):  # noqa: PTH208
         rows = read_index(path)
         kept = {key: row for key, row in rows.items() if key in in_use}

@@ -3,9 +3,9 @@
 import hashlib
 from dataclasses import dataclass
 
-from siglib.arrays import is_intact
+from siglib.core.arrays import is_intact
 from siglib.errors import InputError
-from siglib.readers import decode_to_show
+from siglib.io import decode_to_show
 from siglib.workspace.database import Connection, query
 
 NAMED_FILES = """

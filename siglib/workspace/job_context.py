@@ -5,14 +5,14 @@ import os
 import time
 from pathlib import Path
 
+from siglib.io.image import encode_png
 from siglib.methods.context import RunContext
-from siglib.readers.image import encode_png
 from siglib.signature import Pixels, Scan
 from siglib.workspace.live import Live, living_process, read_live
 
 AT_ONCE = max(1, (os.cpu_count() or 1) - 1)
 REPORT_SECONDS = 0.2
-MOST_PICTURES, MOST_POINTS = 12, 600
+MAX_PICTURES, MAX_POINTS = 12, 600
 
 
 class JobContext(RunContext):
@@ -36,13 +36,13 @@ class JobContext(RunContext):
         points = self.live.curves.setdefault(name, [])
         if points and x < points[-1]["x"]:
             points.clear()
-        elif len(points) >= MOST_POINTS:
+        elif len(points) >= MAX_POINTS:
             del points[1::2]
         points.append({key: float(value) for key, value in {"x": x, **values}.items()})
 
     def picture(self, caption: str, pixels: Pixels) -> None:
         self.live.pictures[caption] = base64.b64encode(encode_png(Scan(pixels))).decode()
-        self.live.pictures = dict(list(self.live.pictures.items())[-MOST_PICTURES:])
+        self.live.pictures = dict(list(self.live.pictures.items())[-MAX_PICTURES:])
 
     def report(self) -> None:
         self.live.worked, self._reported = self.clock(), time.monotonic()

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 import psutil
 
+from siglib.core.limits import MAX_ACTIVE_JOBS
 from siglib.dataset import Dataset
 from siglib.errors import InputError
-from siglib.limits import MAX_ACTIVE_JOBS
 from siglib.workspace.database import Connection, insert, query
 from siglib.workspace.live import Live, living_process, read_live
 from siglib.workspace.processes import keep_one_ready, start_job

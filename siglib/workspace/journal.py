@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple
 
-from siglib.readers import READING_VERSION
-from siglib.readers.sources import Entry
-from siglib.readers.survey import Facts, Found
+from siglib.io import READING_VERSION
+from siglib.io.sources import Entry
+from siglib.io.survey import Facts, Found
 from siglib.workspace.store import Store
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from siglib.writing import write_whole
+from siglib.core.files import write_whole
 
 SHORT_JOB_SECONDS = 5
 

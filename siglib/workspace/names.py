@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Generic, Literal, Protocol, TypeVar
 
+from siglib.core.limits import MAX_NAME_LENGTH
 from siglib.errors import InputError
-from siglib.limits import MAX_NAME_LENGTH
 from siglib.workspace.database import Connection, query
 from siglib.workspace.spelling import Name
 

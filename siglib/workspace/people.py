@@ -4,18 +4,19 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from siglib.core.arrays import flattened
+from siglib.core.wording import counted
 from siglib.dataset import content_digest
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.reading import Upload
+from siglib.scan.trace import TracedScan
 from siglib.signature import Kind, Scan
-from siglib.verification.generated import refuse_generated
-from siglib.verification.matchers import built_in_matcher, stand_in, template_of
-from siglib.wording import counted
+from siglib.verification.matchers import built_in_matcher, template_of
+from siglib.verification.references import refuse_generated
 from siglib.workspace.database import Connection, insert, query
 from siglib.workspace.enrolling import sort_references
 from siglib.workspace.files import StoredFile, origin_cell
 from siglib.workspace.names import NameIndex, id_named, tidy
-from siglib.workspace.nesting import flattened
 from siglib.workspace.recent import Recent
 from siglib.workspace.store import Store, new_id, now
 
@@ -41,7 +42,9 @@ class Reference:
             return upload
         template = self.file.template("scan")
         scan = Scan(template.trace.picture, upload.name, self.synthetic, lifted=upload.origin is not None)
-        return upload.knowing(stand_in(scan, template.trace, {built_in_matcher("scan").version: template}))
+        traced = TracedScan.of(scan, template.trace)
+        traced.memoised(built_in_matcher("scan").version, lambda: template)
+        return upload.knowing(traced)
 
 
 @dataclass(frozen=True)

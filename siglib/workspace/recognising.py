@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from siglib.arrays import Arrays, bytes_if_any, unpacked
+from siglib.core.arrays import Arrays, bytes_if_any, unpacked
+from siglib.core.parallel import in_processes, processes_for
 from siglib.errors import InputError
-from siglib.parallel import in_processes, processes_for
-from siglib.reading.sameness import EMBEDDING_SIZE, Embedding, embeddings
+from siglib.scan.trace import turned
 from siglib.signature import Scan, Signature
-from siglib.verification import sketches
-from siglib.verification.decisions import NAMING_MARGINS, NO_MATCH_UP_TO, naming_threshold
+from siglib.verification.embeddings import EMBEDDING_VERSION
 from siglib.verification.gallery import Gallery
 from siglib.verification.identification import identify_among
 from siglib.verification.matchers import CODE_VERSION
-from siglib.verification.turning import turned
+from siglib.verification.reuse import EMBEDDING_SIZE, Embedding, quantised_embeddings
+from siglib.verification.thresholds import NAMING_MARGINS, NO_MATCH_UP_TO, naming_threshold
 from siglib.workspace.database import GIVEN_IDS
 from siglib.workspace.files import StoredFile
 from siglib.workspace.people import Person, Reference
@@ -29,7 +29,7 @@ from siglib.workspace.store import Store
 MAX_MISSES = 30  # in a row, going from the nearest embedding outwards
 MAX_CHANCES = 300  # the bar rises with the files, as with people in an identification, but must stay within reach
 WORTH_PROCESSES = 200  # files
-CACHED_AS = f"embedding-{CODE_VERSION}-{sketches.VERSION}"
+CACHED_AS = f"embedding-{CODE_VERSION}-{EMBEDDING_VERSION}"
 SIGHTED = f"""SELECT file, kind, embedding FROM sightings JOIN check_inputs USING (check_id)
               WHERE role = 'questioned' AND file IN {GIVEN_IDS}"""
 
@@ -100,7 +100,7 @@ def _shortlists(store: Store, person: Person, files: list[str]) -> Iterator[list
 
 def _every_way_up(signature: Signature) -> Embedding:
     turns = [turned(signature, quarters) for quarters in (1, 2, 3)] if isinstance(signature, Scan) else []
-    return np.concatenate([embeddings(one) for one in (signature, *turns)])
+    return np.concatenate([quantised_embeddings(one) for one in (signature, *turns)])
 
 
 def _embeddings(store: Store, files: list[str]) -> Iterator[tuple[str, Arrays]]:
@@ -123,7 +123,7 @@ def _embed(home: Path, key: str) -> Arrays:
 
     def compute() -> Arrays:
         signature = file.signature()
-        return {signature.kind: embeddings(signature)[0]}
+        return {signature.kind: quantised_embeddings(signature)[0]}
 
     with suppress(InputError):
         return file.cached(CACHED_AS, compute)

@@ -4,7 +4,7 @@ import json
 from dataclasses import fields
 from typing import Any
 
-from siglib.verification.decisions import Decision
+from siglib.verification.thresholds import Decision
 from siglib.verification.verdict import Verdict
 from siglib.workspace.database import Connection
 from siglib.workspace.sighted import Seen, described, first_id

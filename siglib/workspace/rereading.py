@@ -5,12 +5,12 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from siglib.arrays import bytes_if_any
+from siglib.core.arrays import bytes_if_any
+from siglib.core.parallel import in_processes, processes_for
+from siglib.detection.screening import screen
 from siglib.errors import InputError
-from siglib.parallel import in_processes, processes_for
-from siglib.readers import decode
-from siglib.readers.survey import BATCH_FILES, WORTH_PROCESSES
-from siglib.verification.matchers import screen
+from siglib.io import decode
+from siglib.io.survey import BATCH_FILES, WORTH_PROCESSES
 from siglib.workspace.database import query
 from siglib.workspace.integrity import is_whole
 from siglib.workspace.names import id_named

@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from siglib.arrays import bytes_if_any, packed, unpacked
+from siglib.core.arrays import bytes_if_any, packed, unpacked
+from siglib.core.files import write_whole
+from siglib.core.rows import Row
 from siglib.errors import InputError
 from siglib.methods import method_named
-from siglib.rows import Row
-from siglib.verification.model import Model
-from siglib.verification.trained import ChosenModel, Task, TrainedModel
+from siglib.verification.trained import CalibrationResult, Model, Task
 from siglib.workspace.database import GIVEN_IDS, insert, query
 from siglib.workspace.datasets import ENROLLED, delete_unused_images
 from siglib.workspace.recent import Recent
 from siglib.workspace.store import Store
-from siglib.writing import write_whole
 
 if TYPE_CHECKING:  # no check waits for the methods' classes
     from siglib.methods.base import Prediction, Result
@@ -61,6 +60,9 @@ class Run:
     def headline(self) -> str:
         """The metric that stands for the run: `accuracy`, or else its method's first."""
         return "accuracy" if "accuracy" in self.metrics else next(iter(method_named(self.method).metric_help))
+
+    def metric_text(self, name: str) -> str:
+        return method_named(self.method).metric_text(name, self.metrics[name])
 
     def as_row(self) -> Row:
         facts = ("id", "job_id", "method", "dataset", "synthetic", "status", "seconds")
@@ -113,7 +115,7 @@ class Runs:
         sql = f"SELECT {', '.join(PREDICTION_COLUMNS)} FROM predictions WHERE run_id = $id"
         return [dict(zip(PREDICTION_COLUMNS, row, strict=True)) for row in self._store.query(sql, id=run.id)]
 
-    def model(self, run_id: str, task: Task) -> Model | ChosenModel:
+    def model(self, run_id: str, task: Task) -> Model:
         rows = self._store.query("SELECT method, status, notes, matcher FROM runs WHERE id = $id", id=run_id)
         if not rows:
             raise InputError(f"There is no run {run_id}.")
@@ -122,13 +124,12 @@ class Runs:
             raise InputError(f"Run {run_id} has no model: it is {status}.")
         if matcher is None:
             raise InputError(" ".join([f"Run {run_id} is for the lab alone.", *json.loads(notes)]))
-        trained = TrainedModel.from_json(json.loads(matcher))
+        trained = CalibrationResult.from_json(json.loads(matcher))
         if trained.task != task:
             raise InputError(f"Run {run_id} can {trained.task}, but not {task}.")
         if not (arrays := unpacked(bytes_if_any(self._model_path(run_id)))):
             raise InputError(f"The model file of run {run_id} is missing or damaged. Train it again.")
-        name, loaded = f"{method}+{run_id}", method_named(method).load(arrays)
-        return replace(loaded, run=name) if isinstance(loaded, Model) else ChosenModel(name, loaded, trained)
+        return method_named(method).model(f"{method}+{run_id}", arrays, trained)
 
     def start(self, run: Run, fingerprint: str, device: str, versions: Mapping[str, str]) -> None:
         self._store.query(

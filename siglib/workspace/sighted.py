@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from siglib.detection.upload import Upload
 from siglib.errors import InputError, WorkspaceError
-from siglib.reading import Upload
-from siglib.reading.sameness import EMBEDDING_SIZE, embeddings
 from siglib.signature import Floats, Kind
+from siglib.verification.reuse import EMBEDDING_SIZE, quantised_embeddings
 from siglib.workspace.database import GIVEN_IDS, Connection, insert, query
 from siglib.workspace.files import StoredFile
 from siglib.workspace.store import Store, new_id, now
@@ -43,7 +43,7 @@ class NewSighting:
 
     @classmethod
     def of(cls, upload: Upload) -> "NewSighting":
-        embedding = base64.b64encode(embeddings(upload.signature)[0].tobytes()).decode()
+        embedding = base64.b64encode(quantised_embeddings(upload.signature)[0].tobytes()).decode()
         fingerprint = Upload("", upload.fingerprint) if upload.fingerprint else None
         return cls(place_of(upload), upload.signature.kind, embedding, fingerprint)
 

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.reading import Upload
-from siglib.reading.sameness import embeddings, is_copy, same_place
 from siglib.signature import Floats, Kind, Signature
+from siglib.verification.reuse import is_copy, quantised_embeddings, same_place
 from siglib.verification.verdict import Verdict
 from siglib.workspace.people import Person
 from siglib.workspace.sighted import Seen, all_kept, catch_up, described, first_id, kept_at, place_of, where_and_when
@@ -169,4 +169,4 @@ class Sightings:
 
 
 def _ways(signature: Signature) -> Floats:
-    return embeddings(signature).astype(np.float32)
+    return quantised_embeddings(signature).astype(np.float32)

@@ -7,7 +7,7 @@ left out, and even that file is not called clean. It is taken for a co-signer's 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from siglib.reading import Upload
+from siglib.detection.upload import Upload
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace

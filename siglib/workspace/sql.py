@@ -17,7 +17,7 @@ from siglib.workspace.store import Store
 
 SECONDS = 5
 MEGABYTES = 500
-MOST_ROWS = 1000
+MAX_ROWS = 1000
 CONFINED: dict[str, Any] = OFFLINE | {"threads": 1, "memory_limit": f"{MEGABYTES // 2}MB", "temp_directory": ""}
 
 
@@ -31,12 +31,12 @@ class Answer:
 def ask(store: Store, sql: str) -> Answer:
     with store.snapshot() as snapshot:
         command = [sys.executable, "-P", str(Path(__file__).with_name("sql_process.py"))]
-        request = json.dumps([str(snapshot), sql, CONFINED, MOST_ROWS + 1]).encode()
+        request = json.dumps([str(snapshot), sql, CONFINED, MAX_ROWS + 1]).encode()
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             reply = json.loads(_within_limits(process, request) or '{"error": "The query failed."}')
     if "error" in reply:
         raise InputError(reply["error"])
-    return Answer(reply["columns"], reply["rows"][:MOST_ROWS], len(reply["rows"]) > MOST_ROWS)
+    return Answer(reply["columns"], reply["rows"][:MAX_ROWS], len(reply["rows"]) > MAX_ROWS)
 
 
 def _within_limits(process: subprocess.Popen[bytes], request: bytes | None) -> bytes:

@@ -15,10 +15,11 @@ import duckdb
 import platformdirs
 from filelock import FileLock, Timeout
 
-from siglib.arrays import bytes_if_any
+from siglib.core.arrays import bytes_if_any
+from siglib.core.files import write_whole
+from siglib.detection.upload import Upload
 from siglib.errors import DamageError, WorkspaceError
-from siglib.readers import READING_VERSION
-from siglib.reading import Upload
+from siglib.io import READING_VERSION
 from siglib.workspace.database import (
     Connection,
     attached,
@@ -33,7 +34,6 @@ from siglib.workspace.permissions import close_to_others, privately
 from siglib.workspace.read_only import is_writable, locked_without_writing, reading
 from siglib.workspace.schema import FORMAT_VERSION, migrate
 from siglib.workspace.sweeping import holds_stored_files, sweep, sweep_stale_caches
-from siglib.writing import write_whole
 
 LOCK_WAIT_SECONDS = 60  # erasing from a large workspace takes a good part of that
 TEMPLATES, FEATURES = f"templates-{READING_VERSION}", f"features-{READING_VERSION}"

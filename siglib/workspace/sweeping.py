@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
+from siglib.core.files import write_whole
 from siglib.workspace.database import Connection, query
 from siglib.workspace.index import PREFIX, thinned_indexes
-from siglib.writing import write_whole
 
 if TYPE_CHECKING:
     from siglib.workspace.store import Store

@@ -5,16 +5,16 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from siglib.core.files import write_whole
+from siglib.core.parallel import in_processes, processes_for
+from siglib.detection.upload import bare_file
 from siglib.errors import InputError
-from siglib.parallel import in_processes, processes_for
-from siglib.readers import decode
-from siglib.readers.image import encode_png
-from siglib.readers.pdf import is_pdf
-from siglib.reading.stripping import bare_file
+from siglib.io import decode
+from siglib.io.image import encode_png
+from siglib.io.pdf import is_pdf
 from siglib.signature import Scan
 from siglib.workspace.database import Connection, query
 from siglib.workspace.sweeping import THINNED
-from siglib.writing import write_whole
 
 WORTH_PROCESSES, AT_A_TIME = 40, 64  # PDFs
 AS_GIVEN = "SELECT file FROM enrolments WHERE origin IS NULL UNION SELECT file FROM check_inputs WHERE origin IS NULL"

@@ -12,11 +12,11 @@ from importlib import import_module
 
 import psutil
 
+from siglib.core.wording import counted
 from siglib.methods import method_named
 from siglib.methods.attempts import Finished, Order, attempt, cause_of
 from siglib.methods.base import Result
-from siglib.methods.hardware import Hardware
-from siglib.wording import counted
+from siglib.nn.hardware import Hardware
 from siglib.workspace import Workspace
 from siglib.workspace.job_context import JobContext
 from siglib.workspace.live import Live
@@ -52,7 +52,7 @@ def work(job_id: str, scheduler: str | None) -> None:
             workspace.runs.start(runs[position], dataset.fingerprint, live.device, versions)
 
         if scheduler:
-            from siglib.cluster.dispatch import attempts_on
+            from siglib.workspace.cluster.dispatch import attempts_on
 
             yield from attempts_on(scheduler, orders, dataset, context, began)
             return

@@ -20,6 +20,7 @@ METHOD = Method(
     settings=GaSvmSettings,
     train=_train,
     load=load,
+    metric_units={"n_features": "count"},
     metric_help={
         "accuracy": "On the test folds, with the chosen features: the mean of the shares right among genuine "
         "signatures and among forgeries.",

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from siglib.methods.ga_svm.fitting import CrossValidation, Problem, fit_svm
 from siglib.methods.ga_svm.kernels import Kernel
-from siglib.methods.ga_svm.protocols import MOST_ROWS
+from siglib.methods.ga_svm.protocols import MAX_ROWS
 from siglib.methods.ga_svm.search import evolve
 from siglib.methods.ga_svm.settings import Fitness, GaSvmSettings, Selection
 from siglib.signature import Floats, Mask
@@ -51,7 +51,7 @@ class GeneticSVC(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: ignore
         settings.check_search()
         random = np.random.default_rng(seed)
         group = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        problem = Problem(inputs, labels == self.classes_[1], group).sampled(MOST_ROWS, random)
+        problem = Problem(inputs, labels == self.classes_[1], group).sampled(MAX_ROWS, random)
         validation = CrossValidation([problem], np.ones(inputs.shape[1], bool), settings, random)
         self.history_ = list(evolve(validation.fitness, inputs.shape[1], settings, seed))
         self.svm_ = fit_svm(problem, self.history_[-1].fittest, settings)

@@ -12,7 +12,7 @@ from siglib.methods.ga_svm.solver import solve
 from siglib.methods.ga_svm.svm import Svm, reach_of
 from siglib.signature import Floats, Integers, Mask
 
-MOST_ROWS_SEARCHED = 1500  # the kernel matrix grows with the square
+MAX_ROWS_SEARCHED = 1500  # the kernel matrix grows with the square
 LABEL_SHARE = 0.3  # of the target that the fitness 'agreement' aims at
 
 
@@ -71,7 +71,7 @@ class CrossValidation:
     ) -> None:
         self._available, self._settings = available, settings
         self._parts = []
-        problems = [problem.sampled(MOST_ROWS_SEARCHED, random) for problem in problems]
+        problems = [problem.sampled(MAX_ROWS_SEARCHED, random) for problem in problems]
         for problem in problems:
             if problem.groups is None:
                 fold = deal(problem.genuine, settings.inner_folds, random)

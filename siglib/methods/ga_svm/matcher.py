@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
 from siglib.errors import InputError
 from siglib.methods.ga_svm.differences import differences
 from siglib.methods.ga_svm.feature_names import MOVEMENT, PRESSURE, TILT

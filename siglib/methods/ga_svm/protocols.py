@@ -10,11 +10,11 @@ from siglib.methods.ga_svm.differences import differences, usual_spread
 from siglib.methods.ga_svm.feature_names import MOVEMENT
 from siglib.methods.ga_svm.fitting import Problem, deal, deal_groups, fit_svm
 from siglib.methods.ga_svm.matcher import DifferenceMatcher
-from siglib.methods.ga_svm.settings import FEWEST_PER_CLASS, GaSvmSettings
+from siglib.methods.ga_svm.settings import MIN_PER_CLASS, GaSvmSettings
 from siglib.methods.ga_svm.svm import Svm, reach_of
 from siglib.signature import Floats, Integers, Mask
 
-MOST_ROWS = 3000  # that one SVM trains on
+MAX_ROWS = 3000  # that one SVM trains on
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def given_test(dataset: Dataset, data: Labelled, settings: GaSvmSettings, tested
     tested = np.array([sample.split == "test" for sample in dataset.samples])
     classes = data.genuine + (2 * data.writer if settings.protocol == "per-writer" else 0)
     every_svm_is_tested = len(set(classes[tested] // 2)) == len(set(classes // 2))
-    can_learn = np.bincount(classes, ~tested).min() >= FEWEST_PER_CLASS - 1
+    can_learn = np.bincount(classes, ~tested).min() >= MIN_PER_CLASS - 1
     return tested if can_learn and every_svm_is_tested and len(set(data.genuine[tested])) == 2 else None
 
 
@@ -82,7 +82,7 @@ def split(data: Labelled, tested: Mask, settings: GaSvmSettings, random: np.rand
         scaled = np.arcsinh((data.features[part] - training.mean(axis=0)) / np.where(deviation > 1e-9, deviation, 1))
         groups = data.writer[~tested] if settings.protocol == "pooled-unseen" else None
         problem = Problem(scaled[~tested[part]], data.genuine[part & ~tested], groups)
-        problems.append(problem.sampled(MOST_ROWS, random))
+        problems.append(problem.sampled(MAX_ROWS, random))
         test_inputs.append(scaled[tested[part]])
     return Fold(problems, test_inputs, np.concatenate([np.flatnonzero(part & tested) for part in parts]))
 
@@ -97,4 +97,4 @@ def _against_references(data: Labelled, tested: Mask, references: int, random: n
         questioned[rows[:references]] = False
     training, test = questioned & ~tested, questioned & tested
     problem = Problem(inputs[training], data.genuine[training], data.writer[training])
-    return Fold([problem.sampled(MOST_ROWS, random)], [inputs[test]], np.flatnonzero(test), spread)
+    return Fold([problem.sampled(MAX_ROWS, random)], [inputs[test]], np.flatnonzero(test), spread)

@@ -5,12 +5,12 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from siglib.core.wording import counted
 from siglib.dataset import LABELS, Dataset
 from siglib.errors import InputError
 from siglib.methods.base import Settings
 from siglib.methods.ga_svm.feature_names import NAMES
 from siglib.methods.ga_svm.kernels import Kernel
-from siglib.wording import counted
 
 Protocol = Literal["pooled", "per-writer", "pooled-unseen", "references"]
 Selection = Literal["tournament", "roulette", "truncation"]
@@ -26,7 +26,7 @@ PROTOCOLS: dict[Protocol, str] = {
     "references": "One SVM on the differences between a signature and that person's first genuine signatures, tested "
     "on writers that it never saw. This is what a newly enrolled person gets.",
 }
-FEWEST_PER_CLASS = 4  # that an SVM's signatures can be split twice with: for the test, then for the search
+MIN_PER_CLASS = 4  # that an SVM's signatures can be split twice with: for the test, then for the search
 
 
 class GaSvmSettings(Settings):
@@ -75,7 +75,7 @@ class GaSvmSettings(Settings):
         writers = len({sample.writer for sample in usable.samples})
         if self.protocol == "pooled":
             label, fewest = usable.labels.most_common()[-1]
-            if fewest < (needed := max(self.folds, FEWEST_PER_CLASS)):
+            if fewest < (needed := max(self.folds, MIN_PER_CLASS)):
                 raise InputError(f"{self.folds} folds need {needed} {label} signatures, and there are {fewest}.")
         elif self.protocol != "per-writer":
             if writers < 3:
@@ -108,7 +108,7 @@ class GaSvmSettings(Settings):
             writers = {writer for writer in writers if genuine[writer] > self.references}
         elif self.protocol == "per-writer":
             fewer = {writer: min(genuine[writer], forged[writer]) for writer in writers}
-            if (most := max(fewer.values())) < (needed := max(self.folds, FEWEST_PER_CLASS)):
+            if (most := max(fewer.values())) < (needed := max(self.folds, MIN_PER_CLASS)):
                 raise InputError(
                     f"An SVM per writer in {self.folds} folds needs {needed} genuine and {needed} forged signatures "
                     f"of a writer. The most here is {most}."

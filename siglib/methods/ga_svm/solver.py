@@ -6,11 +6,11 @@ bound of 0, so they take no part in the fit, and their decision values fall out 
 
 import numpy as np
 
-from siglib.ink.compiling import compiled
+from siglib.core.compiling import compiled
 from siglib.signature import Floats
 
 TOLERANCE = 0.02  # of a margin of 1; libsvm's 0.001 takes longer, and moves hardly a decision
-MOST_STEPS = 30  # per row, which bounds the time that a huge C can take
+MAX_STEPS = 30  # per row, which bounds the time that a huge C can take
 BARRED = np.float32(1e9)
 
 
@@ -27,7 +27,7 @@ def solve(kernel: Floats, signs: Floats, bounds: Floats) -> tuple[Floats, float,
     cannot_rise, cannot_fall = BARRED * (ceiling == 0), BARRED * (floor == 0)
     rising, falling = np.empty(rows, np.float32), np.empty(rows, np.float32)
     up, down, step = 0, 0, np.float32(0)
-    for _ in range(MOST_STEPS * rows):
+    for _ in range(MAX_STEPS * rows):
         for row in range(rows):
             residual[row] -= step * (kernel[up, row] - kernel[down, row])
         for row in range(rows):

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
+from siglib.core.rows import Row
 from siglib.methods import curves
 from siglib.methods.ga_svm.feature_names import GROUP_OF, GROUPS, NAMES
 from siglib.methods.ga_svm.search import Generation
-from siglib.rows import Row
 from siglib.signature import Floats, Mask
 
 FEATURE_COUNTS = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 40, 50, 60)

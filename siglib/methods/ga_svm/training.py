@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
+from siglib.core.rows import Row
+from siglib.core.wording import counted
 from siglib.dataset import Dataset
 from siglib.evaluation.metrics import equal_error_rate
 from siglib.methods.base import Prediction, Result
-from siglib.methods.calibrating import FEWEST_WRITERS, calibrate
+from siglib.methods.calibrating import MIN_WRITERS, calibrate
 from siglib.methods.context import RunContext
 from siglib.methods.ga_svm import tables
 from siglib.methods.ga_svm.feature_names import PRESSURE, TILT
 from siglib.methods.ga_svm.features import DYNAMIC_FEATURES
 from siglib.methods.ga_svm.fitting import balanced_accuracy
 from siglib.methods.ga_svm.folds import FoldSearch, Outcome
-from siglib.methods.ga_svm.protocols import MOST_ROWS, Labelled, given_test, outer_folds, split
+from siglib.methods.ga_svm.protocols import MAX_ROWS, Labelled, given_test, outer_folds, split
 from siglib.methods.ga_svm.settings import PROTOCOLS, GaSvmSettings
 from siglib.methods.given_split import split_notes
-from siglib.rows import Row
 from siglib.signature import Floats, Mask
-from siglib.verification.trained import TrainedModel
-from siglib.wording import counted
+from siglib.verification.trained import CalibrationResult
 
 FEATURES_SHARE = 0.08  # of the progress bar
 
@@ -107,7 +107,7 @@ def train(dataset: Dataset, settings: GaSvmSettings, context: RunContext) -> Res
     )
 
 
-def _calibrated(outcomes: list[Outcome], usable: Dataset, data: Labelled) -> TrainedModel | None:
+def _calibrated(outcomes: list[Outcome], usable: Dataset, data: Labelled) -> CalibrationResult | None:
     folds = [(one.matcher, {usable.samples[row].writer for row in one.rows}) for one in outcomes if one.matcher]
     if len(folds) == 1:  # each half of the test writers is measured with a calibration from the other
         matcher, writers = folds[0]
@@ -144,15 +144,15 @@ def _data_notes(dataset: Dataset, usable: Dataset, recorded: Mask, settings: GaS
         )
     if left_out := len(dataset.writers) - len(usable.writers):
         notes.append(f"Left out: {counted(left_out, 'writer')} with too few genuine signatures or forgeries.")
-    if settings.protocol != "per-writer" and len(usable.samples) > MOST_ROWS:
-        notes.append(f"Each SVM trained on at most about {MOST_ROWS:,} signatures, drawn at random.")
+    if settings.protocol != "per-writer" and len(usable.samples) > MAX_ROWS:
+        notes.append(f"Each SVM trained on at most about {MAX_ROWS:,} signatures, drawn at random.")
     return notes
 
 
 def _matcher_notes(chosen: Mask, *, calibrated: bool) -> list[str]:
     if not calibrated:
         return [
-            f"This model cannot be chosen on Verify: calibrating it takes {FEWEST_WRITERS} writers or more, "
+            f"This model cannot be chosen on Verify: calibrating it takes {MIN_WRITERS} writers or more, "
             "in test folds of at least 2 writers each."
         ]
     if needed := [name for name, own in (("pressure", PRESSURE), ("tilt", TILT)) if chosen[own].any()]:

@@ -20,6 +20,7 @@ METHOD = Method(
     settings=HierarchySettings,
     train=train,
     load=HierarchyMatcher.load,
+    metric_units={"n_features": "count", "n_leaves": "count", "fit_seconds": "seconds", "predict_seconds": "seconds"},
     metric_help={
         "accuracy": "End to end: the share of test signatures given to the right writer, routing included.",
         "accuracy_within_cluster": "The paper's measure: each signature goes straight to its writer's cluster.",

@@ -14,7 +14,7 @@ from siglib.methods.hierarchy.leaf import Leaf, Spread, discriminant_axes
 from siglib.methods.hierarchy.routing import grow
 from siglib.signature import Floats, Mask
 
-MOST_CELLS = 2_000_000  # of signatures x writers at a time, which bounds memory
+MAX_CELLS = 2_000_000  # of signatures x writers at a time, which bounds memory
 
 
 class HierarchicalNB(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -113,7 +113,7 @@ class HierarchicalNB(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def _rows_at_once(self) -> int:
-        return 1 + MOST_CELLS // len(self.classes_)
+        return 1 + MAX_CELLS // len(self.classes_)
 
     def _standardised(self, features: ArrayLike) -> Floats:
         check_is_fitted(self)

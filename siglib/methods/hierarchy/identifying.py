@@ -9,7 +9,7 @@ from siglib.methods.hierarchy.matcher import HierarchyMatcher
 from siglib.methods.hierarchy.settings import HierarchySettings
 from siglib.methods.hierarchy.static_features import FEATURES
 from siglib.signature import Floats, Integers
-from siglib.verification.trained import TrainedModel
+from siglib.verification.trained import CalibrationResult
 
 WRITER_FOLDS = 3  # few, so that each holds enough people to be mistaken for each other
 
@@ -37,7 +37,7 @@ def fit_matcher(features: Floats, labels: Integers, settings: HierarchySettings,
 
 def calibrate_matcher(
     dataset: Dataset, features: Floats, labels: Integers, settings: HierarchySettings, tick: Tick
-) -> TrainedModel | None:
+) -> CalibrationResult | None:
     """`labels` index `dataset.writers`."""
     writers = dataset.writers
     folds = []

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
 from siglib.methods.hierarchy.description import describe, logarithms, size_free
 from siglib.signature import Floats, Integers, Kind, Signature
 from siglib.verification.trained import Task

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from siglib.errors import InputError
-from siglib.scan.cleaning import SMALLEST_SIGNATURE, clean, darkness_against
-from siglib.scan.marks import find_marks
+from siglib.scan.cleaning import MIN_SIGNATURE_SIZE, clean, darkness_against
+from siglib.scan.components import connected_components
 from siglib.scan.paper import dark_on_light, resize
 from siglib.signature import Mask, Pixels
 
@@ -49,9 +49,9 @@ def binarise(pixels: Pixels) -> Mask:
 
 
 def _without_specks(mask: Mask) -> Mask:
-    marks = find_marks(mask)
-    kept = marks.area >= min(SPECK * marks.area.sum(), marks.area.max())
-    mask.ravel()[marks.pixels] = kept[marks.owner]
+    components = connected_components(mask)
+    kept = components.area >= min(SPECK * components.area.sum(), components.area.max())
+    mask.ravel()[components.pixels] = kept[components.owner]
     return mask
 
 
@@ -81,4 +81,4 @@ def _quick_crop(pixels: Pixels) -> Pixels | None:
         left, top, width, height = (side * step for side in cv2.boundingRect(binarise(small).view(np.uint8)))
     except InputError:
         return None
-    return pixels[top : top + height, left : left + width] if max(width, height) > SMALLEST_SIGNATURE * step else None
+    return pixels[top : top + height, left : left + width] if max(width, height) > MIN_SIGNATURE_SIZE * step else None

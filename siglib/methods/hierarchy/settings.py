@@ -8,7 +8,7 @@ from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.base import Settings
 
-FEWEST_INSTANCES = 3  # one each to train on, to validate and to test
+MIN_INSTANCES = 3  # one each to train on, to validate and to test
 
 Selection = Literal["none", "ranker", "cfs", "wrapper", "combined"]
 
@@ -65,17 +65,17 @@ class HierarchySettings(Settings):
         """Each chosen writer's genuine signatures. One who has fewer than `instances_per_class` gives what there is."""
         if "ink" in dataset.kinds:
             raise InputError("The hierarchy learns from scans, and this dataset holds ink.")
-        usable = [(writer, own) for writer, own in genuine_by_writer(dataset).items() if len(own) >= FEWEST_INSTANCES]
-        supply = f"the dataset has {len(usable)} with {FEWEST_INSTANCES} or more genuine signatures"
+        usable = [(writer, own) for writer, own in genuine_by_writer(dataset).items() if len(own) >= MIN_INSTANCES]
+        supply = f"the dataset has {len(usable)} with {MIN_INSTANCES} or more genuine signatures"
         if len(usable) < 2:
             raise InputError(f"The hierarchy needs at least 2 writers, and {supply}.")
         if self.writers == 1 or self.writers > len(usable):
             raise InputError(f"writers cannot be {self.writers}. It must be from 2 to {len(usable)}: {supply}.")
         usable = usable[: self.writers or None]
         most = max(len(own) for _, own in usable)
-        if self.instances_per_class and not FEWEST_INSTANCES <= self.instances_per_class <= most:
+        if self.instances_per_class and not MIN_INSTANCES <= self.instances_per_class <= most:
             raise InputError(
-                f"instances_per_class cannot be {self.instances_per_class}. It must be from {FEWEST_INSTANCES} to "
+                f"instances_per_class cannot be {self.instances_per_class}. It must be from {MIN_INSTANCES} to "
                 f"{most}, the most genuine signatures that a writer has."
             )
         if self.clusters > len(usable) and not self.automatic_structure:

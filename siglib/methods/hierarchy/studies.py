@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from siglib.core.rows import Row
 from siglib.methods.hierarchy.evaluation import trial
 from siglib.methods.hierarchy.fitting import flat_naive_bayes, hierarchy, splits_for, transformed
-from siglib.methods.hierarchy.settings import FEWEST_INSTANCES, HierarchySettings
-from siglib.rows import Row
+from siglib.methods.hierarchy.settings import MIN_INSTANCES, HierarchySettings
 from siglib.signature import Floats, Integers
 
 PAPER_INSTANCES = 20
@@ -58,7 +58,7 @@ def learning_curves(
     features: Floats, labels: Integers, settings: HierarchySettings, progress: Progress
 ) -> dict[str, list[Row]]:
     writers, most = int(labels.max()) + 1, int(np.bincount(labels).max())
-    writer_counts, instance_counts = _steps(min(5, writers), writers), _steps(FEWEST_INSTANCES, most)
+    writer_counts, instance_counts = _steps(min(5, writers), writers), _steps(MIN_INSTANCES, most)
     points = [
         *(("by_writers", count, most) for count in writer_counts),
         *(("by_instances", min(CURVE_WRITERS, writers), count) for count in instance_counts),
@@ -92,7 +92,7 @@ def _first(values: Floats, labels: Integers, writers: int, instances: int) -> tu
 def _scaled(counts: tuple[int, ...], labels: Integers) -> list[int]:
     """The paper's counts, shrunk in proportion if writers have fewer signatures than its did."""
     share = min(1.0, int(np.bincount(labels).max()) / PAPER_INSTANCES)
-    return sorted({max(FEWEST_INSTANCES, round(count * share)) for count in counts})
+    return sorted({max(MIN_INSTANCES, round(count * share)) for count in counts})
 
 
 def _steps(first: int, last: int) -> list[int]:

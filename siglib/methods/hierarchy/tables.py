@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from siglib.core.rows import Row
 from siglib.methods.curves import on_main_axes
 from siglib.methods.hierarchy.evaluation import Fold
 from siglib.methods.hierarchy.fitting import Fitted
 from siglib.methods.hierarchy.leaf import Spread
 from siglib.methods.hierarchy.static_features import FEATURES
-from siglib.rows import Row
 from siglib.signature import Floats, Integers
 
 CONFUSED_PAIRS = 10

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from siglib.core.rows import Row
 from siglib.dataset import Dataset, Sample
 from siglib.methods.base import Prediction, Result
-from siglib.methods.calibrating import FEWEST_WRITERS, MOST_STRANGERS_NAMED
+from siglib.methods.calibrating import MAX_STRANGERS_NAMED, MIN_WRITERS
 from siglib.methods.context import RunContext
 from siglib.methods.given_split import split_notes
 from siglib.methods.hierarchy import studies, tables
@@ -16,9 +17,8 @@ from siglib.methods.hierarchy.evaluation import Fold, run_fold
 from siglib.methods.hierarchy.fitting import fit, splits_for, transformed
 from siglib.methods.hierarchy.identifying import calibrate_matcher, fit_matcher
 from siglib.methods.hierarchy.selection import information_gains
-from siglib.methods.hierarchy.settings import FEWEST_INSTANCES, HierarchySettings, genuine_by_writer
+from siglib.methods.hierarchy.settings import MIN_INSTANCES, HierarchySettings, genuine_by_writer
 from siglib.methods.hierarchy.splits import Split, given_split
-from siglib.rows import Row
 from siglib.signature import Floats, Integers
 
 FEATURES_DONE = 0.3  # shares of the progress bar
@@ -64,8 +64,8 @@ def train(dataset: Dataset, settings: HierarchySettings, context: RunContext) ->
         notes.append("The learning curves and the grid make their own splits.")
     if trained is None:
         notes.append(
-            f"This model cannot be used on Identify: that takes at least {FEWEST_WRITERS} writers, "
-            f"and a test in which it names at most {MOST_STRANGERS_NAMED:.0%} of strangers."
+            f"This model cannot be used on Identify: that takes at least {MIN_WRITERS} writers, "
+            f"and a test in which it names at most {MAX_STRANGERS_NAMED:.0%} of strangers."
         )
     return Result(
         metrics=tables.metrics_of(folds, labels, final),
@@ -115,8 +115,8 @@ def _notes(dataset: Dataset, chosen: Mapping[str, Sequence[Sample]], settings: H
         "On Identify the model works without sizes. Its error there is measured on unseen writers of this dataset: "
         "on another script or style of signing it can name far more strangers."
     ]
-    if left_out := sum(len(own) < FEWEST_INSTANCES for own in genuine_by_writer(dataset).values()):
-        notes.append(f"Writers left out for having fewer than {FEWEST_INSTANCES} genuine signatures: {left_out}.")
+    if left_out := sum(len(own) < MIN_INSTANCES for own in genuine_by_writer(dataset).values()):
+        notes.append(f"Writers left out for having fewer than {MIN_INSTANCES} genuine signatures: {left_out}.")
     if short := sum(len(own) < settings.instances_per_class for own in chosen.values()):
         notes.append(
             f"Writers with fewer than {settings.instances_per_class} distinct genuine signatures, "

@@ -1,11 +1,15 @@
 """The built-in matchers as methods of the lab: evaluate, recalibrate or retrain them on a dataset."""
 
+from dataclasses import replace
+
+from siglib.core.arrays import Arrays
 from siglib.dataset import Dataset
 from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
 from siglib.methods.matchers.settings import MatcherSettings
 from siglib.signature import Kind
-from siglib.verification.model import Model
+from siglib.verification.model import TemplateModel
+from siglib.verification.trained import CalibrationResult, Model
 
 METRIC_HELP = {
     "eer": "Equal error rate on the test writers' skilled forgeries, with one threshold for all.",
@@ -37,6 +41,20 @@ def _train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> 
     return train(dataset, settings, context)
 
 
+class _TemplateMethod(Method):
+    def model(self, version: str, arrays: Arrays, calibration: CalibrationResult) -> Model:
+        """Its arrays hold its calibration."""
+        return replace(TemplateModel.from_arrays(arrays), run=version)
+
+
 def matcher_method(kind: Kind, settings: type[MatcherSettings]) -> Method:
-    title = f"{kind.capitalize()} matcher"
-    return Method(f"{kind}-matcher", title, kind, settings, _train, Model.from_arrays, METRIC_HELP, ("scipy.optimize",))
+    return _TemplateMethod(
+        name=f"{kind}-matcher",
+        title=f"{kind.capitalize()} matcher",
+        kind=kind,
+        settings=settings,
+        train=_train,
+        metric_help=METRIC_HELP,
+        metric_units={"cllr": "number", "n_writers_left_out": "count"},
+        slow_imports=("scipy.optimize",),
+    )

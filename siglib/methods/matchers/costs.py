@@ -10,7 +10,7 @@ import numpy as np
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.signature import Floats
-from siglib.verification.matchers import Matcher, costs_among, originals, template_of
+from siglib.verification.matchers import TemplateMatcher, costs_among, originals, template_of
 
 RANDOM_FORGERS = 24  # other writers whose signature is tried against each writer
 
@@ -38,7 +38,7 @@ class WriterCosts:
         return len(self.genuine.digests)
 
 
-def templates_of(matcher: Matcher[Any], samples: Sequence[Sample]) -> dict[str, Any]:
+def templates_of(matcher: TemplateMatcher, samples: Sequence[Sample]) -> dict[str, Any]:
     """By digest, without those that hold no signature."""
     templates = {}
     for sample in samples:
@@ -47,12 +47,12 @@ def templates_of(matcher: Matcher[Any], samples: Sequence[Sample]) -> dict[str, 
     return templates
 
 
-def distinct(matcher: Matcher[Any], templates: dict[str, Any]) -> dict[str, Any]:
+def distinct(matcher: TemplateMatcher, templates: dict[str, Any]) -> dict[str, Any]:
     digests = list(templates)
     return {digests[kept]: templates[digests[kept]] for kept in originals(matcher, list(templates.values()))}
 
 
-def writers_costs(matcher: Matcher[Any], dataset: Dataset) -> Iterator[WriterCosts]:
+def writers_costs(matcher: TemplateMatcher, dataset: Dataset) -> Iterator[WriterCosts]:
     """Writer by writer. Random forgeries come from within `dataset`, so that no other writer has any part."""
     writers = list(dataset.by_writer.values())
     genuine = [own["genuine"] for own in writers]
@@ -64,7 +64,7 @@ def writers_costs(matcher: Matcher[Any], dataset: Dataset) -> Iterator[WriterCos
 
 
 def _writer_costs(
-    matcher: Matcher[Any], genuine: Sequence[Sample], forged: Sequence[Sample], random: dict[str, Any]
+    matcher: TemplateMatcher, genuine: Sequence[Sample], forged: Sequence[Sample], random: dict[str, Any]
 ) -> WriterCosts:
     readable, skilled = templates_of(matcher, genuine), templates_of(matcher, forged)
     own = distinct(matcher, readable)

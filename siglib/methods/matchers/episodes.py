@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from siglib.methods.devices import replayed
-from siglib.methods.matchers.layers import TorchLayers
+from siglib.nn.devices import replayed
+from siglib.nn.torch_layers import TorchLayers
 from siglib.signature import Integers
 
 KNOWN, GENUINE, FORGED = 4, 3, 5  # an episode's signatures, in this order

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
 from siglib.dataset import Dataset, Sample
 from siglib.methods.matchers.costs import WriterCosts
 from siglib.methods.matchers.trials import calibrations
 from siglib.signature import Kind
-from siglib.verification.model import Model
+from siglib.verification.model import TemplateModel
 
 if TYPE_CHECKING:
     import torch
@@ -42,7 +42,7 @@ def fingerprint(sample: Sample) -> str:
     return hashlib.sha256(sample.digest.encode()).hexdigest()[:10]
 
 
-def seen_writers(model: Model, dataset: Dataset) -> set[str]:
+def seen_writers(model: TemplateModel, dataset: Dataset) -> set[str]:
     """Those with any signature that `model` learnt from."""
     seen = set(model.seen)
     return {sample.writer for sample in dataset.samples if fingerprint(sample) in seen}
@@ -78,13 +78,13 @@ def train_network(
 
 def calibrated_model(
     kind: Kind, weights: Arrays, held_out: Sequence[Sequence[WriterCosts]], learnt_from: Sequence[Dataset]
-) -> Model:
+) -> TemplateModel:
     """`held_out` has each set's costs by a network that had not seen the writer. `learnt_from` includes them."""
-    return Model(
+    return TemplateModel(
         kind,
         weights,
         skilled=calibrations(kind, held_out, "skilled"),
-        stranger=calibrations(kind, held_out, "random"),
+        random=calibrations(kind, held_out, "random"),
         trained_on=[f"{dataset.name}, {len(dataset.writers)} writers" for dataset in learnt_from if dataset.samples],
         seen=sorted(fingerprint(sample) for dataset in learnt_from for sample in dataset.samples),
         synthetic=any(dataset.synthetic for dataset in learnt_from),

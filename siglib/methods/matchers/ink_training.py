@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
 from siglib.ink.features import movement_channels
-from siglib.ink.network import best_path, describe, path_costs, strung_together
+from siglib.ink.network import best_path, describe, packed_sequences, path_costs
 from siglib.ink.resampling import RATE, Track
 from siglib.methods.matchers.episodes import (
     EPISODE,
@@ -21,7 +21,7 @@ from siglib.methods.matchers.episodes import (
     optimise,
     pairs_within,
 )
-from siglib.methods.matchers.layers import TorchLayers
+from siglib.nn.torch_layers import TorchLayers
 from siglib.signature import Floats, Integers
 
 SAMPLES = (30, 900)  # fewest and most in a distorted signature
@@ -49,7 +49,7 @@ def train_ink_network(
     pairs = pairs_within(episodes).T.tolist()
 
     def loss_at(step: Tensor) -> Tensor:
-        strung, parts = strung_together([one for rows in drawn[int(step)] for one in _episode(tables, rows, random)])
+        strung, parts = packed_sequences([one for rows in drawn[int(step)] for one in _episode(tables, rows, random)])
         strung = np.pad(strung, [(0, -len(strung) % LENGTH_STEP), (0, 0)])
         moments = describe(on, torch.as_tensor(strung, device=device))
         # The path is found without a gradient; the costs along it have one.
@@ -62,7 +62,7 @@ def train_ink_network(
         return judging_loss(on, costs.view(episodes, -1) / 4, alone=0.5)
 
     optimise(on, device, loss_at, steps=steps, rate=rate, report=report, recordable=False)
-    return on.folded()
+    return on.exported()
 
 
 def _episode(tables: Sequence[Floats], rows: Integers, random: np.random.Generator) -> list[Floats]:

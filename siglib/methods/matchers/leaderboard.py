@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from siglib.core.rows import Row
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.evaluation.metrics import equal_error_rate, interval_over_writers
@@ -15,10 +16,9 @@ from siglib.methods.context import Progress, RunContext
 from siglib.methods.matchers.settings import MatcherSettings
 from siglib.methods.matchers.tables import skilled_figures
 from siglib.methods.matchers.trials import TEST_DRAWS, TEST_PROTOCOLS, Study, can_be_tried, draws
-from siglib.rows import Row
 from siglib.signature import Floats
 from siglib.verification.matchers import template_of
-from siglib.verification.model import Model, outline_model
+from siglib.verification.model import TemplateModel, outline_model
 from siglib.verification.references import References
 
 Scorer = Callable[[Sequence[str], Sequence[str]], Floats]  # of questioned signatures against references, by digest
@@ -77,12 +77,11 @@ def _trained(
     if as_pictures:
         training = replace(training, samples=tuple(map(_drawn, training.samples)))
     matcher = method.load(method.train(training, method.settings.build(changes), context.inside(progress)).model)
-    assert not isinstance(matcher, Model)
     features = cache(lambda digest: matcher.prepare(loaders[digest].load()))
     return lambda asked, known: matcher.score(*(np.array(list(map(features, part))) for part in (asked, known)))
 
 
-def _by_matcher(model: Model, test: Dataset) -> Scorer:
+def _by_matcher(model: TemplateModel, test: Dataset) -> Scorer:
     loaders = {sample.digest: sample.load for sample in test.samples}
     template = cache(lambda digest: template_of(loaders[digest](), model.matcher))
 

@@ -5,14 +5,14 @@ import zlib
 import cv2
 import numpy as np
 
-from siglib.scan.thinning import TOUCH, CentreLine
-from siglib.shape.line import landmarks
+from siglib.scan.thinning import STROKE_FEATURES, CentreLine
+from siglib.shape.line import farthest_point_sample
 from siglib.signature import Floats, Integers
 
 POINTS = 1024  # a longer line is thinned out, and a shorter one repeats points that stand for no length
 PENS = 2
-# The columns are place, direction, length, touch, and the landmarks' indices in the first rows; kept in these steps.
-UNITS = np.array([1 / 32] * 2 + [1 / 512] * (3 + TOUCH) + [1], np.float32)
+# The steps of the columns: position, direction, length, stroke features, and in the first rows the keypoints.
+UNITS = np.array([1 / 32] * 2 + [1 / 512] * (3 + STROKE_FEATURES) + [1], np.float32)
 
 
 def training_lines(darkness: Floats) -> Integers:
@@ -24,14 +24,16 @@ def training_lines(darkness: Floats) -> Integers:
 
 def _rows(darkness: Floats) -> Floats:
     centre = CentreLine(darkness, darkness > 0.3)
-    line, touch = centre.line, centre.touch()
-    count = min(len(touch), POINTS)
-    kept = np.linspace(0, len(touch) - 1, count).astype(int)
+    line, stroke_features = centre.line, centre.stroke_features()
+    count = min(len(stroke_features), POINTS)
+    kept = np.linspace(0, len(stroke_features) - 1, count).astype(int)
     # In order of place, not of the picture's rows, so that thinning out takes as much from every stroke.
     order = np.lexsort((*line.points.T, *(line.points.T // 8)))[kept]
-    rows = np.column_stack([line.points, line.directions, line.lengths * len(touch) / count, touch])[order]
-    marks = landmarks(rows[:, :2])
-    rows = np.column_stack([np.resize(rows, (POINTS, rows.shape[1])), np.resize(marks, POINTS)])
+    rows = np.column_stack(
+        [line.points, line.directions, line.lengths * len(stroke_features) / count, stroke_features]
+    )[order]
+    indices = farthest_point_sample(rows[:, :2])
+    rows = np.column_stack([np.resize(rows, (POINTS, rows.shape[1])), np.resize(indices, POINTS)])
     rows[count:, 4] = 0
     return rows
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
 from siglib.methods.matchers.episodes import (
     EPISODE,
     KNOWN,
@@ -19,10 +19,10 @@ from siglib.methods.matchers.episodes import (
     optimise,
     pairs_within,
 )
-from siglib.methods.matchers.layers import TorchLayers
 from siglib.methods.matchers.scan_lines import UNITS
-from siglib.scan.network import Description, describe, learnt_costs
-from siglib.shape.line import LANDMARKS
+from siglib.nn.torch_layers import TorchLayers
+from siglib.scan.network import Keypoints, describe, learnt_costs
+from siglib.shape.line import KEYPOINTS
 from siglib.signature import Integers
 
 # Of the distortions that an episode shares, which make a new writer, and of each signature's own.
@@ -62,12 +62,12 @@ def train_scan_network(
         return judging_loss(on, costs[:-episodes].view(episodes, -1), alone=1) + 0.2 * stranger_loss
 
     optimise(on, device, loss_at, steps=steps, rate=rate, report=report, recordable=True)
-    return on.folded()
+    return on.exported()
 
 
-def describe_rows(on: TorchLayers, lines: Tensor) -> Description:
-    marks = lines[:, :LANDMARKS, -1].long()
-    return describe(on, lines[..., :2], lines[..., 2:4], lines[..., 4], lines[..., 5:-1], marks)
+def describe_rows(on: TorchLayers, lines: Tensor) -> Keypoints:
+    indices = lines[:, :KEYPOINTS, -1].long()
+    return describe(on, lines[..., :2], lines[..., 2:4], lines[..., 4], lines[..., 5:-1], indices)
 
 
 def _distorted(lines: Tensor) -> Tensor:

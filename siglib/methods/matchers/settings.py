@@ -8,15 +8,15 @@ from pydantic import Field
 
 from siglib.dataset import Dataset
 from siglib.errors import InputError
-from siglib.evaluation.calibration import MOST_REFERENCES
+from siglib.evaluation.calibration import MAX_CALIBRATED_REFERENCES
 from siglib.methods.base import DEMO_PRESET, NetworkSettings
-from siglib.methods.hardware import Hardware
 from siglib.methods.matchers.fitting import seen_writers, trimmed
+from siglib.nn.hardware import Hardware
 from siglib.signature import Kind
 from siglib.verification.model import built_in_model
 
-FEWEST_TESTED, FEWEST_CALIBRATING, FEWEST_TRAINING = 2, 4, 2
-MOST_TRAINING = 25_000  # signatures in memory at once, which keeps a run within 2 GB
+MIN_TESTED, MIN_CALIBRATING, MIN_TRAINING = 2, 4, 2
+MAX_TRAINING = 25_000  # signatures in memory at once, which keeps a run within 2 GB
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,14 @@ class MatcherSettings(NetworkSettings):
         description="Measure the built-in model; fit its scores, or its network too, to this dataset and measure "
         "that; or set it against the lab's other methods.",
     )
-    references: int = Field(5, ge=1, le=MOST_REFERENCES, description="Of each test writer, for the headline figures.")
-    test_writers: int = Field(
-        25, ge=FEWEST_TESTED, le=1000, description="At most so many. Fitting leaves a third of the writers for testing."
+    references: int = Field(
+        5, ge=1, le=MAX_CALIBRATED_REFERENCES, description="Of each test writer, for the headline figures."
     )
-    calibrating_writers: int = Field(40, ge=FEWEST_CALIBRATING, le=1000, description="At most so many.")
-    training_writers: int = Field(200, ge=FEWEST_TRAINING, le=10_000, description="At most so many, when retraining.")
+    test_writers: int = Field(
+        25, ge=MIN_TESTED, le=1000, description="At most so many. Fitting leaves a third of the writers for testing."
+    )
+    calibrating_writers: int = Field(40, ge=MIN_CALIBRATING, le=1000, description="At most so many.")
+    training_writers: int = Field(200, ge=MIN_TRAINING, le=10_000, description="At most so many, when retraining.")
     per_writer: int = Field(
         24, ge=2, le=100, description="At most so many genuine signatures of a writer, and as many forged ones."
     )
@@ -84,9 +86,9 @@ class MatcherSettings(NetworkSettings):
     def check(self, dataset: Dataset) -> None:
         if self.per_writer <= self.references:
             raise InputError(f"per_writer must be above references, which is {self.references}.")
-        if (count := len(self.split(dataset).training.samples)) > MOST_TRAINING:
+        if (count := len(self.split(dataset).training.samples)) > MAX_TRAINING:
             raise InputError(
-                f"That trains on {count:,} signatures; the limit is {MOST_TRAINING:,}. "
+                f"That trains on {count:,} signatures; the limit is {MAX_TRAINING:,}. "
                 "Lower training_writers or per_writer."
             )
 
@@ -99,32 +101,30 @@ class MatcherSettings(NetworkSettings):
         seen = seen_writers(built_in_model(self.kind), dataset)
         trains = self.action in ("retrain", "leaderboard")
         # Where the built-in model knows nearly everyone, a fresh one takes its place on the leaderboard.
-        too_known = (
-            self.action == "leaderboard" and bool(seen) and len({*able} - seen) < FEWEST_TESTED + FEWEST_CALIBRATING
-        )
+        too_known = self.action == "leaderboard" and bool(seen) and len({*able} - seen) < MIN_TESTED + MIN_CALIBRATING
         from_scratch = trains and (self.weights == "scratch" or too_known)
         fits = from_scratch or self.action in ("recalibrate", "retrain")
         unseen = [writer for writer in able if from_scratch or writer not in seen]
 
         shared = fits or not seen & {*able}  # the writers who are not needed for testing must come from the unseen
-        share = max(len(unseen) // 3, FEWEST_TESTED) if shared and self.action != "evaluate" else len(unseen)
+        share = max(len(unseen) // 3, MIN_TESTED) if shared and self.action != "evaluate" else len(unseen)
         test, spare = unseen[: min(self.test_writers, share)], unseen[min(self.test_writers, share) :]
         given, rest = ([one for one in unseen if (one in sides["test"]) is side] for side in (True, False))
         trainable = [one for one in writers if one not in sides["test"] and len(own[one]["genuine"]) >= 2]
         is_given = (
-            len(given) >= FEWEST_TESTED
-            and len(rest) >= FEWEST_CALIBRATING * fits
-            and len(trainable) >= FEWEST_CALIBRATING * fits + FEWEST_TRAINING * trains
+            len(given) >= MIN_TESTED
+            and len(rest) >= MIN_CALIBRATING * fits
+            and len(trainable) >= MIN_CALIBRATING * fits + MIN_TRAINING * trains
         )
         if is_given:  # its validation writers are the first to calibrate
             test, spare = given[: self.test_writers], sorted(rest, key=lambda one: one not in sides["validation"])
-        wanted = max(len(spare) // 3, FEWEST_CALIBRATING) if trains else len(spare)
+        wanted = max(len(spare) // 3, MIN_CALIBRATING) if trains else len(spare)
         calibrating = spare[: min(wanted, self.calibrating_writers) * fits]
         taken = {*test, *calibrating, *(sides["test"] if is_given else ())}
         others = [one for one in writers if one not in taken and len(own[one]["genuine"]) >= 2]
         training = others[: self.training_writers * trains]
 
-        needed = FEWEST_TESTED + FEWEST_CALIBRATING * fits
+        needed = MIN_TESTED + MIN_CALIBRATING * fits
         if not any(labelled["forged"] for labelled in own.values()):
             raise InputError(f"A matcher is measured against forgeries, and {dataset.name} holds none.")
         if len(unseen) < needed <= len(able):
@@ -137,8 +137,8 @@ class MatcherSettings(NetworkSettings):
                 f"That takes {needed} writers who each have a forgery and more than {self.references} genuine "
                 f"signatures, and this dataset has {len(able)}."
             )
-        if trains and len(training) < FEWEST_TRAINING:
-            raise InputError(f"Training takes {FEWEST_TRAINING} writers besides the {needed} who calibrate and test.")
+        if trains and len(training) < MIN_TRAINING:
+            raise InputError(f"Training takes {MIN_TRAINING} writers besides the {needed} who calibrate and test.")
         parts = (trimmed(dataset, part, self.per_writer) for part in (training, calibrating, test))
         return Split(next(parts), next(parts), next(parts), len(able) - len(unseen), fits, from_scratch, is_given)
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from siglib.core.rows import Row
 from siglib.dataset import Dataset, Sample
-from siglib.evaluation.calibration import MOST_REFERENCES
+from siglib.evaluation.calibration import MAX_CALIBRATED_REFERENCES
 from siglib.evaluation.metrics import cllr, equal_error_rate, interval_over_writers
 from siglib.methods.base import Prediction
 from siglib.methods.matchers.trials import ROLES, TEST_PROTOCOLS, Role, Study, can_be_tried, draws, evidence
-from siglib.rows import Row
 from siglib.signature import Floats
 
 WORST = 4  # mistakes of each sort
@@ -63,7 +63,7 @@ def _score_counts(study: Study, references: int) -> list[Row]:
 
 
 def _by_references(study: Study) -> Iterator[Row]:
-    for count in range(1, MOST_REFERENCES + 1):
+    for count in range(1, MAX_CALIBRATED_REFERENCES + 1):
         genuine, skilled, _ = study.scores(count)
         if genuine:
             low, high = interval_over_writers(equal_error_rate, genuine, skilled, rounds=200)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
+from siglib.core.wording import counted
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.base import Result
@@ -19,12 +20,10 @@ from siglib.methods.matchers.scan_lines import PENS, POINTS, training_lines
 from siglib.methods.matchers.settings import MatcherSettings, Split
 from siglib.methods.matchers.trials import Study, can_be_tried
 from siglib.scan.cleaning import clean
-from siglib.signature import Integers, Scan, Signature
-from siglib.verification.caveats import device_of
+from siglib.signature import Integers, Scan, Signature, device_of
 from siglib.verification.matchers import matcher_with, trace_of
-from siglib.verification.model import ENOUGH_WRITERS, Model, built_in_model
-from siglib.verification.trained import TrainedModel
-from siglib.wording import counted
+from siglib.verification.model import MIN_TEST_WRITERS, TemplateModel, built_in_model
+from siglib.verification.trained import CalibrationResult
 
 TRAINING_SHARE = 0.6  # of the progress bar
 CURVE_POINTS = 100
@@ -39,7 +38,7 @@ def train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> R
     tested, calibrating = len(split.test.samples), len(split.calibrating.samples)
     fitted_by = trained_by + (tested_by - trained_by) * calibrating / (tested + calibrating)
 
-    def study(model: Model, costs: list[WriterCosts]) -> Study:
+    def study(model: TemplateModel, costs: list[WriterCosts]) -> Study:
         if not any(can_be_tried(writer, settings.references) for writer in costs):
             raise InputError("Too few signatures are left for a test: the others are copies of them.")
         return Study(dataset.name, device, costs, [model] * len(costs))
@@ -65,7 +64,7 @@ def train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> R
         tables=reported,
         predictions=tables.predictions(test, split.test, settings.references),
         model=replace(model, measured=test.rates()).to_arrays() if split.fits else {},
-        trained=TrainedModel("verify", [], [], [], None, model.synthetic) if split.fits else None,
+        trained=CalibrationResult("verify", [], [], [], None, model.synthetic) if split.fits else None,
         notes=_notes(split, settings, test)
         + split_notes(dataset, followed=split.is_given, needs=SPLIT_NEEDS, by_writer=True),
     )
@@ -73,7 +72,7 @@ def train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> R
 
 def _fitted(
     split: Split, settings: MatcherSettings, context: RunContext, trained_by: float, fitted_by: float
-) -> tuple[Model, list[WriterCosts]]:
+) -> tuple[TemplateModel, list[WriterCosts]]:
     """With its costs on the calibrating writers. Progress reaches `trained_by`, then `fitted_by`."""
     built_in = built_in_model(settings.kind)
     weights = built_in.weights
@@ -97,7 +96,7 @@ def _has_even_lines(dataset: Dataset) -> bool:
 def _retrained(
     training: Dataset, start: Arrays | None, settings: MatcherSettings, context: RunContext, until: float
 ) -> Arrays:
-    from siglib.methods.devices import running_on
+    from siglib.nn.devices import running_on
 
     def material(samples: list[Sample]) -> Any:
         if settings.kind == "scan":
@@ -135,7 +134,7 @@ def _costs(weights: Arrays, settings: MatcherSettings, dataset: Dataset, progres
 def _notes(split: Split, settings: MatcherSettings, test: Study) -> list[str]:
     tested = sum(can_be_tried(writer, settings.references) for writer in test.writers)
     said = [f"Tested on {counted(tested, 'writer')}, with {counted(settings.references, 'reference')} each."]
-    if tested < ENOUGH_WRITERS:
+    if tested < MIN_TEST_WRITERS:
         said[0] += " That is few: the figures and their intervals may be far off."
     parts = {"Trained" if split.fits else "The other methods were trained": split.training}
     for done, part in (parts | {"Calibrated": split.calibrating}).items():

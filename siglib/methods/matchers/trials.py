@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from siglib.evaluation.calibration import (
-    MOST_REFERENCES,
+    MAX_CALIBRATED_REFERENCES,
     Calibration,
     distance_evidence,
     fit_calibration,
@@ -15,8 +15,8 @@ from siglib.evaluation.calibration import (
 )
 from siglib.methods.matchers.costs import Questioned, WriterCosts
 from siglib.signature import Floats, Integers, Kind
-from siglib.verification.decisions import FEW_REFERENCES_MARGINS, MATCH_FROM, ErrorRates, Strictness
-from siglib.verification.model import Model
+from siglib.verification.model import TemplateModel
+from siglib.verification.thresholds import FEW_REFERENCES_MARGINS, MATCH_FROM, ErrorRates, Strictness
 
 Role = Literal["genuine", "skilled", "random"]
 Protocol = Literal["random draws", "first signatures", "competition", "one sitting"]
@@ -37,7 +37,7 @@ class Study:
     name: str
     device: str
     writers: list[WriterCosts]
-    models: list[Model]
+    models: list[TemplateModel]
 
     def scores(self, references: int, protocol: Protocol | None = None) -> list[list[Floats]]:
         """The genuine, skilled and random scores, each as one array for every writer who can be tried."""
@@ -61,7 +61,9 @@ class Study:
 
     def rates(self) -> list[ErrorRates]:
         """At each strictness, for each number of references that can be tried."""
-        counts = [n for n in range(1, MOST_REFERENCES + 1) if any(can_be_tried(one, n) for one in self.writers)]
+        counts = [
+            n for n in range(1, MAX_CALIBRATED_REFERENCES + 1) if any(can_be_tried(one, n) for one in self.writers)
+        ]
         return [rates for count in counts for rates in self.outcomes(count).values()]
 
 
@@ -97,7 +99,7 @@ def evidence(writer: WriterCosts, role: Role, chosen: Sequence[Draw]) -> tuple[F
 def calibrations(kind: Kind, sets: Sequence[Sequence[WriterCosts]], rival: Role) -> list[Calibration]:
     """For 1, 2, ... references, as far as most writers of every set have enough signatures."""
     fitted = []
-    for count in range(1, MOST_REFERENCES + 1):
+    for count in range(1, MAX_CALIBRATED_REFERENCES + 1):
         usable = [[writer for writer in writers if can_be_tried(writer, count)] for writers in sets]
         if any(2 * len(able) <= len(writers) for able, writers in zip(usable, sets, strict=True)):
             break

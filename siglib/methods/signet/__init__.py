@@ -1,11 +1,11 @@
 """SigNet, a Siamese network for scans (Dey et al., 2017), and the augmentation study of OffSig-SinGAN's paper."""
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
 from siglib.dataset import Dataset
 from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
 from siglib.methods.signet.settings import ARMS, SigNetSettings
-from siglib.verification.trained import TrainedMatcher
+from siglib.verification.trained import Matcher
 
 
 def _train(dataset: Dataset, settings: SigNetSettings, context: RunContext) -> Result:
@@ -14,7 +14,7 @@ def _train(dataset: Dataset, settings: SigNetSettings, context: RunContext) -> R
     return train(dataset, settings, context)
 
 
-def _load(arrays: Arrays) -> TrainedMatcher:
+def _load(arrays: Arrays) -> Matcher:
     from siglib.methods.signet.matcher import load
 
     return load(arrays)

@@ -17,12 +17,12 @@ from siglib.methods.singan.quality import own_distances
 from siglib.methods.singan.starts import default_start
 from siglib.signature import Pixels
 
-MOST_DEGREES = 20
+MAX_DEGREES = 20
 
 
 def flipped_and_turned(canvas: Pixels, random: np.random.Generator) -> Pixels:
     down, across = random.choice([1, -1], 2)
-    turn = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), random.uniform(-MOST_DEGREES, MOST_DEGREES), 1)
+    turn = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), random.uniform(-MAX_DEGREES, MAX_DEGREES), 1)
     return np.asarray(cv2.warpAffine(canvas[::down, ::across].copy(), turn, (WIDTH, HEIGHT), borderValue=(255,)))
 
 

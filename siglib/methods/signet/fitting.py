@@ -7,20 +7,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
 from siglib.errors import InputError
 from siglib.methods.context import Progress, RunContext
-from siglib.methods.devices import fast_dtype, replayed, to_arrays, to_tensors
 from siglib.methods.signet.network import SigNet, contrastive, embed, mixed_precision
 from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures
 from siglib.methods.signet.settings import CHECKS, SigNetSettings
+from siglib.nn.devices import fast_dtype, replayed, to_arrays, to_tensors
 from siglib.signature import Floats, Integers
 
 VERSION = "signet-1"
 TO_SAVE_MEMORY = "Lower batch_writers, batch_genuine or width."
 HISTORY = ("step", "training_loss", "validation_loss", "validation_accuracy")
-FEWEST_STEPS_A_CHECK = 15
+MIN_STEPS_A_CHECK = 15
 WRITER_JITTER = np.array([[0.06, 0.15, 0.02], [0.05, 0.15, 0.05]])  # deviations of an affine map's entries
 OWN_JITTER = np.array([[0.015, 0.015, 0.015], [0.015, 0.02, 0.02]])
 WARM_UP_STEPS = 20  # RMSprop's first steps are ten times the rate
@@ -143,7 +143,7 @@ def fit(
         history, best = saved["history"].tolist(), {key: one for key, one in saved.items() if key.startswith("best.")}
     for row in history:
         context.curve("Loss", row[0], Training=row[1], Validation=row[2])
-    stride = max(FEWEST_STEPS_A_CHECK, math.ceil(settings.steps / CHECKS))
+    stride = max(MIN_STEPS_A_CHECK, math.ceil(settings.steps / CHECKS))
     for first in range(int(history[-1][0]) if history else 0, settings.steps, stride):
         torch.manual_seed(settings.seed * 10**7 + first)  # for dropout, which thus resumes exactly
         last = min(first + stride, settings.steps)

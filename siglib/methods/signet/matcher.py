@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
 from siglib.errors import InputError
 from siglib.methods.canvas import on_canvas
-from siglib.methods.devices import running_on, to_arrays, to_tensors
-from siglib.methods.hardware import Hardware
 from siglib.methods.signet.network import SigNet, embed
 from siglib.methods.signet.settings import SigNetSettings
+from siglib.nn.devices import running_on, to_arrays, to_tensors
+from siglib.nn.hardware import Hardware
 from siglib.signature import Floats, Kind, Signature
 from siglib.verification.trained import Task
 

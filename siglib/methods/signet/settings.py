@@ -18,7 +18,7 @@ ARMS: dict[Augmentation, str] = {
     "elastic": "Elastic warp",
 }
 TEST_SHARE, VALIDATION_SHARE = 5 / 16, 1 / 8  # the first is SigNet's own on the Hindi set
-MOST_PICTURES = 25_000  # in memory at once, which keeps a run within 2 GB
+MAX_PICTURES = 25_000  # in memory at once, which keeps a run within 2 GB
 CHECKS = 20  # on the validation writers, in a run
 
 Writer = list[Sample]  # genuine signatures, then forgeries
@@ -76,9 +76,9 @@ class SigNetSettings(NetworkSettings):
         added = len(trained_on) * self.copies * (self.study or self.augmentation in ARMS.keys() - {"none"})
         if (
             pictures := len(trained_on) + added + sum(len(writer) for part in others for writer in part)
-        ) > MOST_PICTURES:
+        ) > MAX_PICTURES:
             raise InputError(
-                f"That takes {pictures:,} pictures; the limit is {MOST_PICTURES:,}. "
+                f"That takes {pictures:,} pictures; the limit is {MAX_PICTURES:,}. "
                 "Lower the numbers of writers, per_writer or copies."
             )
         digests = {sample.digest for sample in trained_on}

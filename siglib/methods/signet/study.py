@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 from scipy import stats
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
+from siglib.core.rows import Row
+from siglib.core.wording import with_interval
 from siglib.dataset import Dataset
 from siglib.methods.base import Result
 from siglib.methods.context import RunContext
-from siglib.methods.devices import running_on
 from siglib.methods.signet.augmenting import augmented
 from siglib.methods.signet.fitting import TO_SAVE_MEMORY, VERSION, fit, new_network
 from siglib.methods.signet.network import embed
@@ -18,9 +19,8 @@ from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures
 from siglib.methods.signet.settings import ARMS, SigNetSettings
 from siglib.methods.singan import fitting as gans
-from siglib.rows import Row
+from siglib.nn.devices import running_on
 from siglib.signature import Floats
-from siglib.wording import with_interval
 
 
 def study(

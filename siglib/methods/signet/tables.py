@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from siglib.core.rows import Row
 from siglib.methods.base import Prediction
 from siglib.methods.curves import on_main_axes
 from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures
-from siglib.rows import Row
 from siglib.signature import Floats
 
 MAPPED_WRITERS = 7

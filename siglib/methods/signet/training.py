@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from siglib.core.wording import counted
 from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.methods.base import Result
-from siglib.methods.calibrating import FEWEST_WRITERS, calibrate
+from siglib.methods.calibrating import MIN_WRITERS, calibrate
 from siglib.methods.context import RunContext
 from siglib.methods.curves import error_rows
-from siglib.methods.devices import running_on
 from siglib.methods.given_split import split_notes
 from siglib.methods.signet import tables
 from siglib.methods.signet.augmenting import augmented
@@ -23,7 +23,7 @@ from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures, load_pictures
 from siglib.methods.signet.settings import SigNetSettings
 from siglib.methods.signet.study import study
-from siglib.wording import counted
+from siglib.nn.devices import running_on
 
 LOADING_SHARE = 0.1  # of the progress bar
 
@@ -67,7 +67,7 @@ def _one_network(
     unseen = Dataset(dataset.name, (*validation.samples, *test.samples), dataset.synthetic)
     trained = calibrate(folds, unseen, np.concatenate(embeddings))
     unusable = (
-        f"This model cannot be chosen on Verify: calibrating it takes {FEWEST_WRITERS} validation and test writers, "
+        f"This model cannot be chosen on Verify: calibrating it takes {MIN_WRITERS} validation and test writers, "
         "and at least 2 of each."
     )
     return Result(

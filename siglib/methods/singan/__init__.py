@@ -1,13 +1,10 @@
 """OffSig-SinGAN, which learns to vary one signature from that signature alone."""
 
-from siglib.arrays import Arrays
 from siglib.dataset import Dataset
-from siglib.errors import InputError
 from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.methods.singan.weights import INCEPTION
-from siglib.verification.trained import TrainedMatcher
 
 
 def _train(dataset: Dataset, settings: SinGanSettings, context: RunContext) -> Result:
@@ -16,17 +13,13 @@ def _train(dataset: Dataset, settings: SinGanSettings, context: RunContext) -> R
     return train(dataset, settings, context)
 
 
-def _load(_: Arrays) -> TrainedMatcher:
-    raise InputError("A GAN makes pictures. It cannot verify or identify.")
-
-
 METHOD = Method(
     name="singan",
     title="OffSig-SinGAN",
     kind="scan",
     settings=SinGanSettings,
     train=_train,
-    load=_load,
+    metric_units={"ssim": "number", "ssim_ink": "number", "variety": "number", "fid": "number", "psnr": "decibels"},
     metric_help={
         "ssim": "Structural similarity to the source, starting at the finest scale. A plain copy would score 1.",
         "variety": "At the default start: the samples' distance from the source, over the distance between the "

@@ -9,13 +9,13 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from siglib.arrays import Arrays
+from siglib.core.arrays import Arrays
+from siglib.core.files import DATA
 from siglib.methods.context import Progress, RunContext, stretch
-from siglib.methods.devices import running_on, to_arrays
 from siglib.methods.singan.pyramid import Pyramid, to_pixels
 from siglib.methods.singan.settings import NOT_OF_TRAINING, SinGanSettings
 from siglib.methods.singan.stage import Stage
-from siglib.paths import DATA
+from siglib.nn.devices import running_on, to_arrays
 from siglib.signature import Pixels
 
 VERSION = "singan-1"  # changes with the canvas, the networks, their training or the warm start

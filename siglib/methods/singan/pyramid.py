@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from siglib.methods.devices import fast_dtype
 from siglib.methods.singan.network import Design, Network
 from siglib.methods.singan.settings import SinGanSettings
+from siglib.nn.devices import fast_dtype
 from siglib.signature import Pixels
 
 # Paper is 0, so that the ReLU ending gives exactly blank paper. SinGAN's loss weights assume a range of 2.

@@ -9,13 +9,13 @@ from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.base import DEMO_PRESET, NetworkSettings
 from siglib.methods.canvas import HEIGHT, WIDTH
-from siglib.methods.hardware import Hardware, find_hardware
+from siglib.nn.hardware import Hardware, find_hardware
 
 Model = Literal["offsig", "plain"]
 
 COARSEST = 25  # pixels on the shorter side
 WARM_SCALES, WARM_CHANNELS = 6, 32  # of the shipped warm start
-MOST_TOGETHER = 32
+MAX_TOGETHER = 32
 GIGABYTES_A_CHANNEL = 0.6 / 32  # for one GAN at the finest scale
 NOT_OF_TRAINING = ("images", "first", "samples", "start", "aimed_variety", "compared", "together")
 
@@ -120,7 +120,7 @@ class SinGanSettings(NetworkSettings):
 
     def batch(self) -> int:
         fitting = self.hardware().gigabytes / (GIGABYTES_A_CHANNEL * self.channels_at(self.scales - 1))
-        return self.together or min(max(int(fitting), 1), MOST_TOGETHER)
+        return self.together or min(max(int(fitting), 1), MAX_TOGETHER)
 
 
 def in_order(dataset: Dataset) -> list[Sample]:

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from siglib.methods.devices import replayed
 from siglib.methods.singan.network import Network
 from siglib.methods.singan.pyramid import Pyramid
+from siglib.nn.devices import replayed
 
 BETAS = (0.5, 0.999)
 PENALTY = 0.1

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from siglib.core.rows import Row
+from siglib.core.wording import counted
 from siglib.dataset import Dataset
 from siglib.methods.base import Result
 from siglib.methods.canvas import CANVAS, HEIGHT, WIDTH
 from siglib.methods.context import RunContext
-from siglib.methods.devices import running_on
 from siglib.methods.elastic import warped
 from siglib.methods.singan import quality
 from siglib.methods.singan.fid import InceptionStem
@@ -18,9 +19,8 @@ from siglib.methods.singan.pyramid import Pyramid
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.methods.singan.starts import default_start
 from siglib.methods.singan.weights import INCEPTION
-from siglib.rows import Row
+from siglib.nn.devices import running_on
 from siglib.signature import Pixels
-from siglib.wording import counted
 
 CHARTED_SAMPLES = 4  # of a signature, for each point of a chart
 WARP_PIXELS = (0.25, 8.0)  # the elastic warp that stands beside the finest start, and beside the coarsest

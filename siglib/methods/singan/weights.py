@@ -1,6 +1,6 @@
 """The pretrained network behind FID."""
 
-from siglib.methods.downloads import Download
+from siglib.nn.downloads import Download
 
 INCEPTION = Download(
     purpose="FID",

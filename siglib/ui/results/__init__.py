@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+from siglib.core.rows import Row
 from siglib.dataset import Sample
-from siglib.rows import Row
 from siglib.signature import Signature
 from siglib.workspace import Workspace
 

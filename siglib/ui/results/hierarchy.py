@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from siglib.core.wording import counted
 from siglib.ui.charts import COLOURS, WHISKER, chart, chart_text, marker
 from siglib.ui.gallery import gallery
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.results.hierarchy_studies import MODEL_NAMES, show_grid, show_learning_curves
 from siglib.ui.text import caption
-from siglib.wording import counted
 
 LEGEND_CLUSTERS = 12  # more would crowd out the map
 PAIRS_SHOWN = 4

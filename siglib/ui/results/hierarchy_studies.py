@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from siglib.rows import Row
+from siglib.core.rows import Row
 from siglib.ui.charts import chart, line, title
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView

@@ -3,16 +3,16 @@
 import numpy as np
 import streamlit as st
 
+from siglib.core.rows import Row
+from siglib.core.wording import with_interval
 from siglib.methods.matchers.tables import SCORE_STEP
-from siglib.rows import Row
 from siglib.signature import Floats
 from siglib.ui.charts import COLOURS, WHISKER, chart, det_chart, line, title
 from siglib.ui.gallery import show_signature
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.text import caption, notice, table
-from siglib.verification.decisions import MATCH_FROM
-from siglib.wording import with_interval
+from siglib.verification.thresholds import MATCH_FROM
 
 ROLES = {"genuine": "Genuine", "skilled": "Skilled forgeries", "random": "Other writers"}
 STEPS_A_BAR = 5

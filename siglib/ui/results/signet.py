@@ -3,14 +3,14 @@
 import numpy as np
 import streamlit as st
 
+from siglib.core.rows import Row
+from siglib.core.wording import with_interval
 from siglib.methods.canvas import on_canvas
 from siglib.methods.signet.settings import ARMS
-from siglib.rows import Row
 from siglib.ui.charts import COLOURS, chart, chart_text, det_chart, line, title
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.text import caption, table
-from siglib.wording import with_interval
 
 
 def show(run: RunView) -> None:

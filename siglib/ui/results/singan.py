@@ -6,18 +6,19 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from siglib.readers.sources import Entry
-from siglib.reading import Upload
+from siglib.core.wording import counted
+from siglib.detection.upload import Upload
+from siglib.io.sources import Entry
+from siglib.methods.singan import METHOD
+from siglib.reports.pictures import changes_in_red
 from siglib.ui.charts import chart, line, title
 from siglib.ui.checks import remembered
 from siglib.ui.drafts import draft
 from siglib.ui.frame import errors_shown
-from siglib.ui.pictures import changes_in_red
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.settings_form import label_of
 from siglib.ui.text import caption, notice
-from siglib.wording import counted, metric_text
 from siglib.workspace.generating import Gan, RunGans, as_file
 
 MODELS = {"offsig": "OffSig-SinGAN", "plain": "Plain SinGAN", "elastic": "Elastic warp"}
@@ -31,7 +32,7 @@ AXES = {
     "fid": "FID, 0 for a copy",
     "blank_paper": "Blank paper, as a share",
 }
-MOST_SHOWN = 48
+MAX_SHOWN = 48
 
 
 def show(run: RunView) -> None:
@@ -62,7 +63,7 @@ def _samples(run: RunView) -> None:
                 help="Coarser gives more variety, finer more likeness. At 0 even the layout comes from noise.",
                 key=f"{key}-start",
             )
-            count = st.slider("Samples shown", 1, MOST_SHOWN, 7, help="And downloaded.", key=f"{run.key}-count")
+            count = st.slider("Samples shown", 1, MAX_SHOWN, 7, help="And downloaded.", key=f"{run.key}-count")
             seed = st.number_input("Draw number", 0, 10**6, help="Each gives other samples.", key=f"{run.key}-draw")
             red = st.toggle(
                 "Differences in red", True, help="Between each sample and the source.", key=f"{run.key}-red"
@@ -149,7 +150,7 @@ def _by_start(run: RunView) -> None:
 def _each(run: RunView) -> None:
     rows = [
         {"Writer": run.writer_name(row["writer"]), "Default start": row["start"]}
-        | {label_of(name): metric_text(name, row[name]) for name in CHARTED if row[name] is not None}
+        | {label_of(name): METHOD.metric_text(name, row[name]) for name in CHARTED if row[name] is not None}
         for row in run.tables["images"]
     ]
     st.dataframe(rows, hide_index=True, key=f"{run.key}-each")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from siglib.ink.synthetic.demo import WRITERS
+from siglib.synthetic.demo import WRITERS
 
 FIRST_WRITER = 5
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from siglib.ink.synthetic import sign
 from siglib.methods.ga_svm.feature_names import NAMES
 from siglib.methods.ga_svm.features import dynamic_features
+from siglib.synthetic import sign
 from siglib.ui.text import table
 from siglib.ui.tour import example_writer
 from siglib.ui.tour.measured import claimed_and_measured

@@ -4,18 +4,17 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from siglib.ink.synthetic.demo import DEMO_NAMES
 from siglib.methods import method_named, module_of
 from siglib.methods.sweeps import plan
+from siglib.synthetic.demo import DEMO_NAMES
 from siglib.ui.frame import errors_shown
 from siglib.ui.job_panel import job_panel
 from siglib.ui.text import notice, table
-from siglib.wording import metric_text
 from siglib.workspace import Workspace
 from siglib.workspace.runs import Run
 
 Claim = tuple[str, str, str]  # in plain words; the paper's figure; the name of the run's metric
-MOST_OFFERED = 200
+MAX_OFFERED = 200
 SYNTHETIC = "Synthetic signatures: this shows the method at work, and neither backs nor refutes the paper."
 
 
@@ -53,7 +52,7 @@ def claimed_and_measured(
 
 def claims_table(claims: Sequence[Claim], run: Run | None) -> None:
     def measured(name: str) -> str:
-        return metric_text(name, run.metrics[name]) if run and name in run.metrics else "not yet"
+        return run.metric_text(name) if run and name in run.metrics else "not yet"
 
     here = "Here, synthetic" if run and run.synthetic else "Here"
     table(["", "The paper", here], [[words, claimed, measured(name)] for words, claimed, name in claims])
@@ -61,7 +60,7 @@ def claims_table(claims: Sequence[Claim], run: Run | None) -> None:
 
 def finished(workspace: Workspace, method_name: str, like: dict[str, object]) -> list[Run]:
     """Real data first, then those with the settings `like`, then the newest. Never by how well they did."""
-    runs = workspace.runs.finished(method_name, MOST_OFFERED)
+    runs = workspace.runs.finished(method_name, MAX_OFFERED)
     return sorted(runs, key=lambda run: (run.synthetic, not like.items() <= run.settings.items()))
 
 

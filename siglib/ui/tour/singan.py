@@ -4,18 +4,18 @@ import cv2
 import numpy as np
 import streamlit as st
 
-from siglib.ink.synthetic.demo import demo_signature
+from siglib.core.wording import counted
 from siglib.methods.base import DEMO_PRESET
 from siglib.methods.canvas import HEIGHT, WIDTH, on_canvas
 from siglib.methods.singan.settings import SinGanSettings
+from siglib.reports.pictures import changes_in_red
 from siglib.signature import Pixels
+from siglib.synthetic.demo import demo_signature
 from siglib.ui.checks import remembered
 from siglib.ui.frame import errors_shown
-from siglib.ui.pictures import changes_in_red
 from siglib.ui.text import notice
 from siglib.ui.tour import example_writer
 from siglib.ui.tour.measured import SYNTHETIC, claimed_and_measured, claims_table, finished
-from siglib.wording import counted
 from siglib.workspace import Workspace
 from siglib.workspace.runs import Run
 

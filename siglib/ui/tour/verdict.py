@@ -4,18 +4,18 @@ from functools import lru_cache
 
 import streamlit as st
 
+from siglib.core.wording import percent
 from siglib.dataset import Label
+from siglib.reports.pictures import difference_picture
 from siglib.signature import Kind, Signature
 from siglib.ui.charts import COLOURS, chart
 from siglib.ui.examples import Example, demo_upload
 from siglib.ui.gallery import gallery
-from siglib.ui.pictures import difference_picture
 from siglib.ui.text import answer, table
 from siglib.ui.tour import example_writer
 from siglib.ui.verdict_view import LOOKS
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
-from siglib.wording import percent
 
 KINDS: dict[Kind, str] = {"ink": "On a screen", "scan": "On paper"}
 SIGNERS: dict[Label, str] = {"genuine": "The writer", "forged": "A forger"}

@@ -1,0 +1,1 @@
+"""The three published systems, under their papers' protocols and ours."""

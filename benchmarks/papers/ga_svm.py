@@ -1,0 +1,179 @@
+"""GA-SVM's accuracy under each protocol, and its speed: python -m benchmarks.papers.ga_svm [SEEDS]."""
+
+import random
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import psutil
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import StratifiedKFold
+from sklearn.svm import SVC as LIBSVM
+from sklearn_genetic import GAFeatureSelectionCV
+from threadpoolctl import threadpool_limits
+
+from siglib.dataset import Dataset
+from siglib.methods.base import Result
+from siglib.methods.context import RunContext
+from siglib.methods.ga_svm import METHOD
+from siglib.methods.ga_svm.estimator import GeneticSVC
+from siglib.methods.ga_svm.features import DYNAMIC_FEATURES, dynamic_features
+from siglib.methods.ga_svm.paper import table_two
+from siglib.methods.ga_svm.protocols import Fold, Labelled, outer_folds
+from siglib.methods.ga_svm.settings import GaSvmSettings
+from siglib.signature import Mask
+from training.material.public_sets import MOBISIG, SVC, open_set
+from training.tables import percent, print_table
+
+RUNS: dict[str, tuple[str, dict[str, object]]] = {
+    "references (default)": ("default", {}),
+    "references, sensors=none": ("default", {"sensors": "none"}),
+    "pooled": ("pooled", {}),
+    "pooled, preset paper": ("paper", {}),
+    "per-writer": ("default", {"protocol": "per-writer"}),
+    "pooled-unseen": ("default", {"protocol": "pooled-unseen"}),
+}
+RACE = GaSvmSettings.build({"population": 20, "generations": 5}, "pooled")  # small: the rival takes its time
+RACED_FOLDS = 3
+
+
+class _Watch(RunContext):
+    peak_bytes = 0
+
+    def progress(self, share: float, doing: str) -> None:
+        self.peak_bytes = max(self.peak_bytes, psutil.Process().memory_info().rss)
+
+
+def _timed(work: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+def _target(what: str, target: str, measured: str, met: bool) -> dict[str, str]:
+    return {"What": what, "Target": target, "Measured": measured, "Met": "yes" if met else "NO"}
+
+
+def _summary(name: str, runs: list[tuple[Result, float]]) -> dict[str, str]:
+    def cell(metric: str) -> str:
+        return " / ".join(percent(result.metrics[metric]) for result, _ in runs)
+
+    return {
+        "Protocol": name,
+        "Accuracy %": cell("accuracy"),
+        "All features %": cell("accuracy_all_features"),
+        "EER %": cell("eer"),
+        "Features": f"{np.mean([result.metrics['n_features'] for result, _ in runs]):.1f}",
+        "Seconds": f"{np.mean([seconds for _, seconds in runs]):.0f}",
+    }
+
+
+def raced_folds(dataset: Dataset, context: RunContext) -> Iterator[tuple[Fold, Mask, tuple[Any, Any]]]:
+    """Each with its test labels, and both searches with the same population, generations, inner folds and SVM."""
+    data = Labelled(
+        context.features(DYNAMIC_FEATURES, dataset.samples),
+        np.array([sample.label == "genuine" for sample in dataset.samples]),
+        np.array([int(sample.writer) for sample in dataset.samples]),
+    )
+    for seed, fold in zip(range(RACED_FOLDS), outer_folds(data, RACE, np.random.default_rng(0)), strict=False):
+        random.seed(seed)  # the rival draws from the global generators
+        np.random.seed(seed)
+        rival = GAFeatureSelectionCV(
+            LIBSVM(C=RACE.C, gamma=RACE.gamma / RACE.max_features),
+            cv=StratifiedKFold(RACE.inner_folds, shuffle=True, random_state=seed),
+            scoring="accuracy",
+            population_size=RACE.population,
+            generations=RACE.generations,
+            max_features=RACE.max_features,
+            verbose=False,
+        )
+        ours = GeneticSVC(population=RACE.population, generations=RACE.generations, random_state=seed)
+        yield fold, data.genuine[fold.test_rows], (ours, rival)
+
+
+def race(dataset: Dataset, context: RunContext) -> list[dict[str, str]]:
+    seconds, accuracy, features = np.zeros((3, 2))
+    for fold, genuine, searches in raced_folds(dataset, context):
+        for index, search in enumerate(searches):
+            seconds[index] += _timed(search.fit, fold.problems[0].inputs, fold.problems[0].genuine)[1]
+            predicted = search.predict(fold.test_inputs[0])
+            accuracy[index] += balanced_accuracy_score(genuine, predicted) / RACED_FOLDS
+            features[index] += search.transform(fold.test_inputs[0]).shape[1] / RACED_FOLDS
+    print_table(
+        f"Population {RACE.population}, {RACE.generations} generations, {RACED_FOLDS} of the pooled test folds",
+        [
+            {"Search": name, "Seconds": f"{spent:.1f}", "Test accuracy %": percent(right), "Features": f"{count:.1f}"}
+            for name, spent, right, count in zip(
+                ("Siglib", "sklearn-genetic-opt"), seconds, accuracy, features, strict=True
+            )
+        ],
+    )
+    speed_up = seconds[1] / seconds[0]
+    return [
+        _target("Speed against sklearn-genetic-opt", "4 times", f"{speed_up:.1f} times", speed_up >= 4),
+        _target("Accuracy against it", f"{accuracy[1]:.1%}", f"{accuracy[0]:.1%}", accuracy[0] >= accuracy[1]),
+    ]
+
+
+def accuracy_targets(runs: dict[str, list[tuple[Result, float]]]) -> list[dict[str, str]]:
+    def mean(name: str, metric: str) -> float:
+        return float(np.mean([result.metrics[metric] for result, _ in runs[name]]))
+
+    pooled, unseen = mean("pooled", "accuracy"), mean("references (default)", "accuracy")
+    lead = 100 * (unseen - mean("references (default)", "accuracy_all_features"))
+    features = max(mean(name, "n_features") for name in ("pooled", "references (default)"))
+    return [
+        _target("Pooled", "97%", f"{pooled:.1%}", pooled >= 0.97),
+        _target("Unseen writers, 5 references", "88%", f"{unseen:.1%}", unseen >= 0.88),
+        _target("The same, against all 75 features", "-0.5 points", f"{lead:+.1f} points", lead >= -0.5),
+        _target("Features in those runs", "30 at most", f"{features:.1f}", features <= 30),
+    ]
+
+
+def print_verifying(result: Result) -> None:
+    assert result.trained
+    rows = [
+        {
+            "References": str(rates.references),
+            "Skilled accepted %": percent(rates.skilled_accepted),
+            "Random accepted %": f"{100 * rates.random_accepted:.2f}",
+            "Genuine rejected %": percent(rates.genuine_rejected),
+            "Inconclusive %": percent(rates.inconclusive),
+        }
+        for rates in result.trained.error_rates
+    ]
+    print_table("The default model on Verify, for unseen writers", rows)
+
+
+def main(seeds: int) -> None:
+    context = _Watch()
+    with open_set(SVC, SVC.test) as dataset:
+        _, feature_seconds = _timed(lambda: [dynamic_features(sample.load()) for sample in dataset.samples])
+        runs = {
+            name: [
+                _timed(METHOD.train, dataset, GaSvmSettings.build({**changes, "seed": seed}, preset), context)
+                for seed in range(seeds)
+            ]
+            for name, (preset, changes) in RUNS.items()
+        }
+        print_table(f"{SVC.name}, a figure for each seed", [_summary(name, own) for name, own in runs.items()])
+        for name in ("pooled", "per-writer", "pooled-unseen", "references (default)"):
+            print_table(f"Table II, {name}", table_two(runs[name][0][0].tables["groups"]))
+        default, seconds = runs["references (default)"][0]  # the first of all, so it computed the features too
+        print_verifying(default)
+        targets = [*accuracy_targets(runs), *race(dataset, context)]
+    with open_set(MOBISIG, MOBISIG.test) as dataset:
+        by_finger = _timed(METHOD.train, dataset, GaSvmSettings.build({}), context)
+        print_table(MOBISIG.name, [_summary("references", [by_finger])])
+    targets += [
+        _target("Reading SVC2004 and its features", "2 s", f"{feature_seconds:.1f} s", feature_seconds <= 2),
+        _target("A default run", "60 s", f"{seconds:.0f} s", seconds <= 60),
+        _target("Memory", "2 GB", f"{context.peak_bytes / 1e9:.2f} GB", context.peak_bytes < 2e9),
+    ]
+    print_table("Targets, in CPU time on one core", targets)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main(int(sys.argv[1]) if len(sys.argv) > 1 else 1)

@@ -1,0 +1,1 @@
+"""Limits and small helpers that every other part uses."""

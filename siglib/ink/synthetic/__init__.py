@@ -1,6 +1,0 @@
-"""Signatures of invented writers, for demonstrations and examples. They say nothing about accuracy on real ones."""
-
-from siglib.ink.synthetic.paper import on_paper
-from siglib.ink.synthetic.signing import sign
-
-__all__ = ["on_paper", "sign"]

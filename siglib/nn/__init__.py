@@ -1,0 +1,1 @@
+"""How a network runs: on NumPy for a check, and on torch, on some device, for training."""

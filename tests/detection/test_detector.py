@@ -1,0 +1,141 @@
+import pickle
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
+import skimage.data
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+import siglib
+from benchmarks.accuracy.documents import PAGES, judge_real_page, overlap
+from siglib.detection.detector import extract_box, found_in
+from siglib.detection.view import turned_box
+from tests.support.samples import genuine, picture, references, saved, signatures
+from training.material import stationery
+
+PLACE = (700, 820)
+
+
+def page_of(image, format="PNG", **options):
+    return next(siglib.read_pages(saved(image, format, **options)))
+
+
+def printed(signature=None, *, stamp=False):
+    """A contract's last lines, and the box of its signature."""
+    image = Image.new("RGB", (1500, 1200), (250, 246, 232))
+    draw, random = ImageDraw.Draw(image), Random(0)
+    for y in range(80, 740, 44):
+        draw.text((100, y), stationery.prose(random, 14), "black", ImageFont.load_default(28))
+    draw.text((620, 1060), "Signature", "black", ImageFont.load_default(26))
+    draw.line((620, 990, 1420, 990), "black", 2)
+    pixels, box = np.array(image), None
+    if signature:
+        cover = stationery.ink_cover(signature.decoded().pixels)
+        stationery.lay(pixels, cover, *PLACE, (15, 20, 60))
+        box = (*PLACE, *cover.shape[::-1])
+    if stamp:
+        ring = Image.new("L", (300, 300))
+        ImageDraw.Draw(ring).circle((150, 150), 140, outline=220, width=8)
+        ImageDraw.Draw(ring).text((150, 150), "PAID", 220, ImageFont.load_default(80), "mm")
+        stationery.lay(pixels, np.asarray(ring), 950, 790, (210, 40, 45))
+    return Image.fromarray(pixels), box
+
+
+@pytest.fixture(scope="module")
+def verifier():
+    return siglib.Verifier(signatures(references("scan")))
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_signature_comes_upright_off_its_rule_and_from_under_a_stamp(verifier, turns):
+    image, box = printed(genuine("scan"), stamp=True)
+    page = replace(page_of(image.rotate(90 * turns, expand=True), "JPEG", quality=90), name="deed.jpg")
+    (found,) = siglib.find_signatures(page)
+    assert overlap(found.box, turned_box(box, image.size[::-1], turns)) > 0.8
+    assert all(type(number) is int for number in found.box)
+    assert (found.turn_known, found.scan.name, found.scan.is_page, found.scan.colour) == (True, "deed.jpg", False, None)
+    assert not np.shares_memory(found.scan.pixels, page.pixels)
+    assert verifier.verify(found.scan).decision == "match"
+
+
+def test_print_alone_holds_no_signature():
+    assert siglib.find_signatures(page_of(printed(stamp=True)[0])) == []
+
+
+def test_a_marked_box_gives_what_was_found_however_loose(verifier):
+    page = page_of(printed(genuine("scan"))[0])
+    (found,) = siglib.find_signatures(page)
+    score, loose = verifier.verify(found.scan).score, found_in(page, (580, 790, 900, 350))
+    assert verifier.verify(extract_box(page, found.box)).score == score
+    assert verifier.verify(loose.scan).score == pytest.approx(score, abs=0.5)
+    assert overlap(loose.box, found.box) > 0.9
+    with pytest.raises(siglib.InputError, match="no ink"):
+        extract_box(page, (50, 850, 300, 200))
+
+
+@pytest.mark.parametrize("writer", range(1, 21, 2))
+def test_a_plain_signature_is_handed_back_as_it_is(writer):
+    image = picture(genuine("scan", writer=writer))
+    for shown in (image, ImageOps.invert(image), ImageOps.expand(image, 500, int(np.median(image)))):
+        page = page_of(shown)
+        assert [found.scan for found in siglib.find_signatures(page)] == [page]
+
+
+def test_a_tight_crop_with_a_stamp_is_not_plain(verifier):
+    page = page_of(printed(genuine("scan"), stamp=True)[0].crop((660, 780, 1300, 1110)))
+    (found,) = siglib.find_signatures(page)
+    assert found.scan is not page
+    assert verifier.verify(found.scan).decision == "match"
+
+
+def test_a_sheet_is_read_row_by_row():
+    cells = [np.asarray(picture(genuine("scan", attempt)).resize((500, 220))) for attempt in range(1, 7)]
+    sheet = np.block([[np.pad(cell, 40, "edge") for cell in cells[row : row + 2]] for row in (0, 2, 4)])
+    found = siglib.find_signatures(siglib.Scan(sheet))
+    assert [(one.box[1] // 300, one.box[0] // 580) for one in found] == [divmod(place, 2) for place in range(6)]
+
+
+@pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "brick"])
+def test_a_photo_holds_no_signature(name):
+    assert siglib.find_signatures(page_of(Image.fromarray(getattr(skimage.data, name)()))) == []
+
+
+@settings(max_examples=60, deadline=None)
+@given(
+    st.integers(1, 300),
+    st.integers(1, 1500),
+    st.lists(st.tuples(st.integers(0, 300), st.integers(0, 300)), max_size=12),
+    st.integers(1, 30),
+    st.sampled_from(["white", "navy"]),
+)
+def test_any_doodle_gives_boxes_on_the_page(height, width, corners, pen, paper):
+    image = Image.new("RGB", (width, height), paper)
+    ImageDraw.Draw(image).line(corners, "red", pen)
+    for x, y, across, down in (found.box for found in siglib.find_signatures(page_of(image))):
+        assert 0 <= x < x + across <= width
+        assert 0 <= y < y + down <= height
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+def test_colour_stays_with_its_own_picture(format):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    page = page_of(Image.new("RGB", (40, 20), (200, 30, 60)), format, exif=exif.tobytes())
+    kept = pickle.loads(pickle.dumps(replace(page, name="other"))).colour
+    assert kept.shape == (40, 20, 3)
+    assert kept[5, 5].tolist() == pytest.approx((200, 30, 60), abs=3)
+    assert replace(page, pixels=page.pixels[::-1]).colour is None
+    assert page_of(Image.new("L", (40, 20)), format).colour is None
+
+
+@pytest.mark.usefixtures("public")
+@pytest.mark.parametrize("pattern", ["sheet-*", "photo-*", "blank-cheque-*"])
+def test_every_signature_on_the_real_pages_is_found(pattern):
+    counts = [judge_real_page(path.name) for path in PAGES.glob(pattern)]
+    assert len(counts) >= 2
+    for signed, found, false in counts:
+        assert found == signed
+        assert false <= (1 if signed else 0)

@@ -1,0 +1,139 @@
+"""Train the matchers' networks from the pack alone: python -m training.networks [--kind KIND] [--device DEVICE]
+
+Each is kept in .cache/networks/ as it finishes, and is not trained again while it is there.
+"""
+
+import argparse
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import safetensors.numpy
+from joblib import Parallel, delayed
+
+from siglib.core.arrays import Arrays
+from siglib.dataset import Dataset, Sample
+from siglib.methods.matchers.fitting import Recipe, train_network, trimmed
+from siglib.nn.hardware import DeviceChoice, Hardware, find_hardware
+from siglib.signature import Kind
+from training.material.public_sets import CACHE, SCAN_SETS, SVC, PublicSet
+from training.pack import material, read_pack, write_pack
+
+PACK = CACHE / "training.zip"
+FOLDS = 5  # of each set's training writers, by their numbers
+
+Writers = dict[PublicSet, list[int]]
+
+
+@dataclass(frozen=True)
+class Network:
+    sets: tuple[PublicSet, ...]
+    without: frozenset[int]  # folds
+    recipe: Recipe
+
+    @property
+    def writers(self) -> Writers:
+        return {one: [number for number in one.training if number % FOLDS not in self.without] for one in self.sets}
+
+    @property
+    def path(self) -> Path:
+        names = [*(Path(one.file).stem for one in self.sets), *(f"no{fold}" for fold in sorted(self.without))]
+        return CACHE / "networks" / f"{'_'.join(names)}_{self.recipe.steps}.safetensors"
+
+    def weights(self) -> Arrays:
+        return safetensors.numpy.load_file(self.path)
+
+    def lacking(self, fold: int) -> "Network":
+        return replace(self, without=self.without | {fold})
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One model: its network, and for each fold that calibrates it, a network that did not see that fold."""
+
+    network: Network
+    calibrating: dict[int, Network]
+
+    @property
+    def kind(self) -> Kind:
+        return self.network.sets[0].kind
+
+
+def fold_writers(public: PublicSet, fold: int) -> list[int]:
+    return [number for number in public.training if number % FOLDS == fold]
+
+
+def _ink_fit(network: Network) -> Fit:
+    return Fit(network, {fold: network.lacking(fold) for fold in range(FOLDS) if fold not in network.without})
+
+
+def _left_out_fit(left: PublicSet) -> Fit:
+    network = Network(tuple(one for one in SCAN_SETS if one != left), frozenset({0}), Recipe(3500, 8, 3e-3))
+    return Fit(network, {0: network})
+
+
+_INK = Network((SVC,), frozenset(), Recipe(3000, 3, 4e-3))
+_SCAN = Network(SCAN_SETS, frozenset(), Recipe(5000, 8, 3e-3))
+SHIPPED: dict[Kind, Fit] = {"scan": Fit(_SCAN, {0: _SCAN.lacking(0)}), "ink": _ink_fit(_INK)}
+LEFT_OUT = {left: _left_out_fit(left) for left in SCAN_SETS}
+CROSS_VALIDATION = [_ink_fit(_INK.lacking(fold)) for fold in range(FOLDS)]
+FITS = [*SHIPPED.values(), *LEFT_OUT.values(), *CROSS_VALIDATION]
+
+
+def train_missing(fits: Sequence[Fit], device: DeviceChoice = "auto") -> None:
+    """The fits are of one kind."""
+    wanted = dict.fromkeys(network for fit in fits for network in (*fit.calibrating.values(), fit.network))
+    if not (missing := [network for network in wanted if not network.path.exists()]):
+        return
+    if not PACK.exists():
+        write_pack(PACK)
+    kind = fits[0].kind
+    sets = {name: dataset for name, dataset in read_pack(PACK).items() if dataset.samples[0].kind == kind}
+    samples = [sample for dataset in sets.values() for sample in dataset.samples]
+    prepared = Parallel(-1, batch_size=64)(map(delayed(material), samples))
+    materials = {sample.digest: one for sample, one in zip(samples, prepared, strict=True)}
+    # Ink is aligned on the CPU, so its networks are fastest side by side, one a core.
+    hardware = find_hardware(device) if kind == "scan" else Hardware()
+    Parallel(1 if kind == "scan" else -1)(
+        delayed(_train)(network, chosen(sets, network.writers), materials, hardware) for network in missing
+    )
+
+
+def chosen(sets: Mapping[str, Dataset], writers: Writers) -> list[Dataset]:
+    return [
+        trimmed(sets[public.name], [writer for writer in sets[public.name].writers if int(writer) in numbers])
+        for public, numbers in writers.items()
+    ]
+
+
+def _train(network: Network, sets: list[Dataset], materials: Mapping[str, Any], hardware: Hardware) -> None:
+    from siglib.nn.devices import running_on
+
+    kind, path, began, losses = network.sets[0].kind, network.path, time.perf_counter(), []
+
+    def gathered(samples: list[Sample]) -> Any:
+        rows = [materials[sample.digest] for sample in samples]
+        return np.array(rows) if kind == "scan" else rows
+
+    with running_on(hardware, to_save_memory="Use --device cpu.") as device:
+        weights = train_network(sets, gathered, network.recipe, None, device, lambda _, loss: losses.append(loss))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(safetensors.numpy.save(weights))
+    print(f"{path.stem}: loss {losses[-1]:.2f} after {time.perf_counter() - began:.0f} s, {hardware.name}", flush=True)
+
+
+def arguments(description: str | None) -> tuple[list[Kind], DeviceChoice]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--kind", choices=get_args(Kind), help="only this matcher")
+    parser.add_argument("--device", choices=get_args(DeviceChoice), default="auto")
+    given = parser.parse_args()
+    return [given.kind] if given.kind else list(SHIPPED), given.device
+
+
+if __name__ == "__main__":
+    kinds, choice = arguments(__doc__)
+    for each in kinds:
+        train_missing([fit for fit in FITS if fit.kind == each], choice)
