@@ -3,8 +3,8 @@
 import streamlit as st
 
 from siglib.methods import METHODS, module_of
+from siglib.ui.components.phone import phone_reminder
 from siglib.ui.frame import page_frame
-from siglib.ui.phone import phone_reminder
 from siglib.ui.server import MIDDLEWARE, announcing
 from siglib.ui.warming import warm_up
 

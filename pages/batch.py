@@ -10,16 +10,16 @@ from siglib.core.rows import Row
 from siglib.core.wording import counted
 from siglib.io.sources import Entry, Source
 from siglib.reports.report import verdict_report
-from siglib.ui.batching import RunningBatch, current_batch, start_batch
-from siglib.ui.checks import keep_switch, remembered
+from siglib.ui.batch import RunningBatch, current_batch, start_batch
+from siglib.ui.components.choices import choose_model, choose_strictness
+from siglib.ui.components.gallery import page_start, report_button
+from siglib.ui.components.keeping import keep_switch
+from siglib.ui.components.sources import choose_source
+from siglib.ui.components.verdict import SYMBOLS, show_decision, show_notes, show_why
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
 from siglib.ui.frame import errors_shown
-from siglib.ui.gallery import page_start, report_button
-from siglib.ui.model_choice import choose_model
-from siglib.ui.sources import choose_source
-from siglib.ui.strictness import choose_strictness
+from siglib.ui.session import session_cached
 from siglib.ui.text import answer, heading, notice, remark
-from siglib.ui.verdict_view import SYMBOLS, show_answer, show_why
 from siglib.workspace import Workspace
 from siglib.workspace.batch import NOBODY_CLAIMED, Batch, Outcome, co_signed, doubtful_first, file_decision
 from siglib.workspace.claims import open_claims
@@ -67,14 +67,14 @@ def show_progress(batch: RunningBatch) -> None:
 def show_what_is_kept(batch: RunningBatch) -> None:
     """As History has it now, since checks can be deleted there."""
     if batch.running and batch.keeping:
-        said, erasable = "Its checks go into History.", True
+        message, erasable = "Its checks go into History.", True
     elif erasable := bool(kept := set(batch.kept_ids()).intersection(workspace.history.ids())):
-        said = f"In History: {counted(len(kept), 'check')} of this batch."
-        said += "" if batch.keeping else " Nothing has been kept since the switch was turned off."
+        message = f"In History: {counted(len(kept), 'check')} of this batch."
+        message += "" if batch.keeping else " Nothing has been kept since the switch was turned off."
     else:
-        said = "Nothing of this batch is kept."
+        message = "Nothing of this batch is kept."
     with st.container(horizontal=True, vertical_alignment="center"):
-        remark(f"{said} Turn the switch off to erase them." if erasable and keeping else said)
+        remark(f"{message} Turn the switch off to erase them." if erasable and keeping else message)
         if erasable and not keeping and st.button("Erase them", key=f"erase-{id(batch)}"):
             with errors_shown():
                 batch.erase()
@@ -100,8 +100,8 @@ def show_results(batch: RunningBatch) -> None:
     with st.grid(min_column_width=120):
         for decision in filter(counts.get, DOUBTFUL_FIRST):
             st.metric(label(decision), f"{counts[decision]:,}")
-    if said := co_signed(files):
-        notice("info", said)
+    if message := co_signed(files):
+        notice("info", message)
     if any(not (claim.person or claim.problem) for claim in batch.claims):
         notice("info", NOBODY_CLAIMED)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -157,12 +157,13 @@ def show_outcome(batch: RunningBatch, outcome: Outcome) -> None:
     if not (outcome.verdict and outcome.person):
         notice("error" if outcome.decision == ERROR else "warning", outcome.remark)
         return
-    questioned = remembered("batch", outcome, lambda: batch.signature(outcome))
+    questioned = session_cached("batch", outcome, lambda: batch.signature(outcome))
     verifier, references = batch.checker.verifier(outcome.person)
     if outcome.co_signer:
         answer("info", "?", CO_SIGNER, outcome.remark)
     else:
-        show_answer(outcome.verdict)
+        show_decision(outcome.verdict)
+        show_notes(outcome.verdict)
     difference = verifier.explain(questioned.signature, outcome.verdict)
     show_why(outcome.verdict, difference, questioned.signature, references[outcome.verdict.nearest].signature)
     verdict, name = outcome.verdict, outcome.person.name

@@ -6,16 +6,16 @@ import streamlit as st
 
 from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.ui.challenge_view import keep_button, picture_of, show_attempt, show_scoreboard
+from siglib.ui.components.challenge import Game, keep_button, picture_of, show_attempt, show_scoreboard
+from siglib.ui.components.gallery import gallery
+from siglib.ui.components.phone import Takes, phone
+from siglib.ui.components.tray import get_tray
+from siglib.ui.components.widgets import Receiver, pad, replay_together
 from siglib.ui.drafts import draft
 from siglib.ui.examples import Example, demo_upload
 from siglib.ui.frame import errors_shown, scroll_to
-from siglib.ui.gallery import gallery
-from siglib.ui.phone import Takes, phone
 from siglib.ui.text import notice
-from siglib.ui.tray import tray
-from siglib.ui.widgets import Receiver, pad, replay_together
-from siglib.verification.challenge import MIN_REFERENCES, Attempt, Challenge
+from siglib.verification.challenge import MIN_REFERENCES, Attempt
 from siglib.verification.explaining import ENOUGH_REFERENCES
 
 SYNTHETIC, OWN = "A synthetic one", "Your own"
@@ -25,17 +25,17 @@ FIRST_WRITER = 16
 
 
 @dataclass
-class Table:
+class State:
     """It lives in the browser session's memory, and holds a game for each kind of signer."""
 
-    games: dict[str, Challenge] = field(default_factory=dict)
+    games: dict[str, Game] = field(default_factory=dict)
     writer: int = FIRST_WRITER
     error: str = ""
     round: int = 0  # part of the key of the player's name, which is the way to empty it
 
 
-table: Table = st.session_state.setdefault("challenge", Table())
-signed = tray("challenge-references", several=True)
+state: State = st.session_state.setdefault("challenge", State())
+signed = get_tray("challenge-references", several=True)
 
 
 def sign_here(action: str, receive: Receiver, takes: Takes) -> None:
@@ -70,27 +70,27 @@ def collect_references() -> None:
             st.caption(f"Sign {MIN_REFERENCES - count} more, and the forgers can start.")
         if st.button("Let the forgers try", type="primary", disabled=count < MIN_REFERENCES):
             with errors_shown():
-                table.games[OWN] = Challenge(signed.uploads)
+                state.games[OWN] = Game(signed.uploads)
                 st.rerun()
 
 
-def play(game: Challenge, *, synthetic: bool) -> None:
-    name = draft(f"player-{table.round}")
+def play(game: Game, *, synthetic: bool) -> None:
+    name = draft(f"player-{state.round}")
 
     def judge(uploads: list[Upload]) -> None:
         by_signer = not synthetic and st.session_state["challenge-role"] == SIGNER
         player = st.session_state.get(name["key"], name["value"]).strip() or ("The signer" if by_signer else "Forger")
-        table.error = ""
+        state.error = ""
         for upload in uploads:
             try:
                 show(game.judge(upload, player, by_signer=by_signer))
             except InputError as error:
-                table.error = f"That does not count: {str(error).removeprefix(f'{upload.name}: ')}"
+                state.error = f"That does not count: {str(error).removeprefix(f'{upload.name}: ')}"
 
     def simulate(*, by_signer: bool) -> None:
         label = "genuine" if by_signer else "forged"
-        upload = demo_upload("ink", table.writer, label, len(game.references) + len(game.attempts) + 1)
-        table.error = ""
+        upload = demo_upload("ink", state.writer, label, len(game.references) + len(game.attempts) + 1)
+        state.error = ""
         show(game.judge(upload, f"Synthetic {'signer' if by_signer else 'forger'}", by_signer=by_signer))
 
     def show(attempt: Attempt) -> None:
@@ -143,12 +143,12 @@ def play(game: Challenge, *, synthetic: bool) -> None:
                     persist_state="session",
                 )
         with st.container():
-            if table.error:
-                notice("error", table.error)
+            if state.error:
+                notice("error", state.error)
         sign_here("Judge it", judge, "attempts")
 
 
-def results(game: Challenge) -> None:
+def results(game: Game) -> None:
     if not game.attempts:
         st.caption("Two judges answer here: one sees only the shape, and the other the timing too.")
         return
@@ -160,13 +160,13 @@ def results(game: Challenge) -> None:
 
 
 def another_signer() -> None:
-    table.writer, table.error = table.writer + 1, ""
-    table.games.pop(SYNTHETIC, None)
+    state.writer, state.error = state.writer + 1, ""
+    state.games.pop(SYNTHETIC, None)
 
 
 def erase() -> None:
-    table.games.pop(OWN, None)
-    table.error, table.round = "", table.round + 1
+    state.games.pop(OWN, None)
+    state.error, state.round = "", state.round + 1
     signed.empty()
     st.session_state["challenge-role"] = FORGER
 
@@ -180,22 +180,22 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         required=True,
         help="Start at once on an invented signature, or let someone sign first.",
         key="challenge-whose",
-        on_change=lambda: setattr(table, "error", ""),
+        on_change=lambda: setattr(state, "error", ""),
         persist_state="session",
     )
     if whose == SYNTHETIC:
-        if SYNTHETIC not in table.games:
-            table.games[SYNTHETIC] = Challenge(Example("ink", table.writer, "genuine", 1).references)
+        if SYNTHETIC not in state.games:
+            state.games[SYNTHETIC] = Game(Example("ink", state.writer, "genuine", 1).references)
         st.button("Another signer", icon=":material/refresh:", on_click=another_signer)
-    elif OWN in table.games:
-        with st.popover("Start over", icon=":material/restart_alt:", key=f"over-{id(table.games[OWN])}"):
+    elif OWN in state.games:
+        with st.popover("Start over", icon=":material/restart_alt:", key=f"over-{id(state.games[OWN])}"):
             st.write("The signatures and the scoreboard go. What you chose to keep stays.")
             st.button("Drop this game", type="primary", on_click=erase)
-    if whose in table.games:
-        keep_button(table.games[whose])
+    if whose in state.games:
+        keep_button(state.games[whose])
 
-if whose in table.games:
-    play(table.games[whose], synthetic=whose == SYNTHETIC)
-    results(table.games[whose])
+if whose in state.games:
+    play(state.games[whose], synthetic=whose == SYNTHETIC)
+    results(state.games[whose])
 else:
     collect_references()

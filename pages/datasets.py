@@ -8,12 +8,12 @@ import streamlit as st
 from siglib.core.files import DATA
 from siglib.core.wording import KIND_WORDS, counted
 from siglib.dataset import LABELS, Dataset
-from siglib.io.planning import Plan, Skipped
-from siglib.ui.audit_view import show_audit
+from siglib.io.datasets.importing import Plan, Skipped
+from siglib.ui.components.audit import show_audit
+from siglib.ui.components.gallery import gallery, page_start
+from siglib.ui.components.sources import ChosenSource, choose_source
 from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
-from siglib.ui.gallery import gallery, page_start
-from siglib.ui.sources import Given, choose_source
 from siglib.ui.text import notice, table
 from siglib.workspace import Workspace
 from siglib.workspace.datasets import BUILT_IN, StoredDataset, preview, shown
@@ -55,7 +55,7 @@ def import_form() -> None:
     bar.empty()
 
 
-def previewed(source: Given, *, afresh: bool) -> tuple[Plan, bool]:
+def previewed(source: ChosenSource, *, afresh: bool) -> tuple[Plan, bool]:
     """With whether it differs from the one last shown. Listing a large folder is too slow for every click."""
     content = source.content
     given = (
@@ -112,8 +112,8 @@ def show(stored: StoredDataset) -> None:
     if dataset.synthetic:
         notice("info", "This set holds synthetic signatures: good for trying things out, no evidence of accuracy.")
     if stored.generated:
-        said = "They are never tested on, and cannot be anyone's references."
-        notice("info", f"This set holds {counted(stored.generated, 'generated image')}. {said}")
+        limits = "They are never tested on, and cannot be anyone's references."
+        notice("info", f"This set holds {counted(stored.generated, 'generated image')}. {limits}")
     if not dataset.samples:
         st.page_link("pages/people.py", label="Nobody is enrolled yet. Enrol someone", icon=":material/person_add:")
         return

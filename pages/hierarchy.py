@@ -4,9 +4,9 @@ import streamlit as st
 
 from siglib.ink.rendering import as_scan
 from siglib.methods import method_named
+from siglib.ui.components.intake import intake
 from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown
-from siglib.ui.intake import intake
 from siglib.ui.lab import lab_page
 
 st.markdown(
@@ -15,7 +15,7 @@ st.markdown(
 )
 steps = st.expander("The paper's pipeline, step by step", key="steps", on_change="rerun")
 if steps.open:
-    from siglib.ui.static_steps import show_steps
+    from siglib.ui.lab.hierarchy_steps import show_steps
 
     with steps, errors_shown():
         given = intake("pipeline", action="Show its steps").uploads

@@ -5,11 +5,11 @@ import streamlit as st
 from siglib.core.wording import counted, style_names
 from siglib.errors import InputError
 from siglib.reports.history import kept_report
-from siglib.ui.checks import note_field
+from siglib.ui.components.gallery import gallery, numbered, page_start, report_button, save_button, show_signature
+from siglib.ui.components.keeping import note_field
+from siglib.ui.components.verdict import SYMBOLS
 from siglib.ui.frame import announce, errors_shown
-from siglib.ui.gallery import gallery, numbered, page_start, report_button, save_button, show_signature
 from siglib.ui.text import caption, heading, notice
-from siglib.ui.verdict_view import SYMBOLS
 from siglib.workspace import Workspace
 from siglib.workspace.history import Check
 from siglib.workspace.signers import CO_SIGNER, is_co_signers
@@ -31,10 +31,10 @@ def headline(check: Check) -> str:
         beside = "a match" if check.verdict.beside_a_match else "a signature in doubt"
         return f"{CO_SIGNER} Beside {beside}" + (f" for {check.person}" if check.person else "")
     if check.task == "identify":
-        said = f"Identified as {check.person}" if check.person else "Identified, but nobody was named"
+        outcome = f"Identified as {check.person}" if check.person else "Identified, but nobody was named"
     else:
-        said = check.decision.capitalize() + (f", checked against {check.person}" if check.person else "")
-    return f"{SYMBOLS[check.decision]} {said}"
+        outcome = check.decision.capitalize() + (f", checked against {check.person}" if check.person else "")
+    return f"{SYMBOLS[check.decision]} {outcome}"
 
 
 def show_details(check: Check) -> None:

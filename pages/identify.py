@@ -9,13 +9,14 @@ from siglib.core.wording import counted
 from siglib.detection.upload import Upload
 from siglib.reports.report import identification_report
 from siglib.ui.cases import Answer, Claim, Question
-from siglib.ui.checks import case_on, keep_switch, kept_facts, show_standing
+from siglib.ui.components.choices import choose_model, chosen_run
+from siglib.ui.components.gallery import report_button, show_signature
+from siglib.ui.components.intake import intake
+from siglib.ui.components.keeping import case_on, keep_switch, kept_facts, show_kept_status
+from siglib.ui.components.tray import get_tray
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
 from siglib.ui.frame import errors_shown, scroll_to_answer
-from siglib.ui.gallery import report_button, show_signature
-from siglib.ui.intake import intake, tray
-from siglib.ui.model_choice import choose_model, chosen_run
-from siglib.ui.presence import stays
+from siglib.ui.session import stayed_on_screen
 from siglib.ui.text import answer, heading, notice
 from siglib.verification.identification import Identification
 from siglib.workspace import Workspace
@@ -52,8 +53,8 @@ def show_answer(found: Identification) -> None:
 
 
 def verify_as(person: Person) -> None:
-    tray("questioned").receive(list(held.uploads))
-    tray("questioned").found = held.found  # so that Verify knows who else signed its document
+    get_tray("questioned").receive(list(tray.uploads))
+    get_tray("questioned").found = tray.found  # so that Verify knows who else signed its document
     st.session_state.update(source="An enrolled person", claimed=person.id)
     case_on("verify", workspace).reopen(insist=True)
     st.switch_page("pages/verify.py")
@@ -88,7 +89,7 @@ if not by_name:
     if st.button("Enrol six synthetic people and try it"):
         enrol_demo_people(workspace)
         writer, kind = next(iter(DEMO_PEOPLE.items()))
-        tray("unknown").receive([demo_upload(kind, writer, "genuine", 6)])
+        get_tray("unknown").receive([demo_upload(kind, writer, "genuine", 6)])
         st.rerun()
     st.stop()
 
@@ -98,11 +99,11 @@ with st.container(horizontal=True, vertical_alignment="center", horizontal_align
 with st.container():
     model = choose_model(workspace, "identify")
 with st.container(border=True, width=620):
-    held = intake("unknown", action="Identify it")
+    tray = intake("unknown", action="Identify it")
 
-questioned = held.uploads[0] if held.uploads else None
+questioned = tray.uploads[0] if tray.uploads else None
 question = Question(Claim(), [chosen_run("identify")], [model and model.version, people])
-shown = case.show(questioned, question, identify, stayed=stays("identify"))
+shown = case.show(questioned, question, identify, stayed=stayed_on_screen("identify"))
 if questioned and shown:
     with st.container():
         show_answer(shown.result)
@@ -110,7 +111,7 @@ if questioned and shown:
             case.settle(wanted=keeping)
     scroll_to_answer(id(questioned))
     with st.container():
-        show_standing(workspace, case)
+        show_kept_status(workspace, case)
     if not shown.result.too_simple:  # or their order would mean nothing
         show_candidates(shown.result)
     report_button(partial(report, shown.result, questioned), questioned, "report")

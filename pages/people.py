@@ -8,14 +8,14 @@ import streamlit as st
 from siglib.core.wording import counted, style_names
 from siglib.detection.upload import Upload
 from siglib.errors import InputError
-from siglib.reports import signing_sheet
-from siglib.ui.checks import remembered
+from siglib.reports.typesetting import signing_sheet
+from siglib.ui.components.gallery import gallery, numbered, save_button, show_groups, show_signature
+from siglib.ui.components.intake import intake, take_out_button
+from siglib.ui.components.tray import Tray
 from siglib.ui.drafts import draft
 from siglib.ui.examples import enrol_demo_people
 from siglib.ui.frame import announce, errors_shown, scroll_when_drawn
-from siglib.ui.gallery import gallery, numbered, save_button, show_signature
-from siglib.ui.groups import show_groups, taken_out
-from siglib.ui.intake import Tray, intake
+from siglib.ui.session import session_cached
 from siglib.ui.text import heading, notice
 from siglib.verification.explaining import SIGN_IN_FULL
 from siglib.verification.verifier import Verifier
@@ -29,7 +29,7 @@ people = workspace.people.names()
 
 
 @dataclass(frozen=True)
-class Stopped:
+class PendingEnrolment:
     """An enrolment that waits for an answer. It lapses when the signatures change."""
 
     known: tuple[Reference, ...]
@@ -37,16 +37,16 @@ class Stopped:
     groups: list[list[int]]  # positions count through the known references, then the given ones
 
 
-def enrol(key: str, name: str, held: Tray, person: Person | None, *, several_styles: bool = False) -> None:
+def enrol(key: str, name: str, tray: Tray, person: Person | None, *, several_styles: bool = False) -> None:
     known = person.usable if person else ()
     try:
-        enrolment = workspace.enrol(name, held.uploads, only_new=not person, several_styles=several_styles)
+        enrolment = workspace.enrol(name, tray.uploads, only_new=not person, several_styles=several_styles)
     except MixedReferencesError as error:
-        hashes = [*(one.file.key for one in known), *(one.sha256 for one in held.uploads)]
+        hashes = [*(one.file.key for one in known), *(one.sha256 for one in tray.uploads)]
         groups = [[hashes.index(one.sha256) for one in hand if one.sha256 in hashes] for hand in error.hands]
-        st.session_state[f"stopped-{key}"] = Stopped(known, held.uploads, list(filter(None, groups)))
+        st.session_state[f"stopped-{key}"] = PendingEnrolment(known, tray.uploads, list(filter(None, groups)))
         return
-    held.empty()
+    tray.empty()
     st.session_state.pop(f"stopped-{key}", None)
     # The person's references come with these two for as long as they hold.
     doubts = [("warning", doubt) for doubt in enrolment.doubts if doubt not in (TOO_SIMPLE, STILL_MIXED)]
@@ -56,32 +56,32 @@ def enrol(key: str, name: str, held: Tray, person: Person | None, *, several_sty
     st.rerun()
 
 
-def enrol_button(label: str, key: str, name: str, held: Tray, person: Person | None = None) -> None:
+def enrol_button(label: str, key: str, name: str, tray: Tray, person: Person | None = None) -> None:
     """It stops and asks if the signatures look like several people's."""
-    pressed = st.button(label, type="primary", key=key, disabled=not held.uploads)
+    pressed = st.button(label, type="primary", key=key, disabled=not tray.uploads)
     with st.container(), errors_shown():
         if pressed:
-            enrol(key, name, held, person)
-    stopped: Stopped | None = st.session_state.get(f"stopped-{key}")
-    if not stopped or stopped.given is not held.uploads or stopped.known != (person.usable if person else ()):
+            enrol(key, name, tray, person)
+    pending: PendingEnrolment | None = st.session_state.get(f"stopped-{key}")
+    if not pending or pending.given is not tray.uploads or pending.known != (person.usable if person else ()):
         st.session_state.pop(f"stopped-{key}", None)
         return
-    uploads = [*(person.uploads() if person else ()), *held.uploads]
+    uploads = [*(person.uploads() if person else ()), *tray.uploads]
 
     def offer(group: Sequence[int]) -> None:
-        if min(group) < len(stopped.known):
+        if min(group) < len(pending.known):
             st.caption("Like those already enrolled.")
-        elif taken_out(held, [uploads[at] for at in group], key):
+        elif take_out_button(tray, [uploads[at] for at in group], key):
             st.rerun()
 
-    count = len(stopped.groups)
+    count = len(pending.groups)
     with st.container(key=f"asking-{key}"), errors_shown():
         notice("warning", f"These look like {count} different people's signatures, so nothing was enrolled.")
-        show_groups(uploads, stopped.groups, offer)
+        show_groups(uploads, pending.groups, offer)
         if st.button(f"All are theirs: enrol as {count} styles", key=f"{key}-styles"):
-            enrol(key, name, held, person, several_styles=True)
+            enrol(key, name, tray, person, several_styles=True)
     if pressed:
-        scroll_when_drawn(f".st-key-asking-{key}", id(stopped))
+        scroll_when_drawn(f".st-key-asking-{key}", id(pending))
 
 
 def sort_out(person: Person, uploads: Sequence[Upload], groups: Sequence[Sequence[int]]) -> None:
@@ -106,7 +106,7 @@ def show_references(person: Person) -> None:
         uploads = person.uploads()
         return uploads, Verifier((upload.signature for upload in uploads), styles=person.styles) if uploads else None
 
-    uploads, verifier = remembered("people", person.references, study)
+    uploads, verifier = session_cached("people", person.references, study)
     if not verifier:
         notice("info", "No references are left. Add one to check signatures against this person.")
         return
@@ -160,8 +160,8 @@ def manage(person: Person) -> None:
         if not show_damaged(person):
             show_references(person)
     with st.expander("Add references"):
-        held = intake(f"more-{person.id}", several=True, action="Add as a reference", first=len(person.usable) + 1)
-        enrol_button("Add to this person", f"add-to-{person.id}", person.name, held, person)
+        tray = intake(f"more-{person.id}", several=True, action="Add as a reference", first=len(person.usable) + 1)
+        enrol_button("Add to this person", f"add-to-{person.id}", person.name, tray, person)
     with st.expander("Rename"), st.form(f"rename-{person.id}", border=False):
         renamed = st.session_state.get("renamed", 0)  # a new key drops what was typed for the last name
         name = st.text_input("New name", **draft(f"rename-{person.id}-{renamed}", person.name))
@@ -212,8 +212,8 @@ with left:
         "A sheet to print and sign", signing_sheet, "signature-sheet.pdf", "application/pdf",
         type="tertiary", icon=":material/print:", on_click="ignore",
     )  # fmt: skip
-    held = intake("new-person", several=True, action="Add as a reference")
-    enrol_button("Enrol", "enrol", name, held)
+    tray = intake("new-person", several=True, action="Add as a reference")
+    enrol_button("Enrol", "enrol", name, tray)
 with right:
     st.subheader(counted(len(people), "person", "people") + " enrolled" if people else "Nobody enrolled", anchor=False)
     if people:

@@ -7,15 +7,14 @@ import streamlit as st
 from siglib.core.limits import MAX_SWEEP_RUNS
 from siglib.core.wording import counted
 from siglib.errors import InputError, WorkspaceError
-from siglib.ui.comparing import differing_settings, parallel_coordinates, side_by_side, trade_off
+from siglib.ui.components.gallery import page_start
 from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
-from siglib.ui.gallery import page_start
-from siglib.ui.job_panel import job_panel
-from siglib.ui.presence import stays
-from siglib.ui.run_view import download_buttons, show_run
-from siglib.ui.settings_form import label_of
-from siglib.ui.text import notice
+from siglib.ui.lab.comparing import differing_settings, parallel_coordinates, side_by_side, trade_off
+from siglib.ui.lab.job_panel import job_panel
+from siglib.ui.lab.run_view import download_buttons, show_run
+from siglib.ui.session import stayed_on_screen
+from siglib.ui.text import label_of, notice
 from siglib.workspace import Workspace, sql
 from siglib.workspace.runs import Run, ranked
 
@@ -152,7 +151,7 @@ def sql_box() -> None:
         )
         asked = st.form_submit_button("Run the query", type="primary")
     # A job that ends reruns the page. Leaving drops the answer, which may hold what is erased elsewhere.
-    if not stays("sql") or asked:
+    if not stayed_on_screen("sql") or asked:
         st.session_state["sql-answer"] = None
     if asked:
         st.session_state["sql-answer"] = answer_to(query)

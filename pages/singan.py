@@ -4,7 +4,7 @@ import streamlit as st
 
 from siglib.methods import method_named
 from siglib.ui.lab import lab_page
-from siglib.ui.one_signature import choose_signature
+from siglib.ui.lab.training_data import choose_signature
 
 st.markdown(
     "Makes variations of one signature, with a pyramid of small GANs that learn from that signature alone. After the "

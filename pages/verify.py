@@ -10,17 +10,16 @@ from siglib.core.wording import style_names
 from siglib.detection.upload import Upload
 from siglib.reports.report import verdict_report
 from siglib.ui.cases import Answer, Claim, Question
-from siglib.ui.checks import case_on, keep_switch, kept_facts, own_entries, remembered, show_standing
+from siglib.ui.components.choices import choose_model, choose_strictness, chosen_run
+from siglib.ui.components.gallery import gallery, numbered, report_button, show_groups
+from siglib.ui.components.intake import intake, take_out_button
+from siglib.ui.components.keeping import case_on, keep_switch, kept_facts, own_entries, show_kept_status
+from siglib.ui.components.tray import get_tray
+from siglib.ui.components.verdict import show_decision, show_notes, show_why
 from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown, scroll_to, scroll_when_drawn
-from siglib.ui.gallery import gallery, numbered, report_button
-from siglib.ui.groups import show_groups, taken_out
-from siglib.ui.intake import intake, tray
-from siglib.ui.model_choice import choose_model, chosen_run
-from siglib.ui.presence import stays
-from siglib.ui.strictness import choose_strictness
+from siglib.ui.session import session_cached, stayed_on_screen
 from siglib.ui.text import notice
-from siglib.ui.verdict_view import show_decision, show_notes, show_why
 from siglib.verification.explaining import SORT, on_mixed
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
@@ -58,12 +57,12 @@ def choose_references() -> tuple[list[Upload], Person | None]:
 
 
 def held_uploads(person: Person) -> list[Upload]:
-    return remembered("claimed", [reference.id for reference in person.references], person.uploads)
+    return session_cached("claimed", [reference.id for reference in person.references], person.uploads)
 
 
 def prepared() -> Verifier:
     styles = person.styles if person else []
-    return remembered(  # comparing the references with each other is most of the work
+    return session_cached(  # comparing the references with each other is most of the work
         "verifier",
         [model and model.version, strictness, styles, *references],
         lambda: Verifier((upload.signature for upload in references), model, strictness=strictness, styles=styles),
@@ -71,8 +70,8 @@ def prepared() -> Verifier:
 
 
 def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Difference, Person | None]]:
-    verifier, file = prepared(), tray("questioned").on_same_file(questioned)
-    answers = remembered(  # so that picking another of them checks nothing again
+    verifier, file = prepared(), get_tray("questioned").on_same_file(questioned)
+    answers = session_cached(  # so that picking another of them checks nothing again
         "file",
         [verifier, person, workspace.people.names(), *file],
         lambda: verify_each(workspace, verifier, file, person),
@@ -95,10 +94,10 @@ def sorted_on_screen(verdict: Verdict) -> Verdict:
 
 
 def sort_out(groups: Sequence[Sequence[int]]) -> None:
-    held = tray("references", several=True)
+    tray = get_tray("references", several=True)
 
     def offer(group: Sequence[int]) -> None:
-        if taken_out(held, [references[at] for at in group], "mixed"):
+        if take_out_button(tray, [references[at] for at in group], "mixed"):
             st.session_state["sortings"] = questioned, sortings() + 1
             st.rerun()
 
@@ -111,7 +110,7 @@ def sort_out(groups: Sequence[Sequence[int]]) -> None:
         return
     show_groups(references, groups, offer)
     if st.button("All are theirs: enrol them on People"):
-        waiting = tray("new-person", several=True)
+        waiting = get_tray("new-person", several=True)
         with errors_shown():
             waiting.take(*(upload for upload in references if upload not in waiting.uploads))
             st.switch_page("pages/people.py")
@@ -128,7 +127,7 @@ def scroll_to_verdict(questioned: Upload, verdict: Verdict) -> None:
     if count := sortings():
         scroll_when_drawn(".answer", count)
     else:
-        place = remembered("scroll", id(questioned), lambda: ".st-key-verdict" if verdict.mixed else ".answer")
+        place = session_cached("scroll", id(questioned), lambda: ".st-key-verdict" if verdict.mixed else ".answer")
         scroll_to(place, id(questioned))
 
 
@@ -175,7 +174,7 @@ with right:
         given = intake("questioned", action="Check it").uploads
 
 questioned = given[0] if given else None
-answer = case.show(questioned, question_on_screen() if references else None, check, stayed=stays(slot))
+answer = case.show(questioned, question_on_screen() if references else None, check, stayed=stayed_on_screen(slot))
 if not example:  # so that choosing it again is a new check
     case_on("verify-example", workspace).show(None, None, check, stayed=False)
 if questioned and answer:
@@ -189,9 +188,9 @@ if questioned and answer:
             case.settle(wanted=keeping)
     scroll_to_verdict(questioned, verdict)
     with st.container():
-        show_standing(workspace, case)
+        show_kept_status(workspace, case)
     show_why(verdict, difference, questioned.signature, references[verdict.nearest].signature)
     report_button(partial(report, questioned, verdict, difference), questioned, "report")
 elif given or references:
     st.caption(f"The answer appears here once you add {'a known signature' if given else 'the signature to check'}.")
-    show_standing(workspace, case)
+    show_kept_status(workspace, case)

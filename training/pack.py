@@ -11,8 +11,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from siglib.dataset import Dataset, Label, Sample
-from siglib.io import decode
-from siglib.io.ink_json import encode_json
+from siglib.io.decoding import decode
+from siglib.io.ink.json_formats import encode_json
 from siglib.methods.matchers.scan_lines import training_lines
 from siglib.scan.cleaning import clean
 from siglib.signature import Ink, Scan, Signature

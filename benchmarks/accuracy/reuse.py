@@ -22,7 +22,7 @@ from siglib.detection.document import Document
 from siglib.detection.upload import Upload
 from siglib.detection.view import shared
 from siglib.errors import InputError
-from siglib.io import decode_page
+from siglib.io.decoding import decode_page
 from siglib.signature import Box, Pixels, Scan
 from siglib.verification.verdict import Verdict
 from siglib.workspace import Workspace

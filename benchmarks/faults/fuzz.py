@@ -21,9 +21,9 @@ from siglib.detection.document import Document
 from siglib.detection.screening import screen
 from siglib.detection.upload import Upload
 from siglib.errors import InputError
+from siglib.io.datasets.importing import survey
 from siglib.io.lists import parse_list
 from siglib.io.sources import open_source
-from siglib.io.survey import survey
 from siglib.signature import Kind
 from siglib.synthetic.demo import demo_signature
 from siglib.verification.verifier import Verifier

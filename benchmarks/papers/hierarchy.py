@@ -13,9 +13,9 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from siglib.dataset import Dataset
-from siglib.io.layouts import place_all
+from siglib.io.datasets.importing import Found, survey
+from siglib.io.datasets.layouts import place_all
 from siglib.io.sources import open_source
-from siglib.io.survey import Found, survey
 from siglib.methods.base import Result
 from siglib.methods.context import RunContext
 from siglib.methods.hierarchy import METHOD, studies

@@ -19,7 +19,7 @@ from siglib.methods.context import RunContext
 from siglib.methods.signet.fitting import Trainer
 from siglib.methods.signet.settings import SigNetSettings
 from siglib.methods.singan.settings import SinGanSettings
-from siglib.ui.settings_form import label_of
+from siglib.ui.text import label_of
 from siglib.verification.matchers import template_of
 from siglib.workspace import Workspace
 from tests.support.browser import choose, fill_in

@@ -13,7 +13,7 @@ from siglib.cli.output import BAD_INPUT, NOT_ALL_MATCH, AsJson, exit_on_bad_inpu
 from siglib.core.rows import Row
 from siglib.core.wording import counted
 from siglib.errors import InputError
-from siglib.io import read_bytes
+from siglib.io.decoding import read_bytes
 from siglib.io.lists import is_results
 from siglib.workspace import Workspace
 from siglib.workspace.batch import NOBODY_CLAIMED, Batch, Outcome, co_signed, doubtful_first, file_decision

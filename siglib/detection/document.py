@@ -13,9 +13,9 @@ from siglib.detection.reading import NONE_FOUND, is_plain, readable, why_none
 from siglib.detection.screening import cropped
 from siglib.detection.upload import Origin, Upload, bare_file
 from siglib.errors import InputError, blaming
-from siglib.io import count_pages, decode_page
-from siglib.io.image import encode_png
-from siglib.io.pdf import is_pdf, pdf_texts
+from siglib.io.decoding import count_pages, decode_page
+from siglib.io.images.pdf import is_pdf, pdf_texts
+from siglib.io.images.raster import encode_png
 from siglib.signature import Box, Scan
 
 MAX_PAGES_DRAWN_UNASKED = 6  # for a fingerprint. The rest are known by their words.

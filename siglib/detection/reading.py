@@ -11,7 +11,7 @@ from siglib.detection.extraction import Found
 from siglib.detection.screening import cropped
 from siglib.detection.upload import Upload
 from siglib.errors import InputError, blaming
-from siglib.io import count_pages, decode_page
+from siglib.io.decoding import count_pages, decode_page
 from siglib.scan.screening import PAGE, PHOTO, PRINT, one_signature
 from siglib.scan.trace import scan_trace
 from siglib.signature import Scan, Signature

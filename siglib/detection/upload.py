@@ -15,9 +15,9 @@ from siglib.detection.detector import find_signatures
 from siglib.detection.screening import cropped
 from siglib.detection.view import part, widened
 from siglib.errors import InputError
-from siglib.io import blank, decode, decode_to_show, read_bytes
-from siglib.io.image import encode_png
-from siglib.io.ink_json import encode_json
+from siglib.io.decoding import blank, decode, decode_to_show, read_bytes
+from siglib.io.images.raster import encode_png
+from siglib.io.ink.json_formats import encode_json
 from siglib.scan.cleaning import SEARCH_SIZE, Cleaned, clean
 from siglib.scan.paper import resize
 from siglib.signature import Box, Ink, Pixels, Scan, Signature

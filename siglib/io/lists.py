@@ -12,9 +12,8 @@ from itertools import chain, islice
 
 from siglib.core.limits import MAX_BATCH, MAX_FILE_BYTES, MAX_TEXT_BYTES
 from siglib.errors import InputError, blaming
-from siglib.io import DOCUMENT_EXTENSIONS
-from siglib.io.code_pages import WINDOWS_TEXT
-from siglib.io.table import HEADER_WITHIN_LINES, heading_key, split_cells
+from siglib.io.decoding import DOCUMENT_EXTENSIONS
+from siglib.io.text import HEADER_WITHIN_LINES, WINDOWS_TEXT, heading_key, split_cells
 
 LIST_EXTENSIONS = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods")
 SPELLINGS = {  # the first pattern that any heading matches counts
@@ -55,7 +54,11 @@ def parse_list(data: bytes, *, needs_person: bool = True) -> list[Line]:
         raise NoListError(f"the list has {len(data) / 1e6:.0f} MB; the limit is {MAX_TEXT_BYTES / 1e6:.0f} MB.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("this is an old Excel file, or one with a password. Save it as .xlsx without one, or as CSV.")
-    sheets = {title: [rows] for title, rows in _sheets(data)} if data.startswith(b"PK") else {"": [*_splittings(data)]}
+    sheets = (
+        {title: [rows] for title, rows in _sheets(data)}
+        if data.startswith(b"PK")
+        else {"": [*_split_by_each_delimiter(data)]}
+    )
     lines, is_list = list[Line](), False
     for title, readings in sheets.items():
         sheet = f'sheet "{title}"' if len(sheets) > 1 else ""
@@ -83,7 +86,7 @@ def is_results(data: bytes) -> bool:
         with suppress(InputError):
             return {_heads_results(rows) for _, rows in _sheets(data) if any(map(any, rows))} == {True}
         return False
-    return any(map(_heads_results, _splittings(data[:1000])))
+    return any(map(_heads_results, _split_by_each_delimiter(data[:1000])))
 
 
 def _heads_results(rows: Rows) -> bool:
@@ -148,7 +151,7 @@ def _by_content(rows: Rows) -> Layout | None:
     return None
 
 
-def _splittings(data: bytes) -> Iterator[Rows]:
+def _split_by_each_delimiter(data: bytes) -> Iterator[Rows]:
     """Each cut short, but with a last row if anything follows."""
     lines = data.decode(json.detect_encoding(data), errors=WINDOWS_TEXT).splitlines(keepends=True)
     for delimiter in "\t;|,":

@@ -15,8 +15,8 @@ from typing import IO
 
 from siglib.core.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES
 from siglib.errors import InputError
-from siglib.io import check_size, read_bytes
-from siglib.io.code_pages import WINDOWS_ZIP
+from siglib.io.decoding import check_size, read_bytes
+from siglib.io.text import WINDOWS_ZIP
 
 DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, NotImplementedError, EOFError, ValueError)  # of a zip
 UTF8_FLAG, UNICODE_PATH_FIELD = 0x800, 0x7075  # in the zip specification

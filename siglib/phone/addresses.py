@@ -19,7 +19,8 @@ class Address:
     def label(self) -> str:
         if self.ip.is_loopback:
             return f"{self.ip} (this computer only)"
-        return f"{self.ip} ({self.interface}{', may be open to the internet' * self.ip.is_global})"
+        warning = ", may be open to the internet" if self.ip.is_global else ""
+        return f"{self.ip} ({self.interface}{warning})"
 
 
 def addresses() -> list[Address]:

@@ -28,12 +28,12 @@ class GuestServer:
         self.certificate = given_certificate() or generated_certificate(address)
         self.drawings: deque[bytes] = deque()  # Siglib's ink JSON, oldest first
         token = secrets.token_urlsafe(16)
-        order = {"address": str(address), "token": token, "expires": self.expires, "files": dict(files)}
+        config = {"address": str(address), "token": token, "expires": self.expires, "files": dict(files)}
         with tempfile.TemporaryDirectory() as folder:  # ssl reads files alone, and has done so once the port is known
             for name, data in (("certificate", self.certificate.chain), ("key", self.certificate.key)):
                 Path(folder, name).write_bytes(data)
-                order[name] = str(Path(folder, name))
-            port = self._start(json.dumps(order))
+                config[name] = str(Path(folder, name))
+            port = self._start(json.dumps(config))
         self.url = f"https://{self.certificate.host(address)}:{port}/{token}/"
         threading.Thread(target=self._collect, daemon=True).start()
 
@@ -45,7 +45,7 @@ class GuestServer:
         self.process.kill()
         self.process.wait()
 
-    def _start(self, order: str) -> int:
+    def _start(self, config: str) -> int:
         """The token goes by pipe, since other users can read a command line."""
         self.process = process = subprocess.Popen(
             [sys.executable, "-P", SCRIPT],
@@ -58,14 +58,14 @@ class GuestServer:
         assert process.stdin
         assert process.stdout
         with suppress(OSError):  # if it has died, its output says why
-            process.stdin.write(f"{order}\n".encode())
+            process.stdin.write(f"{config}\n".encode())
             process.stdin.flush()
-        said = b""
+        last_line = b""
         for line in process.stdout:
-            if (said := line.strip()).isdigit():
-                return int(said)
+            if (last_line := line.strip()).isdigit():
+                return int(last_line)
         process.communicate()
-        raise InputError(f"The phone's server could not start on {self.address}: {said.decode(errors='replace')}")
+        raise InputError(f"The phone's server could not start on {self.address}: {last_line.decode(errors='replace')}")
 
     def _collect(self) -> None:
         with self.process as process:

@@ -1,7 +1,7 @@
 """The guest server's process. It is run as a script and imports nothing of siglib, so it has no way to the workspace.
 
-Standard input brings one line, the `Order`, and its closing ends the server. Standard output gives the port, then one
-line for each drawing.
+Standard input brings one line, the `ServerConfig`, and its closing ends the server. Standard output gives the port,
+then one line for each drawing.
 """
 
 import asyncio
@@ -33,7 +33,7 @@ HEADERS = {
 MEDIA_TYPES = {"": "text/html", ".js": "text/javascript", ".css": "text/css"}
 
 
-class Order(BaseModel):
+class ServerConfig(BaseModel):
     address: str
     token: str
     expires: float  # seconds since the epoch, which go on while a laptop sleeps
@@ -59,42 +59,44 @@ class Drawing(BaseModel):
 
 
 class Pad:
-    def __init__(self, order: Order) -> None:
-        self.order, self.drawings = order, 0
+    def __init__(self, config: ServerConfig) -> None:
+        self.config, self.drawings = config, 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await (await self._answer(Request(scope, receive)))(scope, receive, send)
 
     async def _answer(self, request: Request) -> Response:
         token, _, name = request.scope["path"].removeprefix("/").partition("/")
-        if secrets.compare_digest(token.encode(), self.order.token.encode()) and time.time() < self.order.expires:
-            if request.method == "GET" and name in self.order.files:
-                return Response(self.order.files[name], 200, HEADERS, MEDIA_TYPES[name[name.rfind(".") :]])
+        if secrets.compare_digest(token.encode(), self.config.token.encode()) and time.time() < self.config.expires:
+            if request.method == "GET" and name in self.config.files:
+                return Response(self.config.files[name], 200, HEADERS, MEDIA_TYPES[name[name.rfind(".") :]])
             if request.method == "POST" and name == "sign":
                 return await self._take(request)
-        return _said(404, "This link does not work. Scan the code on the presenter's screen.")
+        return _text_response(404, "This link does not work. Scan the code on the presenter's screen.")
 
     async def _take(self, request: Request) -> Response:
         self.drawings += 1
         if self.drawings > MAX_DRAWINGS:
-            return _said(429, f"This code has taken its {MAX_DRAWINGS} signatures. Ask the presenter for a new one.")
+            return _text_response(
+                429, f"This code has taken its {MAX_DRAWINGS} signatures. Ask the presenter for a new one."
+            )
         body = bytearray()
         try:
             async with asyncio.timeout(UPLOAD_SECONDS):
                 async for chunk in request.stream():
                     body += chunk
                     if len(body) > MAX_BYTES:
-                        return _said(413, "That is too long for a signature. Clear the pad and sign again.")
+                        return _text_response(413, "That is too long for a signature. Clear the pad and sign again.")
             drawing = Drawing.model_validate_json(body)
         except (TimeoutError, ClientDisconnect):
-            return _said(408, "The network is too slow. Send it again.")
+            return _text_response(408, "The network is too slow. Send it again.")
         except ValidationError:
-            return _said(400, "That is not a drawing from the pad.")
+            return _text_response(400, "That is not a drawing from the pad.")
         print(drawing.model_dump_json(), flush=True)
-        return _said(200, "Sent. Look at the presenter's screen.")
+        return _text_response(200, "Sent. Look at the presenter's screen.")
 
 
-def _said(status: int, text: str) -> Response:
+def _text_response(status: int, text: str) -> Response:
     return Response(text, status, HEADERS | {"Connection": "close"}, "text/plain")
 
 
@@ -110,11 +112,11 @@ def _end_at(expires: float) -> None:
 
 
 def main() -> None:
-    order = Order.model_validate_json(sys.stdin.readline())
-    config = uvicorn.Config(
-        Pad(order),
-        ssl_certfile=order.certificate,
-        ssl_keyfile=order.key,
+    config = ServerConfig.model_validate_json(sys.stdin.readline())
+    uvicorn_config = uvicorn.Config(
+        Pad(config),
+        ssl_certfile=config.certificate,
+        ssl_keyfile=config.key,
         limit_concurrency=MAX_CONNECTIONS,
         http="h11",  # which bounds the size of the headers
         ws="none",
@@ -125,15 +127,15 @@ def main() -> None:
         access_log=False,
         log_level="critical",
     )
-    config.load()
+    uvicorn_config.load()
     try:
-        listener = socket.create_server((order.address, 0))
+        listener = socket.create_server((config.address, 0))
     except OSError as error:
         sys.exit(error.strerror)
     threading.Thread(target=_end_with_the_dashboard, daemon=True).start()
-    threading.Thread(target=_end_at, args=[order.expires], daemon=True).start()
+    threading.Thread(target=_end_at, args=[config.expires], daemon=True).start()
     print(listener.getsockname()[1], flush=True)
-    uvicorn.Server(config).run([listener])
+    uvicorn.Server(uvicorn_config).run([listener])
 
 
 if __name__ == "__main__":

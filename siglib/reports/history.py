@@ -35,22 +35,22 @@ def kept_report(workspace: Workspace, check: Check) -> bytes:
     styles = check.verdict.styles if check.verdict else ()
     verifier = Verifier((upload.signature for upload in references), model, strictness=strictness, styles=styles)
     today = verifier.verify(questioned.signature)
-    said = check.verdict or _without_remarks(check, version, today)
+    kept = check.verdict or _without_remarks(check, version, today)
     # A reused signature and a co-signer's were judged by other signatures too, which are not checked again.
-    alone = not (said.seen_on or said.beside_a_match or said.beside_a_doubt)
-    if version == today.model_version and abs(said.score - today.score) < 0.005 and _agree(said, today):
-        verdict = replace(today, decision=said.decision, seen_on=said.seen_on, **findings(said))
-        verdict = replace(verdict, notes=said.notes + today.notes, advice=() if said.seen_on else today.advice)
+    alone = not (kept.seen_on or kept.beside_a_match or kept.beside_a_doubt)
+    if version == today.model_version and abs(kept.score - today.score) < 0.005 and _agree(kept, today):
+        verdict = replace(today, decision=kept.decision, seen_on=kept.seen_on, **findings(kept))
+        verdict = replace(verdict, notes=kept.notes + today.notes, advice=() if kept.seen_on else today.advice)
     else:
-        verdict = replace(said, nearest=today.nearest, unmeasured=NOT_REPEATED)
+        verdict = replace(kept, nearest=today.nearest, unmeasured=NOT_REPEATED)
         outcome = f"{today.decision}, " if alone else ""
         facts.append(("Checked again today", f"{outcome}score {today.score:+.2f}, model {today.model_version}"))
     difference = verifier.explain(questioned.signature, today)
     return verdict_report(verdict, difference, questioned, references, check.person, facts)
 
 
-def _agree(said: Verdict, today: Verdict) -> bool:
-    return bool(said.seen_on) or said.decision == today.decision
+def _agree(kept: Verdict, today: Verdict) -> bool:
+    return bool(kept.seen_on) or kept.decision == today.decision
 
 
 def _without_remarks(check: Check, version: str, today: Verdict) -> Verdict:

@@ -65,20 +65,16 @@ def changes_in_red(source: Pixels, sample: Pixels) -> Pixels:
     """Shared ink is black, the sample's own red, and the source's own pale red."""
     ours, theirs = (1 - pixels[..., None] / 255 for pixels in (sample, source))
     shared = np.minimum(ours, theirs)
-    return (
-        np.asarray(255 - 255 * shared - (ours - shared) * ADDED - (theirs - shared) * LACKING).round().astype(np.uint8)
-    )
+    picture = 255 - 255 * shared - (ours - shared) * ADDED - (theirs - shared) * LACKING
+    return np.asarray(picture).round().astype(np.uint8)
 
 
 def difference_picture(difference: Difference) -> Pixels:
     """The questioned line, redder and thicker where it differs; for scans, over the reference in grey."""
     if isinstance(difference, InkDifference):
         drawn = difference.down[:-1] & difference.down[1:]
-        starts, ends, mismatch = (
-            difference.points[:-1][drawn],
-            difference.points[1:][drawn],
-            difference.mismatch[1:][drawn],
-        )
+        starts, ends = difference.points[:-1][drawn], difference.points[1:][drawn]
+        mismatch = difference.mismatch[1:][drawn]
         beneath: Floats = np.empty((0, 2))
     else:
         starts = ends = difference.points
@@ -88,10 +84,8 @@ def difference_picture(difference: Difference) -> Pixels:
     zoom = 0.9 * np.min(CANVAS / (high - low))
 
     def placed(points: Floats) -> list[list[int]]:
-        positions: list[list[int]] = (
-            np.rint(((points - (low + high) / 2) * zoom + np.divide(CANVAS, 2)) * 16).astype(int).tolist()
-        )
-        return positions
+        centred = (points - (low + high) / 2) * zoom + np.divide(CANVAS, 2)
+        return list(np.rint(centred * 16).astype(int).tolist())  # in 16ths of a pixel, for shift=4
 
     picture = np.full((*CANVAS[::-1], 3), 255, np.uint8)
     for point in placed(beneath):

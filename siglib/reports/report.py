@@ -8,9 +8,9 @@ import cv2
 
 from siglib.core.wording import style_names
 from siglib.detection.upload import Upload
-from siglib.reports import typeset
 from siglib.reports.captions import LEGEND, difference_caption, error_rate_table, score_line, where_measured
 from siglib.reports.pictures import difference_picture, thumbnail
+from siglib.reports.typesetting import typeset
 from siglib.signature import Pixels
 from siglib.verification.identification import identification_rates
 from siglib.verification.matchers import Difference
@@ -28,6 +28,10 @@ LIMITS = (
 )
 VERIFY_NEXT = (
     "It does not test for forgery: a good imitation gets its victim's name. Verify the signature against that person."
+)
+IDENTIFICATION_PROTOCOL = (
+    "With 5 references each, among 5 to 50 writers whom the model was not fitted on. More people, or people who sign "
+    "alike, make it harder."
 )
 
 
@@ -110,12 +114,17 @@ def identification_report(
     facts: Sequence[tuple[str, str]] = (),
 ) -> bytes:
     """Each candidate is a name, a score and their nearest reference. Only one who is named is shown."""
-    shown, others = candidates[: bool(person)], candidates[bool(person) :]
+    shown, others = (candidates[:1], candidates[1:]) if person else ((), candidates)
     scores = [
         *(("Score", f"{score:+.1f}") for _, score, _ in shown),
         *(("Best of the others" if person else "Best score", f"{score:+.1f}") for _, score, _ in others[:1]),
     ]
-    measured = identification_rates(model_version)
+    rates, rates_note = [], "None are on record for this model here."
+    if measured := identification_rates(model_version):
+        rates = [list(measured[0])]
+        for name, *shares in (row.values() for row in measured):
+            rates.append([name, *(f"{share}%" for share in shares)])
+        rates_note = IDENTIFICATION_PROTOCOL
     return _report(
         questioned,
         [(name, upload) for name, _, upload in shown if upload],
@@ -127,16 +136,8 @@ def identification_report(
         detail="It is their signature or an imitation of it." if person else "It does not clearly fit any one person.",
         notes=[*notes, "A score above 0 favours that person over a stranger."],
         small_title="Their nearest reference",
-        rates=[
-            list(measured[0]),
-            *([f"{cell}%" if at else cell for at, cell in enumerate(row.values())] for row in measured),
-        ]
-        if measured
-        else [],
-        rates_note="With 5 references each, among 5 to 50 writers whom the model was not fitted on. More people, or "
-        "people who sign alike, make it harder."
-        if measured
-        else "None are on record for this model here.",
+        rates=rates,
+        rates_note=rates_note,
         limits=(VERIFY_NEXT, *LIMITS),
     )
 
@@ -150,13 +151,12 @@ def _report(
     **content: object,
 ) -> bytes:
     large = [(thumbnail(questioned.shown, (1100, 500)), "The signature, as it was kept for the check"), *beside]
-    hashes = [_hash_row("Checked", questioned), *(_hash_row(label, upload) for label, upload in known)]
     content |= {
         "made": f"Siglib {version('siglib')}, {datetime.now().astimezone():%Y-%m-%d %H:%M %z}",
-        "facts": [(name, _fitting(text)) for name, text in [("Signature", _source(questioned)), *facts] if text],
+        "facts": [(name, _truncated(text)) for name, text in [("Signature", _source(questioned)), *facts] if text],
         "large": [_picture(*one) for one in large],
         "small": [_picture(thumbnail(upload.shown), label) for label, upload in known],
-        "hashes": hashes,
+        "hashes": [_hash_row(label, upload) for label, upload in [("Checked", questioned), *known]],
     }
     return typeset("report.typ", content)
 
@@ -171,8 +171,8 @@ def _source(upload: Upload) -> str:
 
 
 def _hash_row(label: str, upload: Upload) -> tuple[str, str]:
-    return _fitting(f"{label}: {_source(upload)}"), upload.given_sha256
+    return _truncated(f"{label}: {_source(upload)}"), upload.given_sha256
 
 
-def _fitting(text: str, most: int = 600) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"
+def _truncated(text: str, max_length: int = 600) -> str:
+    return text if len(text) <= max_length else f"{text[:max_length]}…"

@@ -14,7 +14,7 @@ from siglib.verification.verdict import Verdict
 from siglib.workspace.history import History
 
 Result = TypeVar("Result")
-Standing = Literal["kept", "not kept", "kept as it was", "kept against another"]
+KeptStatus = Literal["kept", "not kept", "kept as it was", "kept against another"]
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Case(Generic[Result]):
             if not ((due or insisted) and self.shown and self._meant):
                 return
             self._drop_deleted()
-            if _mixes_in(self.shown, self._meant) and not insisted:
+            if _adds_mixed_references(self.shown, self._meant) and not insisted:
                 self._undo_removals()
                 return  # the next case's references, beside this case's
             self._undo_exchange(self.shown)
@@ -140,7 +140,7 @@ class Case(Generic[Result]):
             self.entries = []
             return len(erased)
 
-    def standing(self) -> tuple[Standing, Entry[Result] | None]:
+    def kept_status(self) -> tuple[KeptStatus, Entry[Result] | None]:
         with self._lock:
             self._drop_deleted()
             if self.shown and (own := self._entry_of(self.shown)):
@@ -173,7 +173,7 @@ class Case(Generic[Result]):
         That shows only once the last of the old ones has gone.
         """
         if entry := self._entry_of(new):
-            left = [count for count, old in enumerate(entry.answers, start=1) if _leaves_behind(new, old)]
+            left = [count for count, old in enumerate(entry.answers, start=1) if _became_unrelated(new, old)]
             if left:
                 self._go_back(entry, left[-1])
 
@@ -181,7 +181,7 @@ class Case(Generic[Result]):
         """To its first `count` answers, less the removals that left the last of them one reference."""
         answers = entry.answers[:count]
         if len(answers[-1].question.claim.references) == 1:
-            while len(answers) > 1 and _whittles(answers[-1], answers[-2]):
+            while len(answers) > 1 and _removes_references(answers[-1], answers[-2]):
                 answers.pop()
         if len(answers) < len(entry.answers) and self.history.note(entry.id) is not None:
             self._rewrite(entry, answers)
@@ -193,20 +193,20 @@ class Case(Generic[Result]):
         entry.answers = answers
 
 
-def _mixes_in(new: Answer[Result], old: Answer[Result]) -> bool:
+def _adds_mixed_references(new: Answer[Result], old: Answer[Result]) -> bool:
     """Whether loose references were added, and look like several people's."""
     claim = new.question.claim
     added = not claim.person and claim.references - old.question.claim.references
     return bool(added and new.verdict and new.verdict.mixed)
 
 
-def _whittles(new: Answer[Result], old: Answer[Result]) -> bool:
+def _removes_references(new: Answer[Result], old: Answer[Result]) -> bool:
     """Whether loose references were removed, other than to sort out mixed ones."""
     claim, sorting = new.question.claim, old.verdict and old.verdict.mixed
     return not (claim.person or sorting) and claim.references < old.question.claim.references
 
 
-def _leaves_behind(new: Answer[Result], old: Answer[Result]) -> bool:
+def _became_unrelated(new: Answer[Result], old: Answer[Result]) -> bool:
     """Whether the signature had to do with the old loose references, and has nothing to do with the new."""
     ours, theirs = (bool(one.verdict and (one.verdict.unrelated or one.verdict.as_pictures)) for one in (new, old))
     claim = new.question.claim

@@ -9,7 +9,7 @@ import streamlit as st
 from siglib.errors import InputError, WorkspaceError
 from siglib.ui import WEB, web_file
 from siglib.ui.drafts import carry_drafts
-from siglib.ui.presence import watching
+from siglib.ui.session import tracking_screen
 from siglib.ui.text import Tone, notice
 
 DEMO_VARIABLE = "SIGLIB_DEMO"  # set while the workspace is that of `siglib app --demo`
@@ -23,7 +23,7 @@ def page_frame(title: str, *reminders: Callable[[], None]) -> Iterator[None]:
     st.html(f"<style>{web_file('page.css')}</style>")
     with st.container(key="unseen-drafts"):
         carry_drafts()
-    with watching(title):
+    with tracking_screen(title):
         _top(title, reminders)
         with errors_shown():
             yield

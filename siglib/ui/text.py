@@ -42,3 +42,13 @@ def table(header: list[str], rows: list[list[str]]) -> None:
 
 def _symbol(symbol: str) -> str:
     return f'<span class="symbol" aria-hidden="true">{symbol}</span>'
+
+
+def label_of(name: str) -> str:
+    words = [
+        word.upper() if word in ("eer", "mlp", "ssim", "psnr", "fid", "gan") else word
+        for word in name.removeprefix("n_").split("_")
+    ]
+    text = " ".join(words).replace(" seconds", " time").replace("singan", "SinGAN")
+    text = text.replace("signet", "SigNet").replace("ga svm", "GA-SVM")
+    return text[0].upper() + text[1:]

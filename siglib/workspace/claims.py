@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from siglib.core.limits import MAX_BATCH
 from siglib.dataset import natural_order
 from siglib.errors import InputError, blaming
-from siglib.io import DOCUMENT_EXTENSIONS, read_bytes
+from siglib.io.decoding import DOCUMENT_EXTENSIONS, read_bytes
 from siglib.io.lists import LIST_EXTENSIONS, Line, NoListError, is_results, parse_list
 from siglib.io.sources import (
     Entry,

@@ -12,12 +12,11 @@ from siglib.detection.screening import screen
 from siglib.detection.upload import Upload
 from siglib.errors import InputError
 from siglib.ink.rendering import render
-from siglib.io import blank, decode, read_bytes
-from siglib.io.manifests import MANIFEST
-from siglib.io.planning import Plan, Skipped, nothing_found, plan_import, split_remarks
+from siglib.io.datasets.importing import Found, Plan, Skipped, nothing_found, plan_import, split_remarks, survey
+from siglib.io.datasets.manifests import MANIFEST
+from siglib.io.decoding import blank, decode, read_bytes
+from siglib.io.ink.points import AmbiguousInkError
 from siglib.io.sources import Entry, Source, open_source
-from siglib.io.survey import Found, survey
-from siglib.io.unclear import UnclearError
 from siglib.signature import Ink, Kind, Signature
 from siglib.synthetic.demo import DEMO_NAMES, demo_dataset
 from siglib.verification.references import refuse_generated
@@ -279,7 +278,7 @@ def shown(sample: Sample) -> Signature:
         return sample.load()
     except InputError as error:
         unclear = error.__cause__
-        if isinstance(unclear, UnclearError):
+        if isinstance(unclear, AmbiguousInkError):
             return unclear.drawing or blank()
         raise
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from siglib.core.arrays import is_intact
 from siglib.errors import InputError
-from siglib.io import decode_to_show
+from siglib.io.decoding import decode_to_show
 from siglib.workspace.database import Connection, query
 
 NAMED_FILES = """

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from siglib.io.image import encode_png
+from siglib.io.images.raster import encode_png
 from siglib.methods.context import RunContext
 from siglib.signature import Pixels, Scan
 from siglib.workspace.live import Live, living_process, read_live

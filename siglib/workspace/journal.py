@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple
 
-from siglib.io import READING_VERSION
+from siglib.io.datasets.importing import FileFacts, Found
+from siglib.io.decoding import READING_VERSION
 from siglib.io.sources import Entry
-from siglib.io.survey import Facts, Found
 from siglib.workspace.store import Store
 
 
@@ -18,11 +18,11 @@ class Journal:
             json.dumps([READING_VERSION, *sorted(one.path for one in entries)]).encode()
         ).hexdigest()
         self.path = store.datasets / f"unfinished-{listing[:16]}"
-        self.known: dict[str, Facts] = {}  # by a file's SHA-256
+        self.known: dict[str, FileFacts] = {}  # by a file's SHA-256
         with suppress(FileNotFoundError):
             for line in self.path.read_bytes().splitlines():
                 with suppress(ValueError, TypeError):  # the line that was being written
-                    facts = Facts(*json.loads(line))
+                    facts = FileFacts(*json.loads(line))
                     self.known[facts.sha256] = facts
 
     def note(self, found: Found) -> None:

@@ -9,8 +9,8 @@ from siglib.core.arrays import bytes_if_any
 from siglib.core.parallel import in_processes, processes_for
 from siglib.detection.screening import screen
 from siglib.errors import InputError
-from siglib.io import decode
-from siglib.io.survey import BATCH_FILES, WORTH_PROCESSES
+from siglib.io.datasets.importing import BATCH_FILES, MIN_FILES_FOR_PROCESSES
+from siglib.io.decoding import decode
 from siglib.workspace.database import query
 from siglib.workspace.integrity import is_whole
 from siglib.workspace.names import id_named
@@ -29,7 +29,7 @@ def refused_samples(store: Store, name: str, progress: Callable[[int, int], obje
     with store.connect() as database:
         key = id_named(database, "datasets", name) or ""
         rows = query(database, UNTRIED, id=key)
-    refused, processes = set(), processes_for(len(rows), worth_it=WORTH_PROCESSES)
+    refused, processes = set(), processes_for(len(rows), worth_it=MIN_FILES_FOR_PROCESSES)
     for start in range(0, len(rows), BATCH_FILES):
         if progress:
             progress(start, len(rows))

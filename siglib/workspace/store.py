@@ -19,7 +19,7 @@ from siglib.core.arrays import bytes_if_any
 from siglib.core.files import write_whole
 from siglib.detection.upload import Upload
 from siglib.errors import DamageError, WorkspaceError
-from siglib.io import READING_VERSION
+from siglib.io.decoding import READING_VERSION
 from siglib.workspace.database import (
     Connection,
     attached,

@@ -9,9 +9,9 @@ from siglib.core.files import write_whole
 from siglib.core.parallel import in_processes, processes_for
 from siglib.detection.upload import bare_file
 from siglib.errors import InputError
-from siglib.io import decode
-from siglib.io.image import encode_png
-from siglib.io.pdf import is_pdf
+from siglib.io.decoding import decode
+from siglib.io.images.pdf import is_pdf
+from siglib.io.images.raster import encode_png
 from siglib.signature import Scan
 from siglib.workspace.database import Connection, query
 from siglib.workspace.sweeping import THINNED

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 import siglib
 from siglib.detection.upload import Upload
-from siglib.io import count_pages, decode_page
+from siglib.io.decoding import count_pages, decode_page
 from siglib.scan.trace import turned
 from siglib.signature import Scan
 from siglib.verification.matchers import trace_of

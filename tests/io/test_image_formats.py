@@ -13,7 +13,7 @@ import pytest
 from PIL import Image, ImageOps, PngImagePlugin, TiffImagePlugin
 
 import siglib
-from siglib.io import EXTENSIONS, count_pages, decode, decode_page
+from siglib.io.decoding import EXTENSIONS, count_pages, decode, decode_page
 from tests.support.samples import forged, genuine, picture, references, saved, signatures
 
 GREY = picture(genuine("scan"))
@@ -218,7 +218,7 @@ BAD_MARKUP = {
 
 
 def test_an_svg_that_would_take_minutes_is_stopped(monkeypatch):
-    monkeypatch.setattr("siglib.io.svg.MAX_SECONDS", 0.3)
+    monkeypatch.setattr("siglib.io.images.svg.MAX_SECONDS", 0.3)
     with pytest.raises(siglib.InputError, match="draws too much"):
         decode(svg('<path d="M0 0L700 300" stroke="#000" stroke-dasharray="0.001"/>' * 5000))
 

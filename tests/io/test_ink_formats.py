@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import siglib
-from siglib.io import decode
+from siglib.io.decoding import decode
 from tests.support.samples import genuine
 
 INK = genuine("ink").signature

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import siglib
 from siglib.detection.upload import Upload
-from siglib.io import decode
+from siglib.io.decoding import decode
 from tests.support.samples import genuine, references, signatures
 
 INK = genuine("ink").signature

@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from siglib.cli import cli
 from siglib.errors import InputError
-from siglib.io.layouts import place_all
-from siglib.io.planning import plan_import
+from siglib.io.datasets.importing import plan_import
+from siglib.io.datasets.layouts import place_all
 from siglib.io.sources import Entry
 from tests.support.samples import forged, genuine, zipped
 

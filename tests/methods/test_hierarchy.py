@@ -252,7 +252,7 @@ def test_each_tab_draws_its_charts(full_run, tab, charts):
 
 
 def test_the_steps_list_every_feature():
-    from siglib.ui.static_steps import show_steps
+    from siglib.ui.lab.hierarchy_steps import show_steps
 
     app = AppTest.from_function(page, args=(show_steps, genuine("scan").signature), default_timeout=30).run()
     assert [table.value.count("\n") - 1 for table in app.markdown] == [8, 6, 4, 4, 3]

@@ -80,7 +80,7 @@ def test_it_ends_when_the_token_expires():
 
 def test_it_ends_with_a_dashboard_that_is_killed():
     code = """from ipaddress import IPv4Address
-from siglib.guest.hosting import GuestServer
+from siglib.phone.hosting import GuestServer
 print(GuestServer(IPv4Address("127.0.0.1"), {}, 600).process.pid, flush=True)
 input()"""
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as dashboard:

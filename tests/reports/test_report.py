@@ -1,18 +1,13 @@
-import pypdfium2
 import pytest
 
 import siglib
 from siglib.detection.upload import Origin, Upload
 from siglib.reports.history import kept_report
 from siglib.reports.report import verdict_report
+from tests.support.documents import text_of
 from tests.support.samples import forged, genuine, references, signatures
 
 NAMES = ["Zoë #panic() $x$ *b*", "Дмитрий", "王小明", "김민수", "さくら", "สมชาย", "कमल", "ሰላም"]
-
-
-def text_of(pdf):
-    (page,) = pypdfium2.PdfDocument(pdf)
-    return " ".join(page.get_textpage().get_text_range().split())
 
 
 def report(questioned, known, person=None, facts=()):

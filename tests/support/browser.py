@@ -15,7 +15,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, FilePayload, Page, sync_playwright
 
 from siglib.detection.upload import Upload
-from siglib.ui.accounts import TOKEN_VARIABLE, required_token
+from siglib.ui.server import TOKEN_VARIABLE, required_token
 
 START_SECONDS = 60
 

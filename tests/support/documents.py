@@ -6,7 +6,7 @@ import numpy as np
 import pypdfium2
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
-from siglib.reports import signing_sheet
+from siglib.reports.typesetting import signing_sheet
 from tests.support.samples import genuine, picture, saved
 
 CLAUSE = "The tenant shall keep the premises in good repair, and shall pay the rent on the first day of each month."
@@ -54,3 +54,8 @@ def locked_pdf():
     """No password fits these made-up keys, the empty one included."""
     lock = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <%s> /U <%s> >> /Root" % (b"ab" * 32, b"cd" * 32)
     return saved(Image.new("L", (99, 99)), "PDF").replace(b"/Root", lock)
+
+
+def text_of(pdf):
+    (page,) = pypdfium2.PdfDocument(pdf)
+    return " ".join(page.get_textpage().get_text_range().split())

@@ -1,6 +1,7 @@
 """Acting in the browser as a person would."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 from playwright.sync_api import expect
@@ -102,4 +103,24 @@ def draw(page, key, ink, pointer="pen"):
 def hand_in(page, key):
     within(page, key).locator(".pad button.primary").click()
     expect(within(page, key).locator(".pad .hint")).to_be_empty()
+    settle(page)
+
+
+def kept_checks(workspace):
+    return workspace.history.checks(workspace.history.ids())
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+    settle(page)
+
+
+def thinned(ink):
+    """Every fifth point, since each is a round trip to the browser."""
+    return replace(ink, **{name: getattr(ink, name)[::5] for name in ("x", "y", "time", "stroke", "pressure")})
+
+
+def set_number(page, label, value):
+    page.get_by_role("spinbutton", name=label, exact=True).fill(str(value))
+    page.keyboard.press("Enter")
     settle(page)

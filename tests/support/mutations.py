@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from siglib.io.ink_json import encode_json
+from siglib.io.ink.json_formats import encode_json
 from siglib.scan.paper import resize
 from siglib.synthetic import on_paper, sign
 from siglib.workspace.export import as_csv, as_excel

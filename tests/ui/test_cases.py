@@ -66,7 +66,7 @@ def page(workspace):
 @pytest.mark.parametrize("first", [ADA, FORGED_ADA], ids=["genuine", "forged"])
 def test_the_next_case_leaves_one_entry_whichever_side_changes_first(page, first):
     page.set(person="Ada", signature=first).set(person="Cy").set(person="Bo")
-    assert page.case.standing()[0] == "kept against another"
+    assert page.case.kept_status()[0] == "kept against another"
     page.set(signature=BO).set(signature=CY).set(person="Cy")
     page.holds(("Ada", first), ("Bo", BO), ("Cy", CY))
 
@@ -127,7 +127,7 @@ def test_what_changed_elsewhere_rewrites_nothing(page, workspace):
     before = page.set(person="Ada", signature=ADA).checks[0].id
     workspace.people.enrol("Ada", [ADA])
     page.set().set(strictness="strict", stayed=False).set()
-    assert (page.case.standing()[0], [check.id for check in page.checks]) == ("kept as it was", [before])
+    assert (page.case.kept_status()[0], [check.id for check in page.checks]) == ("kept as it was", [before])
     page.case.keep()
     assert [check.decision for check in page.checks] == ["copy"]
 

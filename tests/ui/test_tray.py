@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 from siglib.detection.upload import Upload
-from siglib.ui.tray import Tray
+from siglib.ui.components.tray import Tray
 from tests.support.documents import contract
 from tests.support.samples import genuine, references
 

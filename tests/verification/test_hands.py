@@ -10,7 +10,7 @@ import siglib
 from siglib.cli import cli
 from siglib.detection.document import Document
 from siglib.detection.upload import Upload
-from siglib.reports import signing_sheet
+from siglib.reports.typesetting import signing_sheet
 from siglib.scan.screening import PRINT
 from siglib.signature import Ink
 from siglib.synthetic import on_paper

@@ -6,7 +6,7 @@ from PIL import Image
 
 from siglib.errors import InputError
 from siglib.io import sources
-from siglib.io.layouts import place_all
+from siglib.io.datasets.layouts import place_all
 from tests.support.samples import files_holding, forged, genuine, picture, references, saved, zipped
 
 G, F = "genuine", "forged"

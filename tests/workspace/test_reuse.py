@@ -18,8 +18,7 @@ from siglib.detection.upload import Upload
 from siglib.reports.history import kept_report
 from siglib.workspace import sightings
 from siglib.workspace.history import NewCheck
-from tests.reports.test_report import text_of
-from tests.support.documents import CLAUSE, signed
+from tests.support.documents import CLAUSE, signed, text_of
 from tests.support.samples import files_holding, forged, genuine, references, saved, signatures
 
 TERMS = "Lent to Ada Lovelace on 3 May 2026: 1,350 euros."

@@ -21,7 +21,7 @@ from siglib.detection.upload import Upload
 from siglib.reports.history import kept_report
 from siglib.workspace import Workspace, schema, store
 from siglib.workspace.backup import back_up, restore
-from tests.reports.test_report import text_of
+from tests.support.documents import text_of
 from tests.support.samples import files_holding, genuine, picture, references, saved, signatures, zipped
 
 SECRET = b"Account 4711 of Ada Lovelace"

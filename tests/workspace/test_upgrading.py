@@ -20,8 +20,8 @@ from siglib.verification.matchers import built_in_matcher
 from siglib.workspace import Workspace, preparing
 from siglib.workspace.backup import back_up, restore
 from siglib.workspace.datasets import ENROLLED, shown
-from tests.reports.test_report import text_of
 from tests.support.command import run
+from tests.support.documents import text_of
 from tests.support.lab import trained
 from tests.support.samples import genuine, picture, references, saved, signatures, zipped
 from tests.workspace.test_backup import FIXTURES, contents

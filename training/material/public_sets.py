@@ -8,8 +8,8 @@ from pathlib import Path
 
 from siglib.core.files import BUNDLE
 from siglib.dataset import Dataset
+from siglib.io.datasets.importing import Found, survey
 from siglib.io.sources import open_source
-from siglib.io.survey import Found, survey
 from siglib.signature import Kind
 
 DATA_FOLDER = Path(os.environ.get("SIGLIB_TEST_DATA", BUNDLE.parent / "shared" / "data"))

@@ -15,7 +15,7 @@ from scipy.interpolate import CubicSpline
 
 from siglib.dataset import Dataset, Sample
 from siglib.ink.rendering import render
-from siglib.io import decode
+from siglib.io.decoding import decode
 from siglib.scan.paper import resize
 from siglib.signature import Floats, Ink, Pixels, Scan, Signature
 from siglib.verification.matchers import trace_of

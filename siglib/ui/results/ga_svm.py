@@ -6,7 +6,7 @@ import streamlit as st
 from siglib.core.rows import Row
 from siglib.methods.ga_svm.feature_names import GROUPS
 from siglib.methods.ga_svm.paper import table_two
-from siglib.ui.charts import COLOURS, chart, det_chart, line, title
+from siglib.ui.components.charts import COLOURS, chart, det_chart, line, title
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 

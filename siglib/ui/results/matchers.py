@@ -1,4 +1,4 @@
-"""A matcher's run: its scores under a threshold of the user's choice, its worst mistakes, and its rivals."""
+"""A matcher's run: its scores under a threshold of the user's choice, its worst mistakes, and its baselines."""
 
 import numpy as np
 import streamlit as st
@@ -7,8 +7,8 @@ from siglib.core.rows import Row
 from siglib.core.wording import with_interval
 from siglib.methods.matchers.tables import SCORE_STEP
 from siglib.signature import Floats
-from siglib.ui.charts import COLOURS, WHISKER, chart, det_chart, line, title
-from siglib.ui.gallery import show_signature
+from siglib.ui.components.charts import COLOURS, WHISKER, chart, det_chart, line, title
+from siglib.ui.components.gallery import show_signature
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.text import caption, notice, table
@@ -58,10 +58,8 @@ def _distributions(rows: list[Row]) -> tuple[Floats, dict[str, Floats]]:
     steps = np.rint([row["score"] / SCORE_STEP for row in rows]).astype(int)
     lowest = min(steps.min(), 0) // STEPS_A_BAR * STEPS_A_BAR
     highest = (max(steps.max(), round(max(MATCH_FROM.values()) / SCORE_STEP)) // STEPS_A_BAR + 2) * STEPS_A_BAR
-    counts = {
-        role: np.bincount(steps - lowest, [row["trials"] * (row["role"] == role) for row in rows], highest - lowest)
-        for role in ROLES
-    }
+    trials, roles = (np.array([row[column] for row in rows]) for column in ("trials", "role"))
+    counts = {role: np.bincount(steps - lowest, np.where(roles == role, trials, 0), highest - lowest) for role in ROLES}
     return (np.arange(lowest, highest) * SCORE_STEP).round(2), {role: own / own.sum() for role, own in counts.items()}
 
 

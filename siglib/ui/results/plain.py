@@ -3,8 +3,7 @@
 import streamlit as st
 
 from siglib.ui.results import RunView
-from siglib.ui.settings_form import label_of
-from siglib.ui.text import heading
+from siglib.ui.text import heading, label_of
 
 
 def show(run: RunView) -> None:

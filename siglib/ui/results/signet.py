@@ -7,7 +7,7 @@ from siglib.core.rows import Row
 from siglib.core.wording import with_interval
 from siglib.methods.canvas import on_canvas
 from siglib.methods.signet.settings import ARMS
-from siglib.ui.charts import COLOURS, chart, chart_text, det_chart, line, title
+from siglib.ui.components.charts import COLOURS, chart, chart_text, det_chart, line, title
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.text import caption, table

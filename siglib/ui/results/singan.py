@@ -11,14 +11,13 @@ from siglib.detection.upload import Upload
 from siglib.io.sources import Entry
 from siglib.methods.singan import METHOD
 from siglib.reports.pictures import changes_in_red
-from siglib.ui.charts import chart, line, title
-from siglib.ui.checks import remembered
+from siglib.ui.components.charts import chart, line, title
 from siglib.ui.drafts import draft
 from siglib.ui.frame import errors_shown
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
-from siglib.ui.settings_form import label_of
-from siglib.ui.text import caption, notice
+from siglib.ui.session import session_cached
+from siglib.ui.text import caption, label_of, notice
 from siglib.workspace.generating import Gan, RunGans, as_file
 
 MODELS = {"offsig": "OffSig-SinGAN", "plain": "Plain SinGAN", "elastic": "Elastic warp"}
@@ -68,7 +67,9 @@ def _samples(run: RunView) -> None:
             red = st.toggle(
                 "Differences in red", True, help="Between each sample and the source.", key=f"{run.key}-red"
             )
-        scans = remembered(f"samples-{run.key}", (position, start, count, seed), lambda: gan.scans(count, start, seed))
+        scans = session_cached(
+            f"samples-{run.key}", (position, start, count, seed), lambda: gan.scans(count, start, seed)
+        )
         pictures = [(changes_in_red(gan.canvas, scan.pixels) if red else scan.pixels) for scan in scans]
         with st.grid(min_column_width=150 if count > 11 else 240, gap="small"):
             for at, pixels in enumerate([gan.canvas, *pictures]):

@@ -5,10 +5,9 @@ import streamlit as st
 from siglib.methods.ga_svm.feature_names import NAMES
 from siglib.methods.ga_svm.features import dynamic_features
 from siglib.synthetic import sign
+from siglib.ui.components.widgets import replay_together
 from siglib.ui.text import table
-from siglib.ui.tour import example_writer
-from siglib.ui.tour.measured import claimed_and_measured
-from siglib.ui.widgets import replay_together
+from siglib.ui.tour.shared import claimed_and_measured, example_writer
 from siglib.workspace import Workspace
 from siglib.workspace.runs import Run
 

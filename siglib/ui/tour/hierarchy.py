@@ -7,11 +7,10 @@ from siglib.methods.hierarchy.preprocessing import preprocess
 from siglib.methods.hierarchy.settings import HierarchySettings
 from siglib.signature import Scan
 from siglib.synthetic.demo import demo_signature
+from siglib.ui.lab.hierarchy_steps import show_pictures
+from siglib.ui.lab.run_view import view_of
 from siglib.ui.results.hierarchy import cluster_map
-from siglib.ui.run_view import view_of
-from siglib.ui.static_steps import show_pictures
-from siglib.ui.tour import example_writer
-from siglib.ui.tour.measured import claimed_and_measured
+from siglib.ui.tour.shared import claimed_and_measured, example_writer
 from siglib.workspace import Workspace
 from siglib.workspace.runs import Run
 

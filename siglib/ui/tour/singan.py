@@ -11,11 +11,10 @@ from siglib.methods.singan.settings import SinGanSettings
 from siglib.reports.pictures import changes_in_red
 from siglib.signature import Pixels
 from siglib.synthetic.demo import demo_signature
-from siglib.ui.checks import remembered
 from siglib.ui.frame import errors_shown
+from siglib.ui.session import session_cached
 from siglib.ui.text import notice
-from siglib.ui.tour import example_writer
-from siglib.ui.tour.measured import SYNTHETIC, claimed_and_measured, claims_table, finished
+from siglib.ui.tour.shared import SYNTHETIC, claimed_and_measured, claims_table, example_writer, finished
 from siglib.workspace import Workspace
 from siglib.workspace.runs import Run
 
@@ -46,7 +45,7 @@ def show() -> None:
     st.caption("A synthetic signature, as each network of the stack gets it.")
     if run := claimed_and_measured("singan", DEMO_PRESET, CLAIMS, _describe):
         with errors_shown(), st.spinner("Drawing variations"):
-            _row(remembered("tour-samples", run.id, lambda: _samples(run)), width=240)
+            _row(session_cached("tour-samples", run.id, lambda: _samples(run)), width=240)
             st.caption("Drawn by that run's networks. Red is ink that was added, and pale red ink that went.")
     _study()
     st.write(

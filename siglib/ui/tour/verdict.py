@@ -8,12 +8,12 @@ from siglib.core.wording import percent
 from siglib.dataset import Label
 from siglib.reports.pictures import difference_picture
 from siglib.signature import Kind, Signature
-from siglib.ui.charts import COLOURS, chart
+from siglib.ui.components.charts import COLOURS, chart
+from siglib.ui.components.gallery import gallery
+from siglib.ui.components.verdict import LOOKS
 from siglib.ui.examples import Example, demo_upload
-from siglib.ui.gallery import gallery
 from siglib.ui.text import answer, table
-from siglib.ui.tour import example_writer
-from siglib.ui.verdict_view import LOOKS
+from siglib.ui.tour.shared import example_writer
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
 

@@ -10,14 +10,10 @@ import siglib
 from siglib.detection.upload import Upload
 from siglib.workspace.database import query
 from tests.support.browser import upload
-from tests.support.driving import answer, draw, expand, go_to, hand_in, open_pad, pick, settle, within
+from tests.support.driving import answer, draw, expand, go_to, hand_in, kept_checks, open_pad, pick, settle, within
 from tests.support.samples import AWKWARD_NAME, files_holding, forged, genuine, references, saved, zipped
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
-
-
-def kept(workspace):
-    return workspace.history.checks(workspace.history.ids())
 
 
 def enrol_and_claim(page, name):
@@ -50,7 +46,7 @@ def test_svc_signatures_replayed_through_the_pad(public, open_page, workspace):
         expect(answer(page)).to_have_text(decision)
         expect(page.get_by_text("Kept in History")).to_be_visible()
         direct = siglib.Verifier(known).verify(public.svc(1, number).signature)
-        assert kept(workspace)[0].score == pytest.approx(direct.score, abs=0.03)
+        assert kept_checks(workspace)[0].score == pytest.approx(direct.score, abs=0.03)
     expect(page.get_by_role("columnheader", name="SVC2004 Task 2")).to_be_visible()
     expect(page.get_by_text("Pen speed")).to_be_visible()
 
@@ -75,7 +71,7 @@ def test_cedar_scans_uploaded(public, open_page, workspace):
         expect(answer(page)).to_have_text(decision)
         settle(page)
         expect(page.get_by_alt_text("Where the signatures differ")).to_have_count(1)
-    assert [(check.person, check.decision) for check in kept(workspace)] == [
+    assert [(check.person, check.decision) for check in kept_checks(workspace)] == [
         ("Writer 33", decision) for decision in ("copy", "no match", "match")
     ]
 
@@ -89,7 +85,7 @@ def test_example_paste_bad_input_note_and_not_keeping(open_page, workspace, home
     page.get_by_role("textbox", name="Kept in History").fill(AWKWARD_NAME)
     page.keyboard.press("Enter")
     settle(page)
-    assert [check.note for check in kept(workspace)] == [AWKWARD_NAME]
+    assert [check.note for check in kept_checks(workspace)] == [AWKWARD_NAME]
 
     page.get_by_role("button", name="Use my own signatures").click()
     settle(page)
@@ -107,7 +103,7 @@ def test_example_paste_bad_input_note_and_not_keeping(open_page, workspace, home
     within(page, "questioned").get_by_label("Paste box").press("ControlOrMeta+v")
     expect(answer(page)).to_have_text("Match")
     expect(page.get_by_text("This check is not kept")).to_be_visible()
-    assert len(kept(workspace)) == 1
+    assert len(kept_checks(workspace)) == 1
     assert not files_holding(home, genuine("scan", 1, writer=8).data)
 
     upload(page, "questioned", [Upload("*blank*.png", saved(Image.new("L", (400, 200), 255)))])
@@ -167,7 +163,7 @@ def test_a_finger_on_a_phone(open_page, workspace):
     hand_in(page, "unknown")
     expect(answer(page)).to_have_text("Ada")
     expect(answer(page)).to_be_in_viewport()
-    assert kept(workspace)[0].questioned.signature().pointer == "touch"
+    assert kept_checks(workspace)[0].questioned.signature().pointer == "touch"
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
 
 
@@ -285,7 +281,7 @@ def test_a_page_stores_and_erases_only_what_the_user_sees(open_page, workspace, 
     upload(page, "unknown", [genuine("ink")])
     expect(answer(page)).to_have_text("Ada")
     go_to(page, "History")
-    assert [check.task for check in kept(workspace)] == ["identify", "verify"]
+    assert [check.task for check in kept_checks(workspace)] == ["identify", "verify"]
 
     workspace.forget(ada)
     go_to(page, "Identify")
@@ -294,7 +290,7 @@ def test_a_page_stores_and_erases_only_what_the_user_sees(open_page, workspace, 
     settle(page)
     go_to(page, "Verify")
     expect(answer(page)).to_have_text("Match")
-    assert [check.task for check in kept(workspace)] == ["verify"]
+    assert [check.task for check in kept_checks(workspace)] == ["verify"]
     assert not files_holding(home, genuine("ink").data)
     page.reload()
     expect(page.get_by_role("switch", name="Keep checks in History")).not_to_be_checked()

@@ -1,22 +1,10 @@
-from dataclasses import replace
-
 import psutil
 from playwright.sync_api import expect
 
 from siglib.synthetic import sign
-from tests.support.driving import answer, draw, pick, settle, within
+from tests.support.driving import answer, draw, pick, press, settle, thinned, within
 from tests.support.lab import trained, until
 from tests.support.samples import AWKWARD_NAME
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-    settle(page)
-
-
-def thinned(ink):
-    """Every fifth point, since each is a round trip to the browser."""
-    return replace(ink, **{name: getattr(ink, name)[::5] for name in ("x", "y", "time", "stroke", "pressure")})
 
 
 def listening(server):

@@ -3,9 +3,8 @@ from playwright.sync_api import expect
 
 from siglib.detection.upload import Upload
 from siglib.workspace.signers import headline
-from tests.reports.test_report import text_of
 from tests.support.browser import upload
-from tests.support.documents import contract, sheet
+from tests.support.documents import contract, sheet, text_of
 from tests.support.driving import answer, go_to, pick, settle, within
 from tests.support.samples import AWKWARD_NAME, forged, genuine, references
 

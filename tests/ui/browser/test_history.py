@@ -5,7 +5,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from siglib.verification.verifier import Verifier
-from tests.reports.test_report import text_of
+from tests.support.documents import text_of
 from tests.support.samples import AWKWARD_NAME, genuine, references, signatures
 from tests.workspace.test_reuse import check
 

@@ -8,11 +8,22 @@ from playwright.sync_api import expect
 
 from siglib.synthetic import sign
 from tests.support.browser import upload
-from tests.support.driving import answer, draw, expand, go_to, open_pad, pick, reload, settle, within
+from tests.support.driving import (
+    answer,
+    draw,
+    expand,
+    go_to,
+    kept_checks,
+    open_pad,
+    pick,
+    press,
+    reload,
+    settle,
+    thinned,
+    within,
+)
 from tests.support.lab import until
 from tests.support.samples import files_holding, genuine, references
-from tests.ui.browser.test_checking import kept
-from tests.ui.browser.test_demo import press, thinned
 
 ADA, BO = genuine("ink", writer=16), genuine("ink", writer=13)
 
@@ -56,7 +67,7 @@ def test_history_holds_what_was_meant_and_the_switch_stays_off(open_page, worksp
     note(page).fill("case eight")
     go_to(page, "History")
     expect(page.get_by_text("case eight")).to_be_visible()
-    assert [(one.person, one.note) for one in kept(workspace)] == [("Bo", "case eight"), ("Ada", "case seven")]
+    assert [(one.person, one.note) for one in kept_checks(workspace)] == [("Bo", "case eight"), ("Ada", "case seven")]
 
     go_to(page, "Identify")
     check(page, BO, "Bo", "unknown")
@@ -72,7 +83,7 @@ def test_history_holds_what_was_meant_and_the_switch_stays_off(open_page, worksp
     expect(page.get_by_text("Lenient (chosen)")).to_be_visible()
     page.get_by_text("Keep checks in History").click()
     expect(page.get_by_text("This check is not kept")).to_be_visible()
-    assert [one.person for one in kept(workspace)] == ["Ada"]
+    assert [one.person for one in kept_checks(workspace)] == ["Ada"]
     assert not files_holding(home, BO.data)
     page.go_back()
     expect(page.locator("h1")).to_have_text("Identify")
@@ -87,10 +98,10 @@ def test_history_holds_what_was_meant_and_the_switch_stays_off(open_page, worksp
     expect(page.get_by_text("Lenient (chosen)")).to_be_visible()
     page.get_by_text("Keep checks in History").click()
     note(page).press_sequentially("before a reload")
-    until(lambda: kept(workspace)[0].note == "before a reload")
+    until(lambda: kept_checks(workspace)[0].note == "before a reload")
     reload(page)
     expect(switch(page)).to_be_checked()
-    assert [one.note for one in kept(workspace)] == ["before a reload", "case seven"]
+    assert [one.note for one in kept_checks(workspace)] == ["before a reload", "case seven"]
 
 
 def test_a_phones_signature_waits_for_its_place_and_goes_to_the_player_just_typed(open_page):

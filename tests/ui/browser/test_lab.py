@@ -4,15 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import dashboard, upload
-from tests.support.driving import answer, expand, go_to, pick, reload, settle
+from tests.support.driving import answer, expand, go_to, pick, reload, set_number, settle
 from tests.support.lab import ENDLESS, ended, submit
 from tests.support.samples import genuine, references, zipped
-
-
-def set_number(page, label, value):
-    page.get_by_role("spinbutton", name=label, exact=True).fill(str(value))
-    page.keyboard.press("Enter")
-    settle(page)
 
 
 def test_train_a_hierarchy_and_identify_with_it(open_page, workspace):

@@ -2,9 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import upload
-from tests.support.driving import answer, go_to, pick, settle
+from tests.support.driving import answer, go_to, pick, set_number, settle
 from tests.support.samples import genuine, references
-from tests.ui.browser.test_lab import set_number
 
 
 def metric(page, label):

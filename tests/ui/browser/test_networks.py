@@ -5,10 +5,9 @@ from playwright.sync_api import expect
 
 from siglib.detection.upload import Upload
 from tests.support.browser import upload
-from tests.support.driving import answer, draw, expand, go_to, hand_in, settle
+from tests.support.driving import answer, draw, expand, go_to, hand_in, set_number, settle
 from tests.support.lab import trained
 from tests.support.samples import genuine
-from tests.ui.browser.test_lab import set_number
 
 
 @pytest.mark.long

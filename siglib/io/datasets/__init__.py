@@ -1,0 +1,1 @@
+"""Whose signature each file of a folder or zip is, and whether it is genuine."""

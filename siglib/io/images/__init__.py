@@ -1,0 +1,1 @@
+"""Raster images, PDF pages and SVG, as Scan."""
