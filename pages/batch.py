@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row, as_csv, as_excel
 from siglib.core.wording import counted
 from siglib.io.sources import Entry, Source
 from siglib.reports.report import verdict_report
@@ -21,10 +21,9 @@ from siglib.ui.frame import errors_shown
 from siglib.ui.session import session_cached
 from siglib.ui.text import answer, heading, notice, remark
 from siglib.workspace import Workspace
-from siglib.workspace.batch import NOBODY_CLAIMED, Batch, Outcome, co_signed, doubtful_first, file_decision
-from siglib.workspace.claims import open_claims
-from siglib.workspace.export import as_csv, as_excel
-from siglib.workspace.signers import CO_SIGNER, DOUBTFUL_FIRST, ERROR
+from siglib.workspace.batch import NOBODY_CLAIMED, Batch, Outcome, co_signer_summary, doubtful_first, file_decision
+from siglib.workspace.checks.claims import open_claims
+from siglib.workspace.checks.co_signers import CO_SIGNER, DOUBTFUL_FIRST, ERROR
 
 PAGE = 100
 HOW = (
@@ -100,7 +99,7 @@ def show_results(batch: RunningBatch) -> None:
     with st.grid(min_column_width=120):
         for decision in filter(counts.get, DOUBTFUL_FIRST):
             st.metric(label(decision), f"{counts[decision]:,}")
-    if message := co_signed(files):
+    if message := co_signer_summary(files):
         notice("info", message)
     if any(not (claim.person or claim.problem) for claim in batch.claims):
         notice("info", NOBODY_CLAIMED)

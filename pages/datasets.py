@@ -16,7 +16,8 @@ from siglib.ui.drafts import draft
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.text import notice, table
 from siglib.workspace import Workspace
-from siglib.workspace.datasets import BUILT_IN, StoredDataset, preview, shown
+from siglib.workspace.datasets import BUILT_IN, StoredDataset, load_for_display
+from siglib.workspace.datasets.importing import preview
 
 GALLERY_PAGE = 30
 
@@ -104,7 +105,7 @@ def show_gallery(dataset: Dataset) -> None:
             st.markdown(f"**{label.capitalize()}** ({len(samples)})")
             start = page_start(len(samples), GALLERY_PAGE, f"gallery-{label}")
             some = samples[start : start + GALLERY_PAGE]
-            gallery([(shown(sample), sample.name.split("/")[-1]) for sample in some], uncropped=True)
+            gallery([(load_for_display(sample), sample.name.split("/")[-1]) for sample in some], uncropped=True)
 
 
 def show(stored: StoredDataset) -> None:

@@ -11,8 +11,8 @@ from siglib.ui.components.verdict import SYMBOLS
 from siglib.ui.frame import announce, errors_shown
 from siglib.ui.text import caption, heading, notice
 from siglib.workspace import Workspace
-from siglib.workspace.history import Check
-from siglib.workspace.signers import CO_SIGNER, is_co_signers
+from siglib.workspace.checks.co_signers import CO_SIGNER, is_co_signer
+from siglib.workspace.checks.history import Check
 
 PAGE = 10
 
@@ -27,7 +27,7 @@ def delete(ids: list[str]) -> None:
 
 
 def headline(check: Check) -> str:
-    if check.verdict and is_co_signers(check.verdict):
+    if check.verdict and is_co_signer(check.verdict):
         beside = "a match" if check.verdict.beside_a_match else "a signature in doubt"
         return f"{CO_SIGNER} Beside {beside}" + (f" for {check.person}" if check.person else "")
     if check.task == "identify":

@@ -20,9 +20,9 @@ from siglib.ui.text import heading, notice
 from siglib.verification.explaining import SIGN_IN_FULL
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
-from siglib.workspace.enrolling import STILL_MIXED, TOO_SIMPLE, MixedReferencesError
 from siglib.workspace.forgetting import Remains
 from siglib.workspace.people import Person, Reference
+from siglib.workspace.people.enrolment import STILL_MIXED, TOO_SIMPLE, MixedReferencesError
 
 workspace = Workspace()
 people = workspace.people.names()

@@ -15,8 +15,9 @@ from siglib.ui.lab.job_panel import job_panel
 from siglib.ui.lab.run_view import download_buttons, show_run
 from siglib.ui.session import stayed_on_screen
 from siglib.ui.text import label_of, notice
-from siglib.workspace import Workspace, sql
+from siglib.workspace import Workspace
 from siglib.workspace.runs import Run, ranked
+from siglib.workspace.store import sql
 
 EXAMPLE_QUERY = """SELECT method, dataset, count(*) AS runs, max(value) AS best_validation
 FROM runs JOIN metrics ON run_id = id

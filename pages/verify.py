@@ -25,8 +25,9 @@ from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
+from siglib.workspace.batch import verify_each
+from siglib.workspace.checks.co_signers import combine_verdicts, identified_as
 from siglib.workspace.people import Person
-from siglib.workspace.signers import identified_as, together, verify_each
 
 workspace = Workspace()
 
@@ -77,7 +78,9 @@ def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Diffe
         lambda: verify_each(workspace, verifier, file, person),
     )
     sightings, at = workspace.sightings(replacing=own_entries(questioned)), file.index(questioned)
-    verdict = together([sightings.judge(own, one, person) for (own, _), one in zip(answers, file, strict=True)])[at]
+    verdict = combine_verdicts(
+        [sightings.judge(own, one, person) for (own, _), one in zip(answers, file, strict=True)]
+    )[at]
     alone, signer = answers[at]
 
     def save(note: str, replacing: Sequence[str]) -> str:

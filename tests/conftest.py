@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from siglib.detection.upload import Upload
 from siglib.workspace import Workspace
-from siglib.workspace.processes import ONE_THREAD
+from siglib.workspace.runs.jobs import ONE_THREAD
 from tests.support.browser import chromium, dashboard, find_chromium
 from tests.support.driving import settle
 from tests.support.samples import forged, genuine, references

@@ -26,7 +26,7 @@ from siglib.io.decoding import decode_page
 from siglib.signature import Box, Pixels, Scan
 from siglib.verification.verdict import Verdict
 from siglib.workspace import Workspace
-from siglib.workspace.history import NewCheck
+from siglib.workspace.checks.history import NewCheck
 from training.material.pages import A4, Paper
 from training.material.public_sets import CEDAR, DATA_FOLDER, open_set
 from training.tables import print_table

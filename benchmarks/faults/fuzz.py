@@ -27,7 +27,7 @@ from siglib.io.sources import open_source
 from siglib.signature import Kind
 from siglib.synthetic.demo import demo_signature
 from siglib.verification.verifier import Verifier
-from siglib.workspace.claims import open_claims
+from siglib.workspace.checks.claims import open_claims
 from tests.support import mutations
 from training.material.public_sets import CACHE
 from training.tables import print_table

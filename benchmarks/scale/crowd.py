@@ -13,9 +13,9 @@ from siglib.signature import Floats, Kind
 from siglib.synthetic import on_paper, sign
 from siglib.verification.matchers import built_in_matcher, template_of
 from siglib.workspace import Workspace
-from siglib.workspace.database import insert
-from siglib.workspace.files import StoredFile
 from siglib.workspace.store import Store, new_id, now
+from siglib.workspace.store.database import insert
+from siglib.workspace.store.files import StoredFile
 from training.material.public_sets import CACHE, REFERENCES
 
 SEED = 2027  # nothing was tuned on this seed's writers

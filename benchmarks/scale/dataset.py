@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.scale.crowd import SEED
 from benchmarks.timing import command, peak_memory, seconds, spoken, start_command
-from siglib.core.files import write_whole
+from siglib.core.files import write_atomically
 from siglib.synthetic import on_paper, sign
 from siglib.workspace import Workspace
 from training.material.public_sets import CACHE
@@ -36,7 +36,7 @@ def writers_zip(writer: int) -> Path:
                         jpeg = cv2.imencode(".jpg", scan.pixels, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
                         archive.writestr(f"{prefix}-{writer:03}-{number:02}.jpg", jpeg.tobytes())
             file.seek(0)
-            write_whole(path, file.read(), durable=False)
+            write_atomically(path, file.read(), durable=False)
     return path
 
 

@@ -21,7 +21,7 @@ from siglib.signature import Kind
 from siglib.verification.gallery import CANDIDATES, Gallery
 from siglib.verification.identification import Identification, ranked_by_built_in
 from siglib.workspace import Workspace
-from siglib.workspace.preparing import FromCache
+from siglib.workspace.people.cached_gallery import CachedFeatures
 from training.material.public_sets import CACHE, REFERENCES
 from training.tables import percent
 
@@ -44,7 +44,7 @@ def figures(workspace: Workspace, kind: Kind, size: int, folder: Path) -> Iterat
     yield "The same, a stranger", spread(each_timed(identify, strangers)), "300 ms"
     known, unknown = found[1 : 1 + len(asked)], found[1 + len(asked) :]
 
-    gallery = Gallery({person.name: person.references for person in people}, FromCache(workspace.store))
+    gallery = Gallery({person.name: person.references for person in people}, CachedFeatures(workspace.store))
     same = 0
     for file, ours, distances in zip(asked.values(), known, exhaustive_distances(kind, size), strict=True):
         shortlist = [people[at].name for at in distances.argsort()[:CANDIDATES]]

@@ -13,8 +13,8 @@ from siglib.demo.contents import JOBS
 from siglib.io.sources import Entry
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
-from siglib.workspace.database import query
 from siglib.workspace.runs import RESULT_TABLES
+from siglib.workspace.store.database import query
 from training.material.public_sets import CACHE, REFERENCES
 
 PEOPLE, SIGNATURES, RUNS, CHECKS = 10_000, 100_000, 10_000, 100_000

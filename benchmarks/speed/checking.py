@@ -16,13 +16,13 @@ from benchmarks.scale.large_store import linked_copy
 from benchmarks.speed import peers
 from benchmarks.speed.bench import Bench, Line, files_of, median, signatures_of
 from benchmarks.timing import seconds
+from siglib.core.tables import as_csv
 from siglib.dataset import LABELS
 from siglib.detection.upload import Upload
 from siglib.evaluation.metrics import equal_error_rate
 from siglib.signature import Pixels
 from siglib.verification import gallery
 from siglib.workspace import Workspace
-from siglib.workspace.export import as_csv
 from tests.support.browser import answered, check_on_page, fill_in, give_references, press, upload
 from training.material.pages import compose, contract, unsigned
 from training.material.public_sets import CEDAR, REFERENCES, SVC, open_set

@@ -16,7 +16,7 @@ from siglib.methods import METHODS, method_named
 from siglib.methods.sweeps import plan
 from siglib.ui.examples import demo_upload
 from siglib.workspace import Workspace
-from siglib.workspace.jobs import Job
+from siglib.workspace.runs.jobs import Job
 from tests.support.browser import check_on_page, chromium, dashboard, give_references
 from training.material.public_sets import DATA_FOLDER, HINDI, SVC
 

@@ -12,10 +12,9 @@ from typing import Annotated
 import typer
 from threadpoolctl import threadpool_limits
 
-from siglib.cli import backup, batch, checking, importing, keeping, lab
-from siglib.cli.options import Scheduler
-from siglib.cli.output import exit_on_bad_input, say
-from siglib.workspace.cluster import SCHEDULER_VARIABLE, check_reachable
+from siglib.cli import backup, checks, people, training
+from siglib.cli.common import Scheduler, exit_on_bad_input, say
+from siglib.workspace.runs.cluster import SCHEDULER_VARIABLE, check_reachable
 
 cli = typer.Typer(
     no_args_is_help=True,
@@ -67,19 +66,19 @@ def app(
 
 
 for command in (
-    checking.verify,
-    checking.identify,
-    batch.batch,
-    keeping.enrol,
-    keeping.forget,
-    lab.train,
-    lab.generate,
-    lab.runs,
+    checks.verify,
+    checks.identify,
+    checks.batch,
+    people.enrol,
+    people.forget,
+    training.train,
+    training.generate,
+    training.runs,
     backup.backup,
     backup.restore,
 ):
     cli.command()(command)
-cli.command("import")(importing.import_dataset)
+cli.command("import")(training.import_dataset)
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from siglib.cli.output import exit_on_bad_input, progress_bar, say
+from siglib.cli.common import exit_on_bad_input, progress_bar, say
 from siglib.workspace import backup as backups
 from siglib.workspace.store import Store
 

@@ -4,7 +4,6 @@ import json
 import zlib
 from dataclasses import Field, fields, is_dataclass
 from itertools import count, takewhile
-from pathlib import Path
 from typing import Any, get_args, get_origin
 
 import numpy as np
@@ -29,13 +28,6 @@ def is_intact(data: bytes) -> bool:
     return _checked(data) is not None
 
 
-def bytes_if_any(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError:
-        return b""
-
-
 def _checked(data: bytes) -> Arrays | None:
     try:
         arrays = safetensors.numpy.load(data)
@@ -55,14 +47,14 @@ def _checksum(arrays: Arrays) -> str:
 
 def flattened(value: Any, path: str = "") -> Arrays:
     """Nested dataclasses as flat arrays, each under its field's name, or the `stored_as` of its metadata."""
-    if is_dataclass(value) or isinstance(value, tuple):
-        parts = (
-            enumerate(value)
-            if isinstance(value, tuple)
-            else ((_stored_name(one), getattr(value, one.name)) for one in fields(value))
-        )
-        return {name: array for key, part in parts for name, array in flattened(part, f"{path}/{key}").items()}
-    return {path: np.asarray(value)}
+    parts: list[tuple[object, Any]]
+    if isinstance(value, tuple):
+        parts = list(enumerate(value))
+    elif is_dataclass(value):
+        parts = [(_stored_name(field), getattr(value, field.name)) for field in fields(value)]
+    else:
+        return {path: np.asarray(value)}
+    return {name: array for key, part in parts for name, array in flattened(part, f"{path}/{key}").items()}
 
 
 def nested(kind: Any, arrays: Arrays, path: str = "") -> Any:

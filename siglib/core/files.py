@@ -1,4 +1,4 @@
-"""Where the files that ship beside the code are, and writing a file so that it appears whole or not at all."""
+"""Where the files that ship beside the code are, and reading and writing files safely."""
 
 import os
 import uuid
@@ -10,7 +10,7 @@ BUNDLE = _PACKAGE / "_bundle" if (_PACKAGE / "_bundle").is_dir() else _PACKAGE.p
 DATA = BUNDLE / "data"
 
 
-def write_whole(path: Path, data: bytes, *, durable: bool = True) -> None:
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     """`durable` also waits for the disk, so that the file outlasts a power cut and not only a kill."""
     partial = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
     try:
@@ -22,3 +22,10 @@ def write_whole(path: Path, data: bytes, *, durable: bool = True) -> None:
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def bytes_if_any(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""

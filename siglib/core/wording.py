@@ -13,17 +13,15 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def percent(share: float) -> str:
-    return "none seen" if share == 0 else "under 0.1%" if share < 0.001 else f"{share:.1%}"
+    if share == 0:
+        return "none seen"
+    return "under 0.1%" if share < 0.001 else f"{share:.1%}"
 
 
 def duration(seconds: float) -> str:
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 90
-        else f"{seconds / 60:.0f} min"
-        if seconds < 5400
-        else f"{seconds / 3600:.1f} h"
-    )
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def with_interval(row: Mapping[str, float], name: str) -> str:

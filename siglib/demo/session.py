@@ -76,14 +76,14 @@ def _scratch() -> Iterator[Workspace]:
         demo_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         demo_folder().chmod(0o700)
     for left in demo_folder().glob("session-*/"):
-        with suppress(Timeout), _held(left):
+        with suppress(Timeout), _locked_then_erased(left):
             pass
-    with _held(workspace.store.home):
+    with _locked_then_erased(workspace.store.home):
         yield workspace
 
 
 @contextmanager
-def _held(home: Path) -> Iterator[None]:
+def _locked_then_erased(home: Path) -> Iterator[None]:
     """On leaving, the workspace is erased."""
     lock = home.with_suffix(".lock")
     try:

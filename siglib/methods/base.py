@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from siglib.core.arrays import Arrays
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.core.wording import Unit, with_unit
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError

@@ -12,8 +12,8 @@ from typing import Any, Literal, Self, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from siglib.core.arrays import Arrays, bytes_if_any, packed, unpacked
-from siglib.core.files import write_whole
+from siglib.core.arrays import Arrays, packed, unpacked
+from siglib.core.files import bytes_if_any, write_atomically
 from siglib.dataset import Sample
 from siglib.errors import blaming
 from siglib.signature import Pixels, Signature
@@ -116,7 +116,7 @@ class RunContext:
         if folder := self._folders[kept]:
             for name, data in files.items():
                 if data:
-                    write_whole(folder / name, data, durable=False)
+                    write_atomically(folder / name, data, durable=False)
                 else:
                     (folder / name).unlink(missing_ok=True)
 

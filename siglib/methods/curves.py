@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.evaluation.metrics import error_curve
 from siglib.signature import Floats
 

@@ -9,8 +9,7 @@ from siglib.reports.report import identification_report, unrepeatable_report, ve
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
-from siglib.workspace.history import Check
-from siglib.workspace.remarks import findings
+from siglib.workspace.checks.history import Check, numeric_fields
 
 NOT_REPEATED = "Siglib or its model has changed since this check, and today's error rates do not apply to it."
 
@@ -39,7 +38,7 @@ def kept_report(workspace: Workspace, check: Check) -> bytes:
     # A reused signature and a co-signer's were judged by other signatures too, which are not checked again.
     alone = not (kept.seen_on or kept.beside_a_match or kept.beside_a_doubt)
     if version == today.model_version and abs(kept.score - today.score) < 0.005 and _agree(kept, today):
-        verdict = replace(today, decision=kept.decision, seen_on=kept.seen_on, **findings(kept))
+        verdict = replace(today, decision=kept.decision, seen_on=kept.seen_on, **numeric_fields(kept))
         verdict = replace(verdict, notes=kept.notes + today.notes, advice=() if kept.seen_on else today.advice)
     else:
         verdict = replace(kept, nearest=today.nearest, unmeasured=NOT_REPEATED)

@@ -15,7 +15,7 @@ from siglib.signature import Pixels
 from siglib.verification.identification import identification_rates
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
-from siglib.workspace.signers import headline, is_co_signers
+from siglib.workspace.checks.co_signers import headline, is_co_signer
 
 COLOURS = {"match": "#15803d", "no match": "#cf2a2a", "inconclusive": "#b86a00", "copy": "#3565d0"}
 LIMITS = (
@@ -55,7 +55,7 @@ def verdict_report(
             ("Strictness", verdict.strictness),
             *facts,
         ],
-        colour=COLOURS["copy" if is_co_signers(verdict) else verdict.decision],
+        colour=COLOURS["copy" if is_co_signer(verdict) else verdict.decision],
         headline=headline(verdict),
         detail=verdict.strength,
         notes=[*verdict.notes, *(f"It would help: {advice}" for advice in verdict.advice)],
@@ -75,7 +75,7 @@ def _why_no_rates(verdict: Verdict) -> str:
     """Empty if it has some to quote."""
     for holds, what in (
         (verdict.decision == "copy", "a copy"),
-        (is_co_signers(verdict), "a co-signer's signature"),
+        (is_co_signer(verdict), "a co-signer's signature"),
         (verdict.too_simple, "so simple a mark"),
         (verdict.mixed, "references that look like several people's"),
     ):

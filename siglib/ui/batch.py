@@ -13,8 +13,8 @@ from siglib.reports.pictures import framed, thumbnail
 from siglib.signature import Scan
 from siglib.ui.session import browser_id
 from siglib.workspace.batch import Batch, Outcome, signatures_of
-from siglib.workspace.claims import Claim
-from siglib.workspace.signers import ERROR
+from siglib.workspace.checks.claims import Claim
+from siglib.workspace.checks.co_signers import ERROR
 
 SMALL = (160, 80)
 

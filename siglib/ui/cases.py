@@ -11,7 +11,7 @@ from typing import Generic, Literal, TypeVar
 
 from siglib.detection.upload import Upload
 from siglib.verification.verdict import Verdict
-from siglib.workspace.history import History
+from siglib.workspace.checks.history import History
 
 Result = TypeVar("Result")
 KeptStatus = Literal["kept", "not kept", "kept as it was", "kept against another"]

@@ -1,4 +1,8 @@
-"""Everything that a user keeps. The pages and the command line both work through `Workspace`."""
+"""Everything that a user keeps. The pages and the command line both work through `Workspace`.
+
+Each part builds on those before it: store, people, checks and datasets, runs, forgetting and backup.
+`batch` and `gans` work on a `Workspace`, which does not import them.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -9,20 +13,20 @@ from siglib.verification.gallery import Gallery
 from siglib.verification.identification import Candidate, Identification, identify_among
 from siglib.verification.trained import Model
 from siglib.verification.verdict import Verdict
+from siglib.workspace.checks.history import History, NewCheck
+from siglib.workspace.checks.reuse import ReuseDetector
 from siglib.workspace.datasets import Datasets
 from siglib.workspace.forgetting import Remains, forget
-from siglib.workspace.history import History, NewCheck
-from siglib.workspace.jobs import Jobs
 from siglib.workspace.people import Enrolment, People, Person, Reference
-from siglib.workspace.preparing import gallery_of
+from siglib.workspace.people.cached_gallery import gallery_of
 from siglib.workspace.runs import Runs
-from siglib.workspace.sightings import Sightings
+from siglib.workspace.runs.jobs import Jobs
 from siglib.workspace.store import Store
 
 IDENTIFIED_ON_ENROLLING = 3  # of the signatures given; each one misses its writer about one time in ten at worst
 
 # Of the list of people last identified among, which `People.all` keeps the same: that list, its gallery, each by id.
-_arranged: list[tuple[Sequence[Person], Gallery[Reference], dict[str, Person]]] = []
+_last_gallery: list[tuple[Sequence[Person], Gallery[Reference], dict[str, Person]]] = []
 
 
 class Workspace:
@@ -38,11 +42,11 @@ class Workspace:
 
     def identify(self, questioned: Upload, people: Sequence[Person], model: Model | None = None) -> Identification:
         """Candidates carry the people's names; the matcher sees only their ids."""
-        arranged = next((one for one in _arranged if one[0] is people), None)
-        if arranged is None:
-            arranged = people, gallery_of(self.store, people), {person.id: person for person in people}
-            _arranged[:] = [arranged]
-        _, gallery, by_id = arranged
+        cached = next((one for one in _last_gallery if one[0] is people), None)
+        if cached is None:
+            cached = people, gallery_of(self.store, people), {person.id: person for person in people}
+            _last_gallery[:] = [cached]
+        _, gallery, by_id = cached
 
         def named(candidate: Candidate) -> Candidate:
             person, nearest = by_id[candidate.person], gallery.people[candidate.person][candidate.nearest]
@@ -75,9 +79,9 @@ class Workspace:
     def forget(self, person: Person) -> Remains:
         return forget(self.store, person)
 
-    def sightings(self, replacing: Collection[str] = ()) -> Sightings:
+    def sightings(self, replacing: Collection[str] = ()) -> ReuseDetector:
         """One serves a whole batch or command. `replacing` are the checks that its verdicts take the place of."""
-        return Sightings(self.store, replacing)
+        return ReuseDetector(self.store, replacing)
 
     def keep_verdict(
         self,

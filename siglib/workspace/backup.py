@@ -1,4 +1,4 @@
-"""A whole workspace as one zip, and back. Either way each file is checked."""
+"""A whole workspace as one zip, and back. Either way, each file that the database names is checked."""
 
 import hashlib
 import os
@@ -7,23 +7,25 @@ import shutil
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
+from siglib.core.arrays import is_intact
 from siglib.core.wording import counted
 from siglib.errors import DamageError, InputError, WorkspaceError
 from siglib.io.sources import DAMAGED
-from siglib.workspace.database import Connection, attached, in_memory, is_damage, log_of, query
-from siglib.workspace.integrity import Damage, NamedFile, named_files, read_every_row
-from siglib.workspace.jobs import Jobs
-from siglib.workspace.live import living_process, read_live
-from siglib.workspace.schema import migrate
+from siglib.workspace.runs.jobs import Jobs
+from siglib.workspace.runs.progress import living_process, read_progress
 from siglib.workspace.store import Store, new_id
+from siglib.workspace.store.database import Connection, attached, in_memory, is_damage, log_of, query
+from siglib.workspace.store.files import is_decodable
+from siglib.workspace.store.schema import migrate
 
 DATABASE = "siglib.duckdb"
-CHECKSUMS = "SHA256SUMS"  # of the files that were sound, as sha256sum reads them
-KEPT = re.compile(  # all but the caches, and never a path that leads elsewhere
+CHECKSUMS = "SHA256SUMS"  # of the undamaged files, as sha256sum reads them
+BACKED_UP = re.compile(  # all but the caches, and never a path that leads elsewhere
     r"siglib\.duckdb|SHA256SUMS|files/[0-9a-f]{64}|datasets/[0-9a-f]{32}/[0-9]+|models/[0-9a-f]{8}\.safetensors"
     r"|checkpoints/\w[\w-]*\.[\w-]+"
 )
@@ -33,6 +35,45 @@ UNREADABLE = (*DAMAGED, RuntimeError)  # the last of a member that is marked as 
 MAX_LISTED = 5
 
 Progress = Callable[[float], object]
+
+NAMED_FILES = """
+    SELECT path, arg_min(role, rank), min(sha256) FROM (
+        SELECT 'files/' || file, concat('reference ', file_name, ' of ', name), NULL, 1
+        FROM enrolments LEFT JOIN people ON people.id = person_id
+        UNION ALL SELECT 'files/' || file, concat(file_name, ' in History'), NULL, 2 FROM check_inputs
+        UNION ALL SELECT 'files/' || fingerprint, 'the fingerprint of a document in History', NULL, 2
+        FROM sightings WHERE fingerprint NOT NULL
+        UNION ALL SELECT concat('datasets/', dataset_id, '/', position), concat(path, ' in dataset ', name), sha256, 3
+        FROM samples LEFT JOIN datasets ON datasets.id = dataset_id
+        UNION ALL SELECT 'models/' || id || '.safetensors', 'the model of run ' || id, NULL, 4
+        FROM runs WHERE status = 'done'
+    ) AS named(path, role, sha256, rank) GROUP BY path ORDER BY min(rank), path"""
+
+
+@dataclass(frozen=True, slots=True)
+class NamedFile:
+    path: str  # within the workspace
+    role: str  # what it is to the user
+    sha256: str | None = None  # of a dataset's file, unless formats 1 to 4 imported it
+
+    def is_valid(self, data: bytes) -> bool:
+        folder, _, name = self.path.partition("/")
+        if folder == "files":
+            return hashlib.sha256(data).hexdigest() == name
+        if folder == "models":
+            return is_intact(data)
+        if self.sha256:
+            return hashlib.sha256(data).hexdigest() == self.sha256
+        return folder != "datasets" or is_decodable(data)
+
+
+@dataclass(frozen=True)
+class Damage:
+    file: NamedFile
+    missing: bool
+
+    def __str__(self) -> str:
+        return f"{self.file.role} is {'missing' if self.missing else 'damaged'} ({self.file.path})"
 
 
 def back_up(
@@ -45,8 +86,8 @@ def back_up(
         raise InputError("A backup inside the workspace would be lost with it. Choose another folder.")
     with store.snapshot() as snapshot:
         with attached(snapshot) as database:
-            read_every_row(database)
-            files = named_files(database)
+            _read_every_row(database)
+            files = _named_files(database)
         checkpoints = _checkpoints(f"checkpoints/{path.name}" for path in store.checkpoints.glob("*"))
         partial = target.with_name(f"{target.name}.{new_id()[:8]}.partial")
         try:
@@ -56,7 +97,8 @@ def back_up(
                     damage = _pack(archive, store.home, files + checkpoints, progress)
                 file.flush()
                 os.fsync(file.fileno())
-            if damage := [one for one in damage if one.file not in checkpoints]:  # jobs delete theirs as they go
+            damage = [one for one in damage if one.file not in checkpoints]  # jobs delete theirs as they go
+            if damage:
                 _check_still_named(store, damage)
             if damage and not allow_damage:
                 raise DamageError(
@@ -110,7 +152,7 @@ def restore(
 
 
 def _checkpoints(paths: Iterable[str]) -> list[NamedFile]:
-    ours = (path for path in sorted(paths) if path.startswith("checkpoints/") and KEPT.fullmatch(path))
+    ours = (path for path in sorted(paths) if path.startswith("checkpoints/") and BACKED_UP.fullmatch(path))
     return [NamedFile(path, "a checkpoint") for path in ours]
 
 
@@ -130,7 +172,7 @@ def _pack(archive: zipfile.ZipFile, home: Path, files: Sequence[NamedFile], prog
             damage.append(Damage(file, missing=isinstance(error, FileNotFoundError)))
             continue
         archive.writestr(file.path, data)
-        if file.is_sound(data):
+        if file.is_valid(data):
             checksums.append(f"{hashlib.sha256(data).hexdigest()}  {file.path}\n")
         else:
             damage.append(Damage(file, missing=False))
@@ -140,7 +182,7 @@ def _pack(archive: zipfile.ZipFile, home: Path, files: Sequence[NamedFile], prog
 
 def _check_still_named(store: Store, damage: Sequence[Damage]) -> None:
     with store.connect() as database:
-        if {one.file.path for one in damage} - {file.path for file in named_files(database)}:
+        if {one.file.path for one in damage} - {file.path for file in _named_files(database)}:
             raise WorkspaceError("Something was erased while the backup was being made. Make it again.")
 
 
@@ -152,7 +194,7 @@ def _check_replaceable(store: Store, *, replace: bool) -> None:
             raise DamageError(
                 f"The database in {store.home} is damaged or missing. --replace erases what is left of that workspace."
             ) from error
-        jobs = filter(None, map(read_live, store.jobs.glob("*.json")))
+        jobs = filter(None, map(read_progress, store.jobs.glob("*.json")))
         busy, empty = any(living_process(job.pid, job.process_started) for job in jobs), False
     if busy:
         raise InputError("A job is under way in this workspace. Wait for it, or cancel it.")
@@ -164,7 +206,7 @@ def _unpack(source: Path, folder: Path, progress: Progress) -> list[str]:
     """Returns the names of its members. One that cannot be read is left empty."""
     try:
         with zipfile.ZipFile(source) as archive:
-            members = {member.filename: member for member in archive.infolist() if KEPT.fullmatch(member.filename)}
+            members = {member.filename: member for member in archive.infolist() if BACKED_UP.fullmatch(member.filename)}
             if DATABASE not in members:
                 raise InputError(f"{source.name}: this is no backup of a Siglib workspace.")
             if (size := sum(member.file_size for member in members.values())) > shutil.disk_usage(folder).free:
@@ -198,9 +240,9 @@ def _upgrade(path: Path, source: Path) -> list[NamedFile]:
         with attached(path) as database:
             query(database, "SELECT version FROM store_format")[0]
             migrate(database)
-            read_every_row(database)
-            files = named_files(database)
-            if not (_has_every_column(database) and all(KEPT.fullmatch(file.path) for file in files)):
+            _read_every_row(database)
+            files = _named_files(database)
+            if not (_has_every_column(database) and all(BACKED_UP.fullmatch(file.path) for file in files)):
                 raise damaged
             query(database, "UPDATE jobs SET process_started = 0")  # no process is this workspace's
             query(database, "CHECKPOINT")
@@ -228,6 +270,17 @@ def _inspect(folder: Path, files: Sequence[NamedFile], checksums: dict[str, str]
             damage.append(Damage(file, missing=True))
             continue
         known = None if file.path.startswith("files/") else checksums.get(file.path)
-        if not (hashlib.sha256(data).hexdigest() == known if known else data and file.is_sound(data)):
+        valid = hashlib.sha256(data).hexdigest() == known if known else data and file.is_valid(data)
+        if not valid:
             damage.append(Damage(file, missing=False))
     return damage
+
+
+def _named_files(database: Connection) -> list[NamedFile]:
+    return [NamedFile(*row) for row in query(database, NAMED_FILES)]
+
+
+def _read_every_row(database: Connection) -> None:
+    """DuckDB checks a block against its checksum only when it reads it."""
+    for (table,) in query(database, "SHOW TABLES"):
+        query(database, 'SELECT bit_xor(hash(COLUMNS(*))) FROM "{}"'.format(table.replace('"', '""')))

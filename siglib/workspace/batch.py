@@ -1,4 +1,4 @@
-"""Check many files, so that no bad one stops the rest."""
+"""Check files against enrolled people: one with several signatures, or many, of which no bad one stops the rest."""
 
 import threading
 from collections import defaultdict
@@ -19,24 +19,23 @@ from siglib.verification.trained import Model
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
-from siglib.workspace.claims import Claim
-from siglib.workspace.history import NewCheck
-from siglib.workspace.people import Person
-from siglib.workspace.sightings import Sightings
-from siglib.workspace.signers import (
+from siglib.workspace.checks.claims import Claim
+from siglib.workspace.checks.co_signers import (
     DOUBTFUL_FIRST,
     ERROR,
     NOBODY,
-    attributed,
+    combine_verdicts,
+    decisive_verdict,
     identified_as,
-    is_anothers,
-    is_co_signers,
-    telling,
-    together,
+    is_co_signer,
+    is_someone_elses,
 )
+from siglib.workspace.checks.history import NewCheck
+from siglib.workspace.checks.reuse import ReuseDetector
+from siglib.workspace.people import Person
 from siglib.workspace.store import new_id
 
-# In flight for each worker, and so in one turn at the store. The bytes bound the memory that large files take.
+# In flight for each worker, and so in one transaction. The bytes bound the memory that large files take.
 CHUNK_FILES, CHUNK_BYTES = 32, 20_000_000
 MAX_PREPARED = 32  # people whose references are held ready
 WORTH_PROCESSES = 40  # files
@@ -63,10 +62,11 @@ class Outcome:
 
     @property
     def row(self) -> dict[str, object]:
+        without_origin = None if self.decision == ERROR else 1
         cells = (
             self.claim.file,
             self.person.name if self.person else self.claim.name or None,
-            self.origin.page if self.origin else None if self.decision == ERROR else 1,
+            self.origin.page if self.origin else without_origin,
             self.origin and self.origin.box,
             self.decision,
             self.verdict and self.verdict.score,
@@ -109,7 +109,7 @@ class Batch:
             by_person[claim.person and claim.person.id].append(claim)
         processes = processes_for(len(claims), worth_it=WORTH_PROCESSES)
         job = (self._key, self.workspace.store.home, self._model, self._strictness)
-        sightings = self.workspace.sightings()
+        detector = self.workspace.sightings()
         for chunk in _chunks(chain.from_iterable(by_person.values()), processes):
             if stopped():
                 return
@@ -118,7 +118,7 @@ class Batch:
                 answers = list(in_processes(_in_worker, calls, processes))
             else:
                 answers = [self.check_file(packed) for _, packed in takewhile(lambda _: not stopped(), chunk)]
-            yield [_settled(claim, file, sightings) for (claim, _), file in zip(chunk, answers, strict=False)]
+            yield [_finalise(claim, file, detector) for (claim, _), file in zip(chunk, answers, strict=False)]
 
     def keep(self, files: Sequence[Sequence[Checked]], note: str = "") -> list[list[Checked]]:
         """All or none. They come back with their checks' ids."""
@@ -151,15 +151,15 @@ class Batch:
             uploads = signatures_of(claim)
             outcomes = [self._check(claim, upload) for upload in uploads]
             if len(uploads) > 1:
-                outcomes = [self._among(outcomes, *one) for one in zip(outcomes, uploads, strict=True)]
+                outcomes = [self._second_look(outcomes, *one) for one in zip(outcomes, uploads, strict=True)]
         except InputError as error:
             cause = str(error).removeprefix(f"{PurePosixPath(claim.file).name}: ")
-            return [(Outcome(_emptied(claim), ERROR, cause[:1].upper() + cause[1:], claim.person), None)]
+            return [(Outcome(_without_content(claim), ERROR, cause[:1].upper() + cause[1:], claim.person), None)]
         return list(zip(outcomes, uploads, strict=True))
 
     def _check(self, claim: Claim, upload: Upload) -> Outcome:
         sha256 = (upload.origin or upload).sha256
-        outcome = Outcome(_emptied(claim), NOBODY, origin=upload.origin, sha256=sha256)
+        outcome = Outcome(_without_content(claim), NOBODY, origin=upload.origin, sha256=sha256)
         if claim.person:
             return self._against(claim.person, outcome, upload)
         found = self.workspace.identify(upload, self.people)
@@ -171,41 +171,51 @@ class Batch:
         verdict = self.verifier(person)[0].verify(upload.signature)
         return replace(outcome, decision=verdict.decision, person=person, verdict=verdict)
 
-    def _among(self, file: Sequence[Outcome], outcome: Outcome, upload: Upload) -> Outcome:
+    def _second_look(self, file: Sequence[Outcome], outcome: Outcome, upload: Upload) -> Outcome:
         """A second look at one of several signatures, for whose it is."""
         if outcome.verdict and outcome.person:
-            verdict, signer = attributed(self.workspace, outcome.verdict, upload, outcome.person, self.people)
+            verdict, signer = identify_signer(self.workspace, outcome.verdict, upload, outcome.person, self.people)
             return replace(outcome, verdict=verdict, signer=signer)
         # An imitation may be too poor to be identified as its victim.
         for person in {one.person.id: one.person for one in file if one.person and one.decision == "match"}.values():
-            if (again := self._against(person, outcome, upload)).verdict and not is_anothers(again.verdict):
+            if (again := self._against(person, outcome, upload)).verdict and not is_someone_elses(again.verdict):
                 return again
         return outcome
 
 
-def _settled(claim: Claim, file: Sequence[Checked], sightings: Sightings) -> list[Checked]:
-    """In the light of the files before it, and of the other signatures in it."""
-    judged = {
-        at: sightings.judge(outcome.verdict, upload, outcome.person)
-        for at, (outcome, upload) in enumerate(file)
-        if outcome.verdict and upload
-    }
-    verdicts = dict(zip(judged, together(list(judged.values())), strict=True))
-    matched = any(verdict.decision == "match" for verdict in verdicts.values())
+def verify_each(
+    workspace: Workspace, verifier: Verifier, signatures: Sequence[Upload], claimed: Person | None
+) -> list[tuple[Verdict, Person | None]]:
+    """Of one file. With loose references nobody is identified: whoever is named might be the one that they are of."""
+    verdicts = [verifier.verify(one.signature) for one in signatures]
+    if len(signatures) == 1 or not claimed:
+        return [(verdict, None) for verdict in verdicts]
+    people = workspace.people.all()
+    return [identify_signer(workspace, *one, claimed, people) for one in zip(verdicts, signatures, strict=True)]
 
-    def settled(at: int, outcome: Outcome) -> Outcome:
-        if not (verdict := verdicts.get(at)):
-            return replace(outcome, claim=claim, co_signer=matched)
-        said = remarks_on(verdict, outcome.signer, identified=not claim.person)
-        outcome = replace(outcome, claim=claim, decision=verdict.decision, remark=" ".join(said), verdict=verdict)
-        return replace(outcome, co_signer=is_co_signers(verdict))
 
-    return [(settled(at, outcome), upload) for at, (outcome, upload) in enumerate(file)]
+def identify_signer(
+    workspace: Workspace, verdict: Verdict, questioned: Upload, claimed: Person, people: Sequence[Person]
+) -> tuple[Verdict, Person | None]:
+    """For one of several signatures in a file: its verdict once it is identified, and who else signed it, if known.
+
+    Whom it is identified as outranks `Verdict.unrelated`, both ways. The verdict gets no name, since it is kept, and
+    would keep that name after its owner is forgotten.
+    """
+    if verdict.decision in ("match", "copy") or not (name := workspace.identify(questioned, people).person):
+        return verdict, None
+    if name == claimed.name:
+        return replace(verdict, unrelated=False), None
+    return replace(verdict, unrelated=True, advice=()), next(one for one in people if one.name == name)
+
+
+def signatures_of(claim: Claim) -> list[Upload]:
+    return Document(Upload(PurePosixPath(claim.file).name, claim.read())).signatures(claim.page)
 
 
 def remarks_on(verdict: Verdict, signer: Person | None, *, identified: bool = False) -> list[str]:
     """What its decision and score leave unsaid. The reason for doubt comes first, since a cell shows only the start."""
-    unscored = is_co_signers(verdict) or verdict.decision == "copy"
+    unscored = is_co_signer(verdict) or verdict.decision == "copy"
     said = [
         identified_as(signer) if signer else None,
         verdict.strength if unscored or verdict.too_simple else None,
@@ -214,6 +224,53 @@ def remarks_on(verdict: Verdict, signer: Person | None, *, identified: bool = Fa
         None if unscored else verdict.unmeasured,
     ]
     return list(filter(None, said))
+
+
+def doubtful_first(files: Sequence[Sequence[Outcome]]) -> list[Outcome]:
+    """A file's signatures stay together, with the one that it counts by on top. Clean matches come last of all."""
+
+    def rank(file: Sequence[Outcome]) -> tuple[int, bool, float]:
+        first = _decisive_outcome(file)
+        clean = all(outcome.decision == "match" for outcome in file)
+        return DOUBTFUL_FIRST.index(first.decision), clean, first.verdict.score if first.verdict else 0.0
+
+    def in_order(file: Sequence[Outcome]) -> list[Outcome]:
+        decision = file_decision(file)
+        return sorted(file, key=lambda one: one.co_signer or one.decision != decision)
+
+    return [outcome for file in sorted(files, key=rank) for outcome in in_order(file)]
+
+
+def file_decision(file: Sequence[Outcome]) -> str:
+    return _decisive_outcome(file).decision
+
+
+def co_signer_summary(files: Sequence[Sequence[Outcome]]) -> str:
+    """What the count of matches leaves unsaid, if anything."""
+    count = sum(file_decision(file) == "match" and any(one.co_signer for one in file) for file in files)
+    if not count:
+        return ""
+    return f"Among the matches: {counted(count, 'file')} with another signature, taken for a co-signer's. Have a look."
+
+
+def _finalise(claim: Claim, file: Sequence[Checked], detector: ReuseDetector) -> list[Checked]:
+    """In the light of the files before it, and of the other signatures in it."""
+    judged = {
+        at: detector.judge(outcome.verdict, upload, outcome.person)
+        for at, (outcome, upload) in enumerate(file)
+        if outcome.verdict and upload
+    }
+    verdicts = dict(zip(judged, combine_verdicts(list(judged.values())), strict=True))
+    matched = any(verdict.decision == "match" for verdict in verdicts.values())
+
+    def final(at: int, outcome: Outcome) -> Outcome:
+        if not (verdict := verdicts.get(at)):
+            return replace(outcome, claim=claim, co_signer=matched)
+        said = remarks_on(verdict, outcome.signer, identified=not claim.person)
+        outcome = replace(outcome, claim=claim, decision=verdict.decision, remark=" ".join(said), verdict=verdict)
+        return replace(outcome, co_signer=is_co_signer(verdict))
+
+    return [(final(at, outcome), upload) for at, (outcome, upload) in enumerate(file)]
 
 
 def _chunks(claims: Iterable[Claim], processes: int) -> Iterator[list[tuple[Claim, Claim]]]:
@@ -234,55 +291,25 @@ def _chunks(claims: Iterable[Claim], processes: int) -> Iterator[list[tuple[Clai
         yield chunk
 
 
-def _emptied(claim: Claim) -> Claim:
+def _without_content(claim: Claim) -> Claim:
     """So that a worker does not send the whole document back."""
     return replace(claim, read=bytes)
 
 
-_working: dict[str, Batch] = {}  # in a worker's process: the batch that it is a part of
+def _decisive_outcome(file: Sequence[Outcome]) -> Outcome:
+    if not (verdicts := [outcome.verdict for outcome in file if outcome.verdict]):
+        return file[0]
+    chosen = decisive_verdict(verdicts)
+    return next(outcome for outcome in file if outcome.verdict is chosen)
+
+
+_worker_batch: dict[str, Batch] = {}  # in a worker's process: the batch that it is a part of
 
 
 def _in_worker(job: tuple[str, Path, Model | None, Strictness], claim: Claim) -> list[Checked]:
     key, home, model, strictness = job
-    if key not in _working:
-        _working.clear()
-        _working[key] = Batch(Workspace(home), Workspace(home).people.all(), model, strictness)
-    return _working[key].check_file(claim)
-
-
-def signatures_of(claim: Claim) -> list[Upload]:
-    return Document(Upload(PurePosixPath(claim.file).name, claim.read())).signatures(claim.page)
-
-
-def doubtful_first(files: Sequence[Sequence[Outcome]]) -> list[Outcome]:
-    """A file's signatures stay together, with the one that it counts by on top. Clean matches come last of all."""
-
-    def rank(file: Sequence[Outcome]) -> tuple[int, bool, float]:
-        first = _telling(file)
-        clean = all(outcome.decision == "match" for outcome in file)
-        return DOUBTFUL_FIRST.index(first.decision), clean, first.verdict.score if first.verdict else 0.0
-
-    def in_order(file: Sequence[Outcome]) -> list[Outcome]:
-        decision = file_decision(file)
-        return sorted(file, key=lambda one: one.co_signer or one.decision != decision)
-
-    return [outcome for file in sorted(files, key=rank) for outcome in in_order(file)]
-
-
-def file_decision(file: Sequence[Outcome]) -> str:
-    return _telling(file).decision
-
-
-def co_signed(files: Sequence[Sequence[Outcome]]) -> str:
-    """What the count of matches leaves unsaid, if anything."""
-    count = sum(file_decision(file) == "match" and any(one.co_signer for one in file) for file in files)
-    if not count:
-        return ""
-    return f"Among the matches: {counted(count, 'file')} with another signature, taken for a co-signer's. Have a look."
-
-
-def _telling(file: Sequence[Outcome]) -> Outcome:
-    if not (verdicts := [outcome.verdict for outcome in file if outcome.verdict]):
-        return file[0]
-    chosen = telling(verdicts)
-    return next(outcome for outcome in file if outcome.verdict is chosen)
+    if key not in _worker_batch:
+        _worker_batch.clear()
+        workspace = Workspace(home)
+        _worker_batch[key] = Batch(workspace, workspace.people.all(), model, strictness)
+    return _worker_batch[key].check_file(claim)

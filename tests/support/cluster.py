@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from siglib.workspace.cluster import connected
+from siglib.workspace.runs.cluster import connected
 
 START_SECONDS = 60
 

@@ -14,7 +14,7 @@ from benchmarks.scale.crowd import invented
 from siglib.detection.upload import Upload
 from siglib.synthetic.demo import DEMO_NAMES
 from siglib.workspace import Workspace
-from siglib.workspace.database import Connection, query
+from siglib.workspace.store.database import Connection, query
 
 Task = Literal["enrol", "import", "train", "forget"]
 TASKS: tuple[Task, ...] = ("enrol", "import", "train", "forget")

@@ -15,10 +15,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from siglib.core.tables import as_csv, as_excel
 from siglib.io.ink.json_formats import encode_json
 from siglib.scan.paper import resize
 from siglib.synthetic import on_paper, sign
-from siglib.workspace.export import as_csv, as_excel
 
 ODD_TEXTS = ["", " ", "0", "-0", "-1", "nan", "inf", "1e308", "-1e18", "9e18", "1e-320", "9" * 5000, "1,5", "1.234,5"]
 ODD_TEXTS += [

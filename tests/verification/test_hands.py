@@ -16,8 +16,8 @@ from siglib.signature import Ink
 from siglib.synthetic import on_paper
 from siglib.verification.matchers import trace_of
 from siglib.workspace import Workspace
-from siglib.workspace.database import query
-from siglib.workspace.enrolling import MixedReferencesError
+from siglib.workspace.people.enrolment import MixedReferencesError
+from siglib.workspace.store.database import query
 from tests.support.samples import forged, genuine, references, signatures
 from training.material.print_samples import HEADINGS, typeset
 

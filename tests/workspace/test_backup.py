@@ -1,5 +1,4 @@
 import zipfile
-from pathlib import Path
 
 import duckdb
 import pytest
@@ -7,22 +6,9 @@ import pytest
 from siglib.errors import InputError, WorkspaceError
 from siglib.workspace import Workspace
 from siglib.workspace.backup import back_up, restore
-from siglib.workspace.schema import FORMAT_VERSION
+from siglib.workspace.store.schema import FORMAT_VERSION
 from tests.support.samples import files_holding, references, zipped
-
-FIXTURES = Path(__file__).parents[1] / "workspaces"
-
-
-def contents(workspace):
-    tables = [name for (name,) in workspace.store.query("SHOW TABLES") if name != "jobs"]
-    files = (
-        path
-        for name in ("files", "datasets", "models", "checkpoints")
-        for path in (workspace.store.home / name).rglob("*")
-    )
-    return {table: workspace.store.query(f"FROM {table} ORDER BY ALL") for table in tables} | {
-        path.relative_to(workspace.store.home): path.read_bytes() for path in files if path.is_file()
-    }
+from tests.support.workspaces import FIXTURES, contents
 
 
 @pytest.fixture

@@ -5,19 +5,17 @@ from contextlib import suppress
 
 import openpyxl
 import pytest
-import typer
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
-from siglib.cli.batch import batch
 from siglib.core.limits import MAX_BATCH
 from siglib.errors import InputError
 from siglib.io.lists import parse_list
 from siglib.workspace.batch import Batch
-from siglib.workspace.claims import open_claims
-from siglib.workspace.path_names import NamesInPaths
+from siglib.workspace.checks.claims import open_claims
 from siglib.workspace.people import Person
+from siglib.workspace.people.path_names import NamesInPaths
+from tests.support.batches import as_text, run
 from tests.support.samples import forged, genuine, references, zipped
 
 ZOE, BO = "Zoë Ng", "=Bo, Jr."
@@ -36,21 +34,9 @@ def folder(workspace, tmp_path):
     return tmp_path / "in"
 
 
-def run(*arguments):
-    command = typer.Typer()
-    command.command()(batch)
-    return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
-
-
 def outcomes(*arguments):
     rows = json.loads(run(*arguments, "--json", "--no-keep").stdout)
     return sorted(((row["file"], row["person"], row["decision"]) for row in rows), key=lambda row: row[2] == "match")
-
-
-def as_text(rows, delimiter=",", encoding="utf-8"):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(rows)
-    return text.getvalue().encode(encoding)
 
 
 def as_workbook(rows):

@@ -9,7 +9,7 @@ from benchmarks.faults import fuzz, kills
 from siglib.errors import WorkspaceError
 from siglib.workspace import Workspace
 from siglib.workspace.backup import back_up, restore
-from siglib.workspace.database import log_of
+from siglib.workspace.store.database import log_of
 from tests.support.ledger import Ledger
 from tests.support.samples import files_holding, references, zipped
 

@@ -8,10 +8,10 @@ import siglib
 from siglib.cli import cli
 from siglib.dataset import content_digest
 from siglib.detection.upload import Origin, Upload
-from siglib.workspace import recognising
-from siglib.workspace.database import insert
-from siglib.workspace.redacting import REDACTED, Mentions
+from siglib.workspace.forgetting import search
+from siglib.workspace.forgetting.redaction import REDACTED, Mentions
 from siglib.workspace.store import now
+from siglib.workspace.store.database import insert
 from tests.support.samples import files_holding, forged, genuine, references, signatures, zipped
 
 NAME = "Zebulon O'Quartz"
@@ -96,7 +96,7 @@ def test_their_name_goes_from_other_peoples_checks(workspace, home):
 def test_an_erasing_that_was_cut_short_is_finished_by_the_next_turn(workspace, home, monkeypatch):
     person = workspace.people.enrol(NAME, references("ink", count=1)).person
     with monkeypatch.context() as patch:
-        patch.setattr("siglib.workspace.store.sweep", lambda *_: exit())
+        patch.setattr("siglib.workspace.store.collect_garbage", lambda *_: exit())
         with pytest.raises(SystemExit):
             workspace.forget(person)
     assert files_holding(home, genuine("ink", 1).data)
@@ -210,9 +210,9 @@ def test_among_many_checks_only_the_nearest_are_compared(workspace, monkeypatch)
     kept = [checked(workspace, genuine("ink", at, writer), bo) for writer in range(10, 16) for at in (1, 2, 3)]
     for attempt in range(6, 12):  # more than it goes on for without a find
         checked(workspace, genuine("ink", attempt), bo)
-    compared, identify = set(), recognising.identify_among
-    monkeypatch.setattr(recognising, "MAX_MISSES", 3)
-    monkeypatch.setattr(recognising, "identify_among", lambda one, among: compared.add(one) or identify(one, among))
+    compared, identify = set(), search.identify_among
+    monkeypatch.setattr(search, "MAX_MISSES", 3)
+    monkeypatch.setattr(search, "identify_among", lambda one, among: compared.add(one) or identify(one, among))
     workspace.forget(ada)
     assert sorted(workspace.history.ids()) == sorted(kept)
     assert len(compared) == 6 + 3
@@ -225,7 +225,7 @@ def test_what_is_spared_as_another_persons_too_is_pointed_out(workspace):
         database.execute("UPDATE enrolments SET file = ?", [ada.references[0].file.key])
     checked(workspace, called("lease.json", genuine("ink")), workspace.people.with_id(twin.id))
     remains = workspace.forget(ada)
-    assert (remains.doubtful, remains.twins) == (["lease.json"], ["Twin"])
+    assert (remains.doubtful, remains.co_owners) == (["lease.json"], ["Twin"])
 
 
 def test_a_damaged_file_does_not_stop_forgetting(workspace):

@@ -2,7 +2,6 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import duckdb
 import pytest
@@ -11,12 +10,11 @@ import siglib
 from siglib.detection.upload import Upload
 from siglib.errors import InputError, WorkspaceError
 from siglib.workspace import Workspace, store
-from siglib.workspace.history import NewCheck
-from siglib.workspace.schema import FORMAT_VERSION
+from siglib.workspace.checks.history import NewCheck
+from siglib.workspace.store.schema import FORMAT_VERSION
+from tests.support.loans import check as check_document
 from tests.support.samples import AWKWARD_NAME, files_holding, forged, genuine, references, signatures
-from tests.workspace.test_reuse import check as check_document
-
-FIXTURES = Path(__file__).parents[1] / "workspaces"
+from tests.support.workspaces import FIXTURES
 
 
 def check(workspace, questioned, *, person=None, known=None, note=""):
@@ -30,21 +28,6 @@ def identify(workspace, questioned):
     found = workspace.identify(questioned, people)
     workspace.keep_identification(found, questioned, people)
     return found
-
-
-def test_enrolling_keeps_the_original_bytes_in_order_and_leaves_out_copies(workspace):
-    workspace.people.enrol("Ada", references("scan", count=3))
-    enrolment = workspace.people.enrol(" ada ", [genuine("scan", 2), genuine("scan", 4)])
-    assert (enrolment.added, enrolment.repeats) == (1, [genuine("scan", 2).name])
-    (person,) = Workspace().people.all()
-    assert (person.name, person.uploads()[:4]) == ("Ada", references("scan", count=4))
-
-
-def test_one_bad_file_enrols_nothing(workspace):
-    with pytest.raises(InputError, match=r"bad\.png"):
-        workspace.people.enrol("Ada", [genuine("scan"), Upload("bad.png", b"\0")])
-    assert workspace.people.all() == []
-    assert not list(workspace.store.files.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -138,7 +121,7 @@ def test_templates_are_only_a_cache(workspace, kind):
 
 
 def test_no_write_is_lost_among_threads_and_processes(workspace):
-    code = """import sys; from tests.test_workspace import Workspace, genuine
+    code = """import sys; from siglib.workspace import Workspace; from tests.support.samples import genuine
 for n in range(5): Workspace().people.enrol(f'{sys.argv[1]}{n}', [genuine('scan')])"""
     others = [subprocess.Popen([sys.executable, "-c", code, name]) for name in "ab"]
     with ThreadPoolExecutor(3) as pool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 
 # Its table II, by the number of groups. Our copy lost which groups each row ticks, and its text names only three.
 BY_GROUP_COUNT = {1: (70.1, 70.4), 2: (74.5, 76.0, 78.0), 3: (78.6,), 4: (75.9,), 6: (83.4,)}

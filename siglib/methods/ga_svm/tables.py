@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.methods import curves
 from siglib.methods.ga_svm.feature_names import GROUP_OF, GROUPS, NAMES
 from siglib.methods.ga_svm.search import Generation

@@ -3,7 +3,7 @@
 import numpy as np
 
 from siglib.core.arrays import Arrays
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.core.wording import counted
 from siglib.dataset import Dataset
 from siglib.evaluation.metrics import equal_error_rate

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.methods.hierarchy.evaluation import trial
 from siglib.methods.hierarchy.fitting import flat_naive_bayes, hierarchy, splits_for, transformed
 from siglib.methods.hierarchy.settings import MIN_INSTANCES, HierarchySettings

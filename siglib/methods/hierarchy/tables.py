@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.methods.curves import on_main_axes
 from siglib.methods.hierarchy.evaluation import Fold
 from siglib.methods.hierarchy.fitting import Fitted

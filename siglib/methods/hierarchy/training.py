@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.dataset import Dataset, Sample
 from siglib.methods.base import Prediction, Result
 from siglib.methods.calibrating import MAX_STRANGERS_NAMED, MIN_WRITERS

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.evaluation.metrics import equal_error_rate, interval_over_writers

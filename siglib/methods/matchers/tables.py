@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.dataset import Dataset, Sample
 from siglib.evaluation.calibration import MAX_CALIBRATED_REFERENCES
 from siglib.evaluation.metrics import cllr, equal_error_rate, interval_over_writers

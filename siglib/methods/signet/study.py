@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from siglib.core.arrays import Arrays
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.core.wording import with_interval
 from siglib.dataset import Dataset
 from siglib.methods.base import Result

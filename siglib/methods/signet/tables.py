@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.methods.base import Prediction
 from siglib.methods.curves import on_main_axes
 from siglib.methods.signet.pairs import Pairs

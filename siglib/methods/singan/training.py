@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.core.wording import counted
 from siglib.dataset import Dataset
 from siglib.methods.base import Result

@@ -14,7 +14,7 @@ from siglib.ui.text import Tone, answer, notice, table
 from siglib.verification.matchers import Difference
 from siglib.verification.thresholds import MATCH_FROM, Decision, Strictness
 from siglib.verification.verdict import Verdict
-from siglib.workspace.signers import headline, is_co_signers
+from siglib.workspace.checks.co_signers import headline, is_co_signer
 
 LOOKS: dict[Decision, tuple[Tone, str]] = {
     "match": ("success", "✓"),
@@ -29,7 +29,7 @@ COSTS = {"Forgeries accepted": "skilled_accepted", "Inconclusive": "inconclusive
 
 
 def show_decision(verdict: Verdict) -> None:
-    tone, symbol = CO_SIGNER_LOOK if is_co_signers(verdict) else LOOKS[verdict.decision]
+    tone, symbol = CO_SIGNER_LOOK if is_co_signer(verdict) else LOOKS[verdict.decision]
     answer(tone, symbol, headline(verdict), verdict.strength)
 
 
@@ -69,7 +69,7 @@ def show_why(verdict: Verdict, difference: Difference, questioned: Signature, ne
 
 
 def _rates_apply(verdict: Verdict) -> bool:
-    return verdict.decision != "copy" and not is_co_signers(verdict)
+    return verdict.decision != "copy" and not is_co_signer(verdict)
 
 
 def _reliability(verdict: Verdict) -> None:

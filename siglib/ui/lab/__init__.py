@@ -23,8 +23,8 @@ from siglib.ui.lab.settings_form import settings_form, sweep_form
 from siglib.ui.lab.training_data import Chooser, TrainingData, choose_dataset
 from siglib.ui.text import notice
 from siglib.workspace import Workspace
-from siglib.workspace.cluster import SCHEDULER_VARIABLE
 from siglib.workspace.runs import Run, ranked
+from siglib.workspace.runs.cluster import SCHEDULER_VARIABLE
 
 
 def lab_page(method: Method, choose: Chooser = choose_dataset, shortcuts: Mapping[str, str] | None = None) -> None:

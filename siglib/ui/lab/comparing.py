@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from siglib.core.rows import columns_of
+from siglib.core.tables import columns_of
 from siglib.core.wording import with_unit
 from siglib.ui.components.charts import COLOURS, chart, chart_text, line, marker
 from siglib.ui.text import label_of

@@ -10,8 +10,8 @@ from siglib.methods.base import NetworkSettings
 from siglib.ui.components.charts import chart, line
 from siglib.ui.text import heading
 from siglib.workspace import Workspace
-from siglib.workspace.jobs import Job
-from siglib.workspace.live import Live
+from siglib.workspace.runs.jobs import Job
+from siglib.workspace.runs.progress import JobProgress
 
 POLL_SECONDS = 0.25
 NETWORK_POLL_SECONDS = 1.0  # redrawing more often would take a core from its training
@@ -42,7 +42,7 @@ def job_panel(workspace: Workspace, only: str | None = None) -> list[Job]:
     return jobs
 
 
-def _show(workspace: Workspace, job: Job, live: Live | None) -> None:
+def _show(workspace: Workspace, job: Job, live: JobProgress | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(f"{method_named(job.method).title} on {job.dataset}")
         if st.button("Cancel", key=f"cancel-{job.id}"):

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import streamlit as st
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row, as_csv, as_parquet
 from siglib.core.wording import duration
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
@@ -18,8 +18,7 @@ from siglib.ui.components.choices import use_run
 from siglib.ui.results import RunView
 from siglib.ui.text import caption, heading, label_of, notice
 from siglib.workspace import Workspace
-from siglib.workspace.datasets import ENROLLED, shown
-from siglib.workspace.export import as_csv, as_parquet
+from siglib.workspace.datasets import ENROLLED, load_for_display
 from siglib.workspace.runs import Run
 
 CUT_SHORT = "This is the short run of the preset 'demo'. For a full one, start from 'default'."
@@ -117,7 +116,9 @@ def view_of(workspace: Workspace, run: Run) -> RunView:
         return found if enrolled or found.fingerprint == run.fingerprint else None  # else only the name is the same
 
     def signatures_of(writer: str, count: int) -> list[Signature]:
-        return [shown(sample) for sample in found.of(writer, "genuine")[:count]] if (found := dataset()) else []
+        return (
+            [load_for_display(sample) for sample in found.of(writer, "genuine")[:count]] if (found := dataset()) else []
+        )
 
     def sample(digest: str) -> Sample | None:
         return next((one for one in found.samples if one.digest == digest), None) if (found := dataset()) else None

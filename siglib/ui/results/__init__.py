@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.dataset import Sample
 from siglib.signature import Signature
 from siglib.workspace import Workspace

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.methods.ga_svm.feature_names import GROUPS
 from siglib.methods.ga_svm.paper import table_two
 from siglib.ui.components.charts import COLOURS, chart, det_chart, line, title

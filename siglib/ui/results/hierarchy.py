@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.core.wording import counted
 from siglib.ui.components.charts import COLOURS, WHISKER, chart, chart_text, line, marker, title
 from siglib.ui.components.gallery import gallery

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.core.wording import with_interval
 from siglib.methods.matchers.tables import SCORE_STEP
 from siglib.signature import Floats

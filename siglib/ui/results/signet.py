@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from siglib.core.rows import Row
+from siglib.core.tables import Row
 from siglib.core.wording import with_interval
 from siglib.methods.canvas import on_canvas
 from siglib.methods.signet.settings import ARMS

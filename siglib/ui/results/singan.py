@@ -18,7 +18,7 @@ from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs
 from siglib.ui.session import session_cached
 from siglib.ui.text import caption, label_of, notice
-from siglib.workspace.generating import Gan, RunGans, as_file
+from siglib.workspace.gans import Gan, RunGans, as_file
 
 MODELS = {"offsig": "OffSig-SinGAN", "plain": "Plain SinGAN", "elastic": "Elastic warp"}
 CHARTED = ("ssim", "variety", "ssim_ink", "psnr", "fid", "blank_paper")

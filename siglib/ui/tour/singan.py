@@ -71,7 +71,7 @@ def _study() -> None:
 
 
 def _samples(run: Run) -> dict[str, Pixels]:
-    from siglib.workspace.generating import RunGans
+    from siglib.workspace.gans import RunGans
 
     gan = RunGans(Workspace(), run.id).open(0)
     made = enumerate(gan.scans(SAMPLES), start=1)

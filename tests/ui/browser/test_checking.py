@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import siglib
 from siglib.detection.upload import Upload
-from siglib.workspace.database import query
+from siglib.workspace.store.database import query
 from tests.support.browser import upload
 from tests.support.driving import answer, draw, expand, go_to, hand_in, kept_checks, open_pad, pick, settle, within
 from tests.support.samples import AWKWARD_NAME, files_holding, forged, genuine, references, saved, zipped

@@ -2,7 +2,7 @@ import openpyxl
 from playwright.sync_api import expect
 
 from siglib.detection.upload import Upload
-from siglib.workspace.signers import headline
+from siglib.workspace.checks.co_signers import headline
 from tests.support.browser import upload
 from tests.support.documents import contract, sheet, text_of
 from tests.support.driving import answer, go_to, pick, settle, within

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from siglib.verification.verifier import Verifier
 from tests.support.documents import text_of
+from tests.support.loans import check
 from tests.support.samples import AWKWARD_NAME, genuine, references, signatures
-from tests.workspace.test_reuse import check
 
 
 def test_history_says_where_a_copy_was_seen_and_so_does_its_report(workspace, open_page):
