@@ -25,6 +25,8 @@ from tests.support.driving import answer, go_to
 from tests.support.samples import genuine
 
 PAGES = [*BUNDLE.glob("*.md"), *BUNDLE.glob("docs/*.md"), *BUNDLE.glob("data/*.md")]
+MANUAL = [page for page in PAGES if page.name != "CHANGELOG.md"]  # which names what is gone
+SOURCE_FOLDERS = ("siglib", "pages", "training", "benchmarks", "tests", "data", "docs", ".ci")
 ADDING = BUNDLE / "docs/adding-a-method.md"
 
 
@@ -151,6 +153,26 @@ def test_the_added_method_trains_and_verifies(tmp_path, home, browser, workspace
 def anchors(page):
     headings = re.findall(r"^#+ (.+)", re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8")), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_each_python_command_is_a_module_that_runs(page):
+    for module in re.findall(r"python3? -m\s+((?:benchmarks|training|siglib|tests)[\w.]*)", page.read_text("utf-8")):
+        path = BUNDLE.joinpath(*module.split("."))
+        if not (path / "__main__.py").exists():
+            assert '__name__ == "__main__"' in path.with_suffix(".py").read_text("utf-8"), module
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_each_source_path_exists(page):
+    """A path starts at the repository or in the package, and a bare file name may lie in any folder of the source."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text("utf-8"))
+    folders = "|".join(SOURCE_FOLDERS)
+    for path in re.findall(rf"`((?:{folders})/[\w./-]*|[\w/]+\.py)`", prose):
+        roots = [BUNDLE, BUNDLE / "siglib"]
+        if "/" not in path:
+            roots += [file.parent for folder in SOURCE_FOLDERS for file in (BUNDLE / folder).rglob(path)]
+        assert any((root / path).exists() for root in roots), path
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
