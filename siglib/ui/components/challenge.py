@@ -147,8 +147,8 @@ def _scale(ruling: Ruling) -> str:
 
 def _outcome(attempt: Attempt) -> str:
     convinced = [judge for judge, ruling in attempt.rulings.items() if ruling.accepts]
-    whom = ("neither judge", f"only the {''.join(convinced)} judge", "both judges")[len(convinced)]
-    return f"{'recognised by' if attempt.by_signer else 'fooled'} {whom}"
+    judges = ("neither judge", f"only the {''.join(convinced)} judge", "both judges")[len(convinced)]
+    return f"{'recognised by' if attempt.by_signer else 'fooled'} {judges}"
 
 
 def _titled(attempt: Attempt) -> str:

@@ -38,12 +38,12 @@ class _PhoneSession:
     missed_by: str = ""  # the place that would have taken the last of them
 
     def set_aside(self) -> bool:
-        came = len(self.server.drawings) if self.server else 0
-        for _ in range(came):
+        count = len(self.server.drawings) if self.server else 0
+        for _ in range(count):
             assert self.server
             self.waiting.append(drawn(self.server.drawings.popleft(), "phone"))
             self.missed_by = self.place
-        return came > 0
+        return count > 0
 
     def take(self, upload: Upload, receive: Receiver) -> None:
         if upload in self.waiting:  # and not a second click
@@ -85,7 +85,7 @@ def phone(key: str, receive: Receiver, takes: Takes) -> None:
         with st.container():
             _show_waiting(session, key, receive, takes)
         if not (session.server and (session.server.running or session.server.drawings)):
-            _offer(session, key)
+            _start_form(session, key)
         elif session.listener != key:
             st.button(
                 "Take the phone's signatures here",
@@ -96,7 +96,7 @@ def phone(key: str, receive: Receiver, takes: Takes) -> None:
                 args=(key,),
             )
         else:
-            _invite(session.server)
+            _show_qr_code(session.server)
             _listen(session, session.server, key, receive, takes)
 
 
@@ -148,7 +148,7 @@ def _show_waiting(session: _PhoneSession, key: str, receive: Receiver, takes: Ta
             )  # fmt: skip
 
 
-def _offer(session: _PhoneSession, key: str) -> None:
+def _start_form(session: _PhoneSession, key: str) -> None:
     if session.server:
         expired = time.time() >= session.server.expires
         notice("info", "The code has expired." if expired else "The phone's server has stopped.")
@@ -174,7 +174,7 @@ def _offer(session: _PhoneSession, key: str) -> None:
             st.rerun()
 
 
-def _invite(server: "GuestServer") -> None:
+def _show_qr_code(server: "GuestServer") -> None:
     import segno
 
     with st.container(horizontal=True):

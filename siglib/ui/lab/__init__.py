@@ -99,26 +99,29 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
     swept = sweep_form(method.settings, values, method.name)
     with st.container():
         if method.download and not scheduler and not method.download.path():
-            _offer(method.download)
+            _download_panel(method.download)
 
-    def offer_to_run(label: str, key: str, make: Callable[[Dataset], list[Settings]]) -> None:
-        runs, main, fault = [], key == "train", ""
+    def run_button(label: str, key: str, make: Callable[[Dataset], list[Settings]]) -> None:
+        runs, main, refusal = [], key == "train", ""
         try:
-            runs = make(data.dataset) if data else []
+            if data:
+                runs = make(data.dataset)
+            elif not scheduler:  # say that torch is missing before the user has gone to find data
+                method.settings.build({}).hardware()
         except InputError as error:
-            fault = str(error)
+            refusal = str(error)
         with st.container():
-            if fault and main:
-                notice("error", fault)
+            if refusal and main:
+                notice("error", refusal)
         label = runs[0].verb if main and runs else label
         label = f"{label} {len(runs)} runs" if len(runs) > 1 else label
         with st.container(horizontal=True, vertical_alignment="center"):
-            look: Literal["primary", "secondary"] = "primary" if main else "secondary"
-            pressed = st.button(label, type=look, disabled=not runs, key=f"{method.name}-{key}")
+            button_type: Literal["primary", "secondary"] = "primary" if main else "secondary"
+            pressed = st.button(label, type=button_type, disabled=not runs, key=f"{method.name}-{key}")
             if runs and data:
                 st.caption(forecast(runs, data.dataset, scheduler))
-            elif fault and not main:
-                notice("info", fault)
+            elif refusal and not main:
+                notice("info", refusal)
         if pressed and runs and data:
             with errors_shown():
                 data.keep()
@@ -131,11 +134,11 @@ def _train_form(workspace: Workspace, method: Method, choose: Chooser, shortcuts
         sweep = {key: parse_values(key, text) for key, text in swept.items()}
         return plan(method, dataset, values, sweep, scheduler=scheduler)
 
-    offer_to_run("Train", "train", as_filled_in)
+    run_button("Train", "train", as_filled_in)
     for label, name in shortcuts.items():  # what the user changed counts, unless the preset itself sets it
         own = method.settings.presets[name]
         changes = {key: value for key, value in values.items() if value != start[key] and key not in own}
-        offer_to_run(label, f"run-{name}", partial(plan, method, changes=changes, preset=name, scheduler=scheduler))
+        run_button(label, f"run-{name}", partial(plan, method, changes=changes, preset=name, scheduler=scheduler))
 
 
 def _run_to_start_from(workspace: Workspace, method: Method) -> Run | None:
@@ -168,7 +171,7 @@ def _choose_preset(method: Method, names: list[str], data: TrainingData | None) 
     )
 
 
-def _offer(download: Download) -> None:
+def _download_panel(download: Download) -> None:
     with st.expander(f"{download.purpose} needs a download"), errors_shown():
         st.write(download.offer)
         if st.button(f"Download {download.megabytes} MB"):

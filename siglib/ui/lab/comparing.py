@@ -43,7 +43,7 @@ def sweep_table(runs: Sequence[Run]) -> None:
         st.caption("Each protocol is ranked on its own: some let the model see more than others.")
 
 
-def _cut_short(runs: Sequence[Run], and_more: str = "") -> str:
+def _truncation_note(runs: Sequence[Run], and_more: str = "") -> str:
     return f" Drawn: the newest {MAX_DRAWN} of {len(runs):,} runs{and_more}." if len(runs) > MAX_DRAWN else ""
 
 
@@ -77,7 +77,7 @@ def parallel_coordinates(runs: Sequence[Run]) -> None:
         ticks = {"tickvals": list(range(len(levels))), "ticktext": list(map(chart_text, levels))}
         return {"label": label, "values": [levels.index(str(value)) for value in values], **ticks}
 
-    cut_short, runs = _cut_short(runs), runs[:MAX_DRAWN]
+    note, runs = _truncation_note(runs), runs[:MAX_DRAWN]
     axes = [axis("Dataset", [run.dataset for run in runs])] if len({run.dataset for run in runs}) > 1 else []
     axes += [axis(label_of(name), [run.settings.get(name, "") for run in runs]) for name in differing_settings(runs)]
     wanted = dict.fromkeys(("validation_score", runs[0].headline))
@@ -89,9 +89,7 @@ def parallel_coordinates(runs: Sequence[Run]) -> None:
     )
     figure.update_layout(font_size=14, height=400, margin={"l": 100, "r": 50, "t": 80, "b": 20})
     st.container(key="wide").plotly_chart(figure, key="parallel", config={"displayModeBar": False})
-    st.caption(
-        "One line a run; bluer is higher on the first score. Drag along an axis to pick out a range." + cut_short
-    )
+    st.caption("One line a run; bluer is higher on the first score. Drag along an axis to pick out a range." + note)
 
 
 def trade_off(runs: Sequence[Run]) -> None:
@@ -125,5 +123,5 @@ def trade_off(runs: Sequence[Run]) -> None:
     st.caption(
         "A dotted line joins the runs that nothing cheaper beats. Time leaves out computing the features. "
         "Accuracies compare only within one entry of the legend: the methods answer different questions."
-        + _cut_short(runs, ", and those on a line")
+        + _truncation_note(runs, ", and those on a line")
     )

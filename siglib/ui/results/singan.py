@@ -36,9 +36,10 @@ MAX_SHOWN = 48
 
 def show(run: RunView) -> None:
     views = {"Samples": _samples, "By starting scale": _by_start}
-    show_tabs(run, views | ({"Each signature": _each} if len(run.tables["images"]) > 1 else {}))
+    show_tabs(run, views | ({"Each signature": _per_signature} if len(run.tables["images"]) > 1 else {}))
 
 
+@errors_shown()
 def _samples(run: RunView) -> None:
     gans, rows = RunGans(run.workspace, run.key), run.tables["images"]
     position = 0
@@ -51,46 +52,41 @@ def _samples(run: RunView) -> None:
             help="Each signature has its own.",
             key=f"{run.key}-which",
         )
-    with errors_shown():
-        gan, key = gans.open(position), f"{run.key}-{position}"
-        with st.grid(min_column_width=220, vertical_alignment="bottom"):
-            start = st.slider(
-                "Starting scale",
-                0,
-                gans.settings.scales - 1,
-                gan.default_start,
-                help="Coarser gives more variety, finer more likeness. At 0 even the layout comes from noise.",
-                key=f"{key}-start",
-            )
-            count = st.slider("Samples shown", 1, MAX_SHOWN, 7, help="And downloaded.", key=f"{run.key}-count")
-            seed = st.number_input("Draw number", 0, 10**6, help="Each gives other samples.", key=f"{run.key}-draw")
-            red = st.toggle(
-                "Differences in red", True, help="Between each sample and the source.", key=f"{run.key}-red"
-            )
-        scans = session_cached(
-            f"samples-{run.key}", (position, start, count, seed), lambda: gan.scans(count, start, seed)
+    gan, key = gans.open(position), f"{run.key}-{position}"
+    with st.grid(min_column_width=220, vertical_alignment="bottom"):
+        start = st.slider(
+            "Starting scale",
+            0,
+            gans.settings.scales - 1,
+            gan.default_start,
+            help="Coarser gives more variety, finer more likeness. At 0 even the layout comes from noise.",
+            key=f"{key}-start",
         )
-        pictures = [(changes_in_red(gan.canvas, scan.pixels) if red else scan.pixels) for scan in scans]
-        with st.grid(min_column_width=150 if count > 11 else 240, gap="small"):
-            for at, pixels in enumerate([gan.canvas, *pictures]):
-                label = f"Generated {at}" if at else "Source"
-                with st.container(gap="xxsmall"):
-                    st.image(pixels, width="stretch", output_format="PNG", alt=label)
-                    caption(label)
-        if red:
-            st.caption("Red is ink that a sample adds, and pale red is ink that it lacks.")
-        with st.container(horizontal=True):
-            st.download_button(
-                "Download these",
-                lambda: _zipped(map(as_file, scans)),
-                f"generated-{run.key}.zip",
-                icon=":material/download:",
-                key=f"{key}-download",
-                on_click="ignore",
-            )
-            with st.popover("Save as a dataset", key=f"{key}-saving"):
-                _save(run, gans, position, start, seed)
-        _sharpening(gan, start, seed)
+        count = st.slider("Samples shown", 1, MAX_SHOWN, 7, help="And downloaded.", key=f"{run.key}-count")
+        seed = st.number_input("Draw number", 0, 10**6, help="Each gives other samples.", key=f"{run.key}-draw")
+        red = st.toggle("Differences in red", True, help="Between each sample and the source.", key=f"{run.key}-red")
+    scans = session_cached(f"samples-{run.key}", (position, start, count, seed), lambda: gan.scans(count, start, seed))
+    pictures = [(changes_in_red(gan.canvas, scan.pixels) if red else scan.pixels) for scan in scans]
+    with st.grid(min_column_width=150 if count > 11 else 240, gap="small"):
+        for at, pixels in enumerate([gan.canvas, *pictures]):
+            label = f"Generated {at}" if at else "Source"
+            with st.container(gap="xxsmall"):
+                st.image(pixels, width="stretch", output_format="PNG", alt=label)
+                caption(label)
+    if red:
+        st.caption("Red is ink that a sample adds, and pale red is ink that it lacks.")
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download these",
+            lambda: _zipped(map(as_file, scans)),
+            f"generated-{run.key}.zip",
+            icon=":material/download:",
+            key=f"{key}-download",
+            on_click="ignore",
+        )
+        with st.popover("Save as a dataset", key=f"{key}-saving"):
+            _save(run, gans, position, start, seed)
+    _coarse_to_fine(gan, start, seed)
 
 
 def _save(run: RunView, gans: RunGans, position: int, start: int, seed: int) -> None:
@@ -109,7 +105,7 @@ def _save(run: RunView, gans: RunGans, position: int, start: int, seed: int) -> 
                 notice("success", run.workspace.datasets.import_entries(entries, name).summary)
 
 
-def _sharpening(gan: Gan, start: int, seed: int) -> None:
+def _coarse_to_fine(gan: Gan, start: int, seed: int) -> None:
     title("From coarse to fine", "The first sample, as each scale leaves it.")
     with st.grid(min_column_width=150, gap="small"):
         for scale, pixels in enumerate(gan.pyramid.growth(start, seed), start=start):
@@ -148,7 +144,7 @@ def _by_start(run: RunView) -> None:
             chart(figure, key=f"{run.key}-{x}-{y}", x=AXES[x], y=AXES[y], height=300)
 
 
-def _each(run: RunView) -> None:
+def _per_signature(run: RunView) -> None:
     rows = [
         {"Writer": run.writer_name(row["writer"]), "Default start": row["start"]}
         | {label_of(name): METHOD.metric_text(name, row[name]) for name in CHARTED if row[name] is not None}

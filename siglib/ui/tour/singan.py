@@ -40,7 +40,7 @@ def show() -> None:
         "they draw variations. **It claims that these look like the original, and train a better forgery detector.**"
     )
     canvas = on_canvas(demo_signature("scan", example_writer(), "genuine", 1))
-    shrunk = [_blocky(canvas, *size) for size in SinGanSettings().sizes()]
+    shrunk = [_pixelated(canvas, *size) for size in SinGanSettings().sizes()]
     _row({f"Network {n} sees": pixels for n, pixels in enumerate(shrunk, start=1)}, width=140)
     st.caption("A synthetic signature, as each network of the stack gets it.")
     if run := claimed_and_measured("singan", DEMO_PRESET, CLAIMS, _describe):
@@ -84,7 +84,7 @@ def _row(pictures: dict[str, Pixels], width: int) -> None:
             st.image(pixels, label, width="stretch", output_format="PNG", alt=label)
 
 
-def _blocky(canvas: Pixels, height: int, width: int) -> Pixels:
+def _pixelated(canvas: Pixels, height: int, width: int) -> Pixels:
     small = cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.resize(small, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST), np.uint8)
 
