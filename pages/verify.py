@@ -20,7 +20,7 @@ from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown, scroll_to, scroll_when_drawn
 from siglib.ui.session import session_cached, stayed_on_screen
 from siglib.ui.text import notice
-from siglib.verification.explaining import SORT, on_mixed
+from siglib.verification.explaining import on_mixed
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
@@ -93,7 +93,7 @@ def sorted_on_screen(verdict: Verdict) -> Verdict:
     """Show its groups of references, and give it back without the words that they stand for."""
     sort_out(groups := prepared().mixed())
     notes = tuple(note for note in verdict.notes if note != on_mixed(groups))
-    return replace(verdict, notes=notes, advice=tuple(one for one in verdict.advice if one != SORT))
+    return replace(verdict, notes=notes, advice=verdict.advice if verdict.too_simple else ())
 
 
 def sort_out(groups: Sequence[Sequence[int]]) -> None:

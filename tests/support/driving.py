@@ -124,3 +124,9 @@ def set_number(page, label, value):
     page.get_by_role("spinbutton", name=label, exact=True).fill(str(value))
     page.keyboard.press("Enter")
     settle(page)
+
+
+def downloaded(page, label):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=label).click()
+    return download.value.path()

@@ -1,11 +1,12 @@
+import openpyxl
 from playwright.sync_api import expect
 
 from siglib.core.limits import MAX_BATCH
 from siglib.detection.upload import Upload
 from tests.support.browser import fill_in, press, upload
-from tests.support.driving import go_to, reload, settle
+from tests.support.driving import answer, downloaded, go_to, reload, settle
 from tests.support.lab import until
-from tests.support.samples import files_holding, genuine, references, zipped
+from tests.support.samples import files_holding, forged, genuine, references, zipped
 
 
 def test_turning_keep_off_erases_the_batch(open_page, workspace, home):
@@ -57,3 +58,28 @@ def test_the_switch_reaches_a_running_batch_from_another_page_and_after_a_reload
     press(page, "Erase them", until="Nothing of this batch is kept.")
     press(page, "Stop", until="Stopped with")
     assert workspace.history.count() == 0
+
+
+def test_a_batch_from_a_list_and_its_files(open_page, workspace):
+    workspace.people.enrol("Ada", references("ink", 16))
+    page = open_page("batch")
+    files = [
+        Upload("list.csv", b"file;person\ngood.json;Ada\nbad.json;Ada\ngone.json;Ada\n"),
+        Upload("good.json", genuine("ink", writer=16).data),
+        Upload("bad.json", forged("ink", 1, 16).data),
+    ]
+    upload(page, "batch", files)
+    expect(page.get_by_text("bad.json")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Check them").click()
+    expect(page.get_by_test_id("stMetricLabel")).to_have_text(["✕ No match", "! Not checked", "✓ Match"])
+    settle(page)
+    with downloaded(page, "Excel").open("rb") as file:
+        assert [cell.value for cell in openpyxl.load_workbook(file).active["A"]][1:] == [
+            "bad.json",
+            "gone.json",
+            "good.json",
+        ]
+    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 60})
+    expect(answer(page)).to_have_text("No match")
+    assert len(workspace.history.ids()) == 2

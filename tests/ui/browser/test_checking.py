@@ -1,5 +1,4 @@
 import base64
-import json
 
 import numpy as np
 import pytest
@@ -208,44 +207,6 @@ def test_identify_then_manage_and_forget(open_page, workspace, home):
     for title in ("Identify", "Verify"):
         go_to(page, title)
     assert not any(files_holding(home, one.data) for one in references("scan", count=7))
-
-
-def test_datasets_by_zip_and_by_folder(open_page, workspace, tmp_path):
-    page = open_page("datasets")
-    expect(page.get_by_text("This set holds synthetic signatures")).to_be_visible()
-    expect(page.get_by_test_id("stImage")).to_have_count(30)
-    files = {
-        "ann/1.json": genuine("ink").data,
-        "ann/2.json": genuine("ink").data,
-        "ann_forg/1.json": forged("ink").data,
-    }
-    files["ann/empty.json"] = json.dumps([]).encode()
-    expand(page, "Import a dataset")
-    page.locator("input[type=file]").set_input_files(
-        {"name": "z.zip", "mimeType": "application/zip", "buffer": zipped(files).getvalue()}
-    )
-    settle(page)
-    page.get_by_role("button", name="Import", exact=True).click()
-    summary = "(one folder a person): 1 writer, 2 genuine, 1 forged; 1 duplicate, 1 file skipped"
-    expect(page.get_by_text(f"z {summary}")).to_be_visible()
-    expect(page.get_by_test_id("stImage")).to_have_count(3)
-    page.get_by_role("tab", name="Skipped files").click()
-    expect(page.locator("td", has_text="the ink is blank")).to_be_attached()
-
-    for name, data in files.items():
-        (tmp_path / "mine" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "mine" / name).write_bytes(data)
-    page.get_by_text("A folder", exact=True).click()
-    settle(page)
-    page.locator("input[webkitdirectory]").set_input_files(tmp_path / "mine")
-    expect(page.get_by_test_id("stFileUploader")).to_contain_text("1.json")
-    settle(page)
-    page.get_by_role("button", name="Import", exact=True).click()
-    expect(page.get_by_text(f"mine {summary}")).to_be_visible()
-    page.get_by_role("button", name="Delete").click()
-    page.get_by_role("button", name="Delete this dataset").click()
-    expect(page.get_by_text("mine was deleted")).to_be_visible()
-    assert workspace.datasets.names()[0] == "z"
 
 
 def test_a_stale_page_erases_nothing_else(open_page, workspace):

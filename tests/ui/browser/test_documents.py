@@ -1,18 +1,11 @@
-import openpyxl
 from playwright.sync_api import expect
 
 from siglib.detection.upload import Upload
 from siglib.workspace.checks.co_signers import headline
 from tests.support.browser import upload
 from tests.support.documents import contract, sheet, text_of
-from tests.support.driving import answer, go_to, pick, settle, within
-from tests.support.samples import AWKWARD_NAME, forged, genuine, references
-
-
-def downloaded(page, label):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=label).click()
-    return download.value.path()
+from tests.support.driving import answer, downloaded, go_to, pick, settle, within
+from tests.support.samples import AWKWARD_NAME, references
 
 
 def test_enrol_from_a_sheet_then_pick_and_mark_on_a_contract(open_page, workspace):
@@ -52,28 +45,3 @@ def test_enrol_from_a_sheet_then_pick_and_mark_on_a_contract(open_page, workspac
     assert "deed.pdf, page 2" in report
     kept = workspace.history.checks(workspace.history.ids())
     assert [headline(check.verdict) for check in kept] == ["Match", "A co-signer?"]
-
-
-def test_a_batch_from_a_list_and_its_files(open_page, workspace):
-    workspace.people.enrol("Ada", references("ink", 16))
-    page = open_page("batch")
-    files = [
-        Upload("list.csv", b"file;person\ngood.json;Ada\nbad.json;Ada\ngone.json;Ada\n"),
-        Upload("good.json", genuine("ink", writer=16).data),
-        Upload("bad.json", forged("ink", 1, 16).data),
-    ]
-    upload(page, "batch", files)
-    expect(page.get_by_text("bad.json")).to_be_visible()
-    settle(page)
-    page.get_by_role("button", name="Check them").click()
-    expect(page.get_by_test_id("stMetricLabel")).to_have_text(["✕ No match", "! Not checked", "✓ Match"])
-    settle(page)
-    with downloaded(page, "Excel").open("rb") as file:
-        assert [cell.value for cell in openpyxl.load_workbook(file).active["A"]][1:] == [
-            "bad.json",
-            "gone.json",
-            "good.json",
-        ]
-    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 60})
-    expect(answer(page)).to_have_text("No match")
-    assert len(workspace.history.ids()) == 2
