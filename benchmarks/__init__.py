@@ -1,1 +1,1 @@
-"""Commands that measure. None of them writes into data/."""
+"""Commands that measure and print. They keep slow steps in .cache/, and none of them writes into data/."""

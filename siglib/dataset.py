@@ -21,22 +21,63 @@ SPLITS: tuple[Split, ...] = get_args(Split)
 
 @dataclass(frozen=True, slots=True)
 class Sample:
+    """One signature of a dataset.
+
+    Parameters
+    ----------
+    writer, name : str
+        Whose signature it is or imitates, and what messages call it.
+    label : {"genuine", "forged", "disguised"}
+    kind : {"scan", "ink"}
+    digest : str
+        Equal for equal content. It keys the caches.
+    load : callable
+        Returns the `Scan` or `Ink`.
+    source : str, optional
+        Of a generated image: the digest of the signature that it was made from.
+    split : {"train", "validation", "test"}, optional
+
+    Examples
+    --------
+    >>> Sample("Ada", "genuine", "known-1.png", "scan", "a1", lambda: siglib.read("known-1.png")).load().kind
+    'scan'
+    """
+
     writer: str
     label: Label
     name: str
     kind: Kind
-    digest: str  # equal for equal content
+    digest: str
     load: Callable[[], Signature]
-    source: str | None = None  # of a generated image: the digest of the signature that it was made from
-    split: Split | None = None  # if the dataset came with one
+    source: str | None = None
+    split: Split | None = None
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """What a method trains on.
+
+    Parameters
+    ----------
+    name : str
+    samples : tuple of Sample
+        Each writer's in the order in which they were signed, as far as names tell.
+    synthetic : bool, default False
+    generated : tuple of Sample
+        Made from some of `samples`: to train on with those, and never to test on.
+
+    Examples
+    --------
+    >>> from siglib.synthetic.demo import demo_dataset
+    >>> dataset = demo_dataset("ink")
+    >>> len(dataset.writers), len(dataset.of("Synthetic 1", "forged"))
+    (20, 10)
+    """
+
     name: str
-    samples: tuple[Sample, ...]  # each writer's in the order in which they were signed, as far as names tell
+    samples: tuple[Sample, ...]
     synthetic: bool = False
-    generated: tuple[Sample, ...] = ()  # made from some of `samples`: to train on with those, and never to test on
+    generated: tuple[Sample, ...] = ()
 
     # A page asks for these at every click, so each is worked out once. Do not change what they return.
     @cached_property
@@ -75,7 +116,7 @@ class Dataset:
     @cached_property
     def duplicates(self) -> list[list[Sample]]:
         counts, groups = Counter(sample.digest for sample in self.samples), defaultdict(list)
-        for sample in self.samples if len(counts) < len(self.samples) else ():
+        for sample in self.samples:
             if counts[sample.digest] > 1:
                 groups[sample.digest].append(sample)
         return list(groups.values())

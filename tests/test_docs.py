@@ -16,7 +16,7 @@ import siglib
 from siglib.cli import cli
 from siglib.core.files import BUNDLE
 from siglib.methods import method_named
-from siglib.methods.sweeps import parse_values
+from siglib.methods.running import parse_values
 from siglib.workspace.store.schema import FORMAT_VERSION
 from tests.support.browser import dashboard, open_page
 from tests.support.command import run as command

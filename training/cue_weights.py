@@ -3,7 +3,7 @@
 It prints their weights, for siglib/scan/copies.py, ink/copies.py, scan/typeset.py and verification/hands.py.
 """
 
-import sys
+import argparse
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -140,6 +140,16 @@ CUES: dict[str, Callable[[], Floats]] = {
     "print": lambda: fitted(list(print_trials()), false_alarms=0.0005),
 }
 
-if __name__ == "__main__":
-    for cue in sys.argv[1:] or CUES:
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cues", nargs="*", metavar="CUE", help=f"{', '.join(CUES)}; by default all")
+    cues = parser.parse_args().cues or list(CUES)
+    if unknown := set(cues) - set(CUES):
+        parser.error(f"there is no cue {min(unknown)!r}")
+    for cue in cues:
         print(cue, CUES[cue]().tolist(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""Rebuild what ships in data/ from the public sets: python -m training.matchers [--kind KIND] [--device DEVICE]"""
+"""Train, calibrate and measure the built-in matchers, and write their files: python -m training.matchers"""
 
 from dataclasses import replace
 
@@ -6,9 +6,9 @@ import safetensors.numpy
 
 from siglib.verification.matchers import weights_path
 from siglib.verification.model import description_path
+from training.matcher_models import evaluation_of, fitted_outline_model, model_of
+from training.matcher_networks import FITS, SHIPPED, arguments, train_missing
 from training.material.public_sets import MOBISIG, SCAN_SETS, SVC
-from training.models import fitted_outline_model, model_of, study_of
-from training.networks import FITS, SHIPPED, arguments, train_missing
 
 
 def main() -> None:
@@ -17,7 +17,9 @@ def main() -> None:
         train_missing([fit for fit in FITS if fit.kind == kind], device)
         model = model_of(SHIPPED[kind])
         sets = [public for public in (SVC, MOBISIG, *SCAN_SETS) if public.kind == kind]
-        model = replace(model, measured=[rates for public in sets for rates in study_of(public, model=model).rates()])
+        model = replace(
+            model, measured=[rates for public in sets for rates in evaluation_of(public, model=model).rates()]
+        )
         weights_path(kind).write_bytes(safetensors.numpy.save(model.weights))
         description_path(kind).write_text(model.description() + "\n", encoding="utf-8")
         if kind == "scan":

@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.accuracy.matchers import both_error_rates
-from siglib.methods.matchers.costs import Questioned, WriterCosts
-from siglib.methods.matchers.trials import Study, calibrations
+from benchmarks.measuring import print_table
+from siglib.methods.matchers.trials import Comparisons, Evaluation, WriterCosts, calibrations
 from siglib.verification.model import TemplateModel, built_in_model, outline_model
+from training.matcher_models import calibrating_costs, costs_on, evaluation_of
+from training.matcher_networks import CROSS_VALIDATION, SHIPPED, Fit, fold_writers
 from training.material.public_sets import MOBISIG, REFERENCES, SCAN_SETS, SVC, PublicSet
-from training.models import calibrating_costs, costs_on, study_of
-from training.networks import CROSS_VALIDATION, SHIPPED, Fit, fold_writers
-from training.tables import print_table
 
-Removal = Callable[[Questioned], Questioned]
+Removal = Callable[[Comparisons], Comparisons]
 
 REMOVALS: dict[str, Removal] = {
     "Nothing": lambda part: part,
@@ -38,7 +37,7 @@ def error_rates(public: PublicSet, name: str) -> str:
     groups: list[tuple[Fit, Sequence[int]]] = [(SHIPPED[public.kind], public.test)]
     if public == SVC:
         groups = [(fit, fold_writers(SVC, fold)) for fold, fit in enumerate(CROSS_VALIDATION)]
-    study = Study(public.name, public.device, [], [])
+    evaluation = Evaluation(public.name, public.device, [], [])
     for fit, writers in groups:
         if public.kind == "scan":  # it has one cost, so there is nothing to fit again
             fitted, weights = built_in_model("scan").skilled, built_in_model("scan").weights
@@ -49,9 +48,9 @@ def error_rates(public: PublicSet, name: str) -> str:
             zeros = np.zeros(len(fitted[-1].spread_weights)).tolist()
             fitted = [replace(fitted[0], spread_weights=zeros, lowest_spread=zeros, highest_spread=zeros)]
         costs = without(REMOVALS[name], costs_on(public, writers, weights))
-        study.writers.extend(costs)
-        study.models.extend([TemplateModel(fit.kind, {}, fitted, [])] * len(costs))
-    return both_error_rates(*study.scores(REFERENCES))
+        evaluation.writers.extend(costs)
+        evaluation.models.extend([TemplateModel(fit.kind, {}, fitted, [])] * len(costs))
+    return both_error_rates(*evaluation.scores(REFERENCES))
 
 
 def main() -> None:
@@ -63,7 +62,7 @@ def main() -> None:
         }
         for name in REMOVALS
     ]
-    outlines = {one.name: study_of(one, model=outline_model()).scores(REFERENCES) for one in SCAN_SETS}
+    outlines = {one.name: evaluation_of(one, model=outline_model()).scores(REFERENCES) for one in SCAN_SETS}
     rows.append({"Without": "Scans: the network"} | {name: both_error_rates(*own) for name, own in outlines.items()})
     print_table("Skilled equal error rate in %, global / per writer, 5 references", rows)
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from benchmarks.measuring import percent, print_table
 from siglib.errors import InputError
 from siglib.verification.matchers import built_in_matcher, originals, template_of
 from siglib.verification.verifier import Verifier
 from training.material.alterations import ALTERATIONS
 from training.material.public_sets import MOBISIG, REFERENCES, SCAN_SETS, SVC, PublicSet, open_set
-from training.tables import percent, print_table
 
 STRENGTHS = (0.2, 1.2)  # drawn evenly; the weights were fitted at 0.5 and 1
 WRITERS = {SVC: range(21, 41)}  # on whom nothing was fitted; for the other sets, the test writers

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 import siglib
-from benchmarks.timing import peak_memory, spoken
+from benchmarks.measuring import peak_memory, percent, print_table, spoken
 from siglib.dataset import Dataset, Sample
 from siglib.detection.view import shared, turned_box
 from siglib.evaluation.metrics import equal_error_rate
@@ -22,7 +22,6 @@ from siglib.signature import Box, Pixels, Scan
 from siglib.synthetic.demo import demo_dataset
 from training.material.pages import cheque, compose, contract, form, letter, sheet, unsigned
 from training.material.public_sets import DATA_FOLDER, REFERENCES, SCAN_SETS, PublicSet, open_set
-from training.tables import percent, print_table
 
 PAGES = DATA_FOLDER / "pages"
 LAYOUTS = (form, cheque, contract, form, letter, form, cheque, contract, sheet, form, cheque, unsigned)

@@ -7,6 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
+from benchmarks.measuring import percent, print_table
 from siglib.detection.screening import cropped
 from siglib.errors import InputError
 from siglib.scan.screening import PRINT
@@ -15,7 +16,6 @@ from siglib.verification.matchers import is_simple_mark, trace_of
 from siglib.verification.verifier import Verifier
 from training.material.print_samples import chinese_names, cut_out, headings, letters, typed_lines
 from training.material.public_sets import MOBISIG, REFERENCES, SCAN_SETS, SVC, PublicSet, open_set
-from training.tables import percent, print_table
 
 Outcomes = Iterator[tuple[str, bool]]
 MIXES = ((5, 5), (3, 2), (4, 1), (1, 1))

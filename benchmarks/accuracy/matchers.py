@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from benchmarks.measuring import percent, print_table
 from siglib.evaluation.metrics import equal_error_rate, interval_over_writers
-from siglib.methods.matchers.tables import skilled_figures
-from siglib.methods.matchers.trials import Study
+from siglib.methods.matchers.evaluate import skilled_figures
+from siglib.methods.matchers.trials import Evaluation
 from siglib.signature import Floats
 from siglib.verification.thresholds import MATCH_FROM, Strictness
+from training.matcher_models import evaluation_of, left_out
 from training.material.public_sets import MOBISIG, REFERENCES, SCAN_SETS, SVC
-from training.models import left_out, study_of
-from training.tables import percent, print_table
 
 Row = dict[str, object]
 
@@ -21,11 +21,11 @@ def both_error_rates(genuine: list[Floats], forged: list[Floats], *_: Any) -> st
     return f"{percent(figures['eer'])} / {percent(figures['eer_per_writer'])}"
 
 
-def error_rate_row(study: Study) -> Row:
-    genuine, skilled, random = study.scores(REFERENCES)
+def error_rate_row(evaluation: Evaluation) -> Row:
+    genuine, skilled, random = evaluation.scores(REFERENCES)
     low, high = interval_over_writers(equal_error_rate, genuine, skilled)
     return {
-        "Writers": len(study.writers),
+        "Writers": len(evaluation.writers),
         "Skilled": both_error_rates(genuine, skilled),
         "95% interval, global": f"{percent(low)}-{percent(high)}",
         "Random": both_error_rates(genuine, random),
@@ -33,14 +33,14 @@ def error_rate_row(study: Study) -> Row:
     }
 
 
-def reference_count_row(study: Study) -> Row:
-    return {f"With {count}": both_error_rates(*study.scores(count)) for count in (1, 3, 12)}
+def reference_count_row(evaluation: Evaluation) -> Row:
+    return {f"With {count}": both_error_rates(*evaluation.scores(count)) for count in (1, 3, 12)}
 
 
 def outcome_row(
-    study: Study, references: int = REFERENCES, strictness: Strictness = "balanced", margin: float = 0.0
+    evaluation: Evaluation, references: int = REFERENCES, strictness: Strictness = "balanced", margin: float = 0.0
 ) -> Row:
-    rates = study.outcomes(references, margin)[strictness]
+    rates = evaluation.outcomes(references, margin)[strictness]
     return {
         "Skilled accepted": percent(rates.skilled_accepted),
         "Random accepted": percent(rates.random_accepted, 2),
@@ -49,42 +49,42 @@ def outcome_row(
     }
 
 
-def strictness_row(study: Study) -> Row:
-    outcomes = {level: outcome_row(study, REFERENCES, level) for level in MATCH_FROM if level != "balanced"}
+def strictness_row(evaluation: Evaluation) -> Row:
+    outcomes = {level: outcome_row(evaluation, REFERENCES, level) for level in MATCH_FROM if level != "balanced"}
     return {level.capitalize(): f"{row['Skilled accepted']} / {row['Inconclusive']}" for level, row in outcomes.items()}
 
 
-def screening_row(study: Study) -> Row:
+def screening_row(evaluation: Evaluation) -> Row:
     return {
-        "Genuine": sum(writer.size for writer in study.writers),
-        "Forged": sum(len(writer.skilled.digests) for writer in study.writers),
-        "Left out as copies": sum(writer.copies for writer in study.writers),
-        "Refused as no signature": sum(writer.refused for writer in study.writers),
+        "Genuine": sum(writer.size for writer in evaluation.writers),
+        "Forged": sum(len(writer.skilled.digests) for writer in evaluation.writers),
+        "Left out as copies": sum(writer.copies for writer in evaluation.writers),
+        "Refused as no signature": sum(writer.refused for writer in evaluation.writers),
     }
 
 
-def other_protocols(svc: Study) -> Iterator[Row]:
-    for study in map(left_out, SCAN_SETS):
-        skilled = both_error_rates(*study.scores(REFERENCES))
-        yield {"Set": f"{study.name}, left out of training", "Skilled EER": skilled} | outcome_row(study)
+def other_protocols(svc: Evaluation) -> Iterator[Row]:
+    for evaluation in map(left_out, SCAN_SETS):
+        skilled = both_error_rates(*evaluation.scores(REFERENCES))
+        yield {"Set": f"{evaluation.name}, left out of training", "Skilled EER": skilled} | outcome_row(evaluation)
     skilled = both_error_rates(*svc.scores(REFERENCES, "competition"))
     yield {"Set": f"{svc.name}, the competition's protocol", "Skilled EER": skilled}
 
 
 def main() -> None:
-    bare = replace(study_of(SVC, "bare"), name="SVC2004, x, y and time alone")
-    studies = [study_of(SVC), bare, *map(study_of, (MOBISIG, *SCAN_SETS))]
-    tables: dict[str, Callable[[Study], Row]] = {
+    bare = replace(evaluation_of(SVC, "bare"), name="SVC2004, x, y and time alone")
+    evaluations = [evaluation_of(SVC), bare, *map(evaluation_of, (MOBISIG, *SCAN_SETS))]
+    tables: dict[str, Callable[[Evaluation], Row]] = {
         "Equal error rate in %, global / per writer, 5 references": error_rate_row,
         "Skilled equal error rate in %, global / per writer, by number of references": reference_count_row,
         "Outcome in %, balanced, 5 references": outcome_row,
-        "Outcome in %, balanced, 1 reference": lambda study: outcome_row(study, 1),
+        "Outcome in %, balanced, 1 reference": lambda evaluation: outcome_row(evaluation, 1),
         "Skilled accepted / inconclusive in % at the other strictnesses, 5 references": strictness_row,
         "Test signatures, after removing exact duplicates": screening_row,
     }
     for title, row in tables.items():
-        print_table(title, [{"Set": study.name} | row(study) for study in studies])
-    print_table("Other protocols, in %, 5 references", list(other_protocols(studies[0])))
+        print_table(title, [{"Set": evaluation.name} | row(evaluation) for evaluation in evaluations])
+    print_table("Other protocols, in %, 5 references", list(other_protocols(evaluations[0])))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ import numpy as np
 import pypdfium2
 from PIL import Image
 
+from benchmarks.measuring import print_table
 from siglib.detection.document import Document
 from siglib.detection.upload import Upload
 from siglib.detection.view import shared
@@ -29,7 +30,6 @@ from siglib.workspace import Workspace
 from siglib.workspace.checks.history import NewCheck
 from training.material.pages import A4, Paper
 from training.material.public_sets import CEDAR, DATA_FOLDER, open_set
-from training.tables import print_table
 
 MATCH = Verdict("match", 3.0, 5, 0, "none", "balanced", 0.85, -0.85)  # what the references say plays no part here
 WRITERS, LETTERS, CHECKS, BATCH = 10, 30, 100_000, 1000

@@ -3,24 +3,29 @@
 import numpy as np
 
 from benchmarks.accuracy.matchers import outcome_row
+from benchmarks.measuring import percent, print_table
 from siglib.evaluation.metrics import equal_error_rate
 from siglib.verification.model import outline_model
 from siglib.verification.thresholds import WEAK_EVIDENCE_MARGIN
-from training.material.public_sets import CEDAR, HINDI, MOBISIG, REFERENCES, SCAN_SETS, SVC, PublicSet
-from training.models import study_of
-from training.tables import percent, print_table
+from training.matcher_models import evaluation_of
+from training.material.public_sets import CEDAR, HINDI, MOBISIG, REFERENCES, SCAN_SETS, SVC, UTSIG, PublicSet
 
 SCAN_CHANGES = ("pen width", "pen colour", "scale", "rotation")
-CHANGES = {public: (*SCAN_CHANGES, *["paper"] * (public == CEDAR)) for public in SCAN_SETS} | dict.fromkeys(
-    (SVC, MOBISIG), ("rotation", "sampling rate")
-)
-MAX_SIGNATURES = {HINDI: 10}  # test writers; its few errors need no more to show a move of a point
+INK_CHANGES = ("rotation", "sampling rate")
+CHANGES = {
+    CEDAR: (*SCAN_CHANGES, "paper"),
+    HINDI: SCAN_CHANGES,
+    UTSIG: SCAN_CHANGES,
+    SVC: INK_CHANGES,
+    MOBISIG: INK_CHANGES,
+}
+MAX_WRITERS = {HINDI: 10}  # test writers; its few errors need no more to show a move of a point
 WEAK = [*((public, "tiny") for public in SCAN_SETS), (SVC, "another device")]
 
 
 def error_rate(public: PublicSet, variation: str = "") -> float:
     genuine, skilled, _ = map(
-        np.concatenate, study_of(public, variation, most=MAX_SIGNATURES.get(public)).scores(REFERENCES)
+        np.concatenate, evaluation_of(public, variation, max_writers=MAX_WRITERS.get(public)).scores(REFERENCES)
     )
     return equal_error_rate(genuine, skilled)
 
@@ -35,10 +40,12 @@ def main() -> None:
     print_table("Skilled global EER in %, and the points by which a change moves it, 5 references", rows)
     weak = [
         {"Set": f"{public.name}, {variation}"}
-        | outcome_row(study_of(public, variation, most=MAX_SIGNATURES.get(public)), margin=WEAK_EVIDENCE_MARGIN)
+        | outcome_row(
+            evaluation_of(public, variation, max_writers=MAX_WRITERS.get(public)), margin=WEAK_EVIDENCE_MARGIN
+        )
         for public, variation in WEAK
     ]
-    drawn = study_of(SVC, "as a picture", outline_model())
+    drawn = evaluation_of(SVC, "as a picture", outline_model())
     weak.append({"Set": f"{SVC.name}, as pictures"} | outcome_row(drawn, margin=WEAK_EVIDENCE_MARGIN))
     print_table("Outcome in % with weak evidence, balanced, 5 references", weak)
 

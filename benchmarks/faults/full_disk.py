@@ -10,10 +10,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.timing import start_command
+from benchmarks.measuring import print_table
 from siglib.workspace import Workspace
-from tests.support.ledger import TASKS, Ledger
-from training.tables import print_table
+from tests.support.command import start_command
+from tests.support.kills import TASKS, Ledger
 
 LARGEST_DISK = 500_000_000
 FREE = (0, 5_000, 30_000, 100_000, 300_000, 600_000, 1_000_000, 1_500_000, 2_500_000, 4_000_000, 8_000_000)  # bytes
@@ -28,12 +28,12 @@ def main(disk: Path) -> None:
         ledger.inspect()
         for free in FREE:
             for task in TASKS:
-                errand = ledger.next_errand(task)
+                operation = ledger.next_operation(task)
                 ballast.write_bytes(bytes(shutil.disk_usage(disk).free - free))
-                process = start_command(ledger.workspace.store.home, *errand.arguments(Path(given)))
+                process = start_command(ledger.workspace.store.home, *operation.arguments(Path(given)))
                 errors = process.communicate()[1]
                 if process.returncode == 0:
-                    ledger.acknowledge(errand)
+                    ledger.acknowledge(operation)
                 else:
                     assert "Traceback" not in errors, errors
                     assert "full" in errors or "No space" in errors, errors

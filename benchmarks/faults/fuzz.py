@@ -5,77 +5,18 @@ Each must give a signature with a finite score, or an InputError, within the cap
 
 import argparse
 import faulthandler
-import io
 import itertools
-import math
 import sys
 import time
 import traceback
-import warnings
 from collections import Counter
-from collections.abc import Callable
-from functools import cache
 from random import Random
 
-from siglib.detection.document import Document
-from siglib.detection.screening import screen
-from siglib.detection.upload import Upload
-from siglib.errors import InputError
-from siglib.io.datasets.importing import survey
-from siglib.io.lists import parse_list
-from siglib.io.sources import open_source
-from siglib.signature import Kind
-from siglib.synthetic.demo import demo_signature
-from siglib.verification.verifier import Verifier
-from siglib.workspace.checks.claims import open_claims
-from tests.support import mutations
+from benchmarks.measuring import print_table
+from tests.support.fuzzing import TARGETS, outcome
 from training.material.public_sets import CACHE
-from training.tables import print_table
 
 MAX_SECONDS, MAX_BYTES = 10, 2_000_000_000  # of an input, and of the process's address space
-
-
-@cache
-def _verifier(kind: Kind) -> Verifier:
-    return Verifier([demo_signature(kind, 1, "genuine", 2)])
-
-
-def check(data: bytes) -> None:
-    for upload in Document(Upload("spoilt", data)).signatures():
-        assert math.isfinite(_verifier(upload.signature.kind).verify(upload.signature).score)
-
-
-def unpack(data: bytes) -> None:
-    with open_source(io.BytesIO(data)) as entries:
-        assert len(list(survey(entries, screen))) == len(entries)
-    with open_claims(io.BytesIO(data), []):
-        pass
-
-
-def _spoiling(files: Callable[[], list[bytes]]) -> Callable[[Random], bytes]:
-    return lambda chance: mutations.spoilt(chance.choice(files()), chance)
-
-
-TARGETS: dict[str, tuple[Callable[[Random], bytes], Callable[[bytes], object]]] = {
-    "Spoilt ink": (_spoiling(mutations.inks), check),
-    "Odd ink": (mutations.odd_ink, check),
-    "Spoilt pictures and PDFs": (_spoiling(mutations.pictures), check),
-    "Spoilt SVG, data URLs and fields": (_spoiling(mutations.drawings), check),
-    "Odd pictures": (mutations.odd_picture, check),
-    "Spoilt lists": (_spoiling(mutations.lists), parse_list),
-    "Spoilt zips": (_spoiling(mutations.archives), unpack),
-}
-
-
-def outcome(read: Callable[[bytes], object], data: bytes) -> str:
-    """A NaN or an overflow on the way counts as a fault too."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            warnings.simplefilter("error", RuntimeWarning)
-            read(data)
-    except InputError:
-        return "Refused"
-    return "Read"
 
 
 def fuzz(name: str, first: int, seconds: float) -> dict[str, object]:

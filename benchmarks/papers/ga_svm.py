@@ -14,6 +14,7 @@ from sklearn.svm import SVC as LIBSVM
 from sklearn_genetic import GAFeatureSelectionCV
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measuring import percent, print_table
 from siglib.dataset import Dataset
 from siglib.methods.base import Result
 from siglib.methods.context import RunContext
@@ -25,7 +26,6 @@ from siglib.methods.ga_svm.protocols import Fold, Labelled, outer_folds
 from siglib.methods.ga_svm.settings import GaSvmSettings
 from siglib.signature import Mask
 from training.material.public_sets import MOBISIG, SVC, open_set
-from training.tables import percent, print_table
 
 RUNS: dict[str, tuple[str, dict[str, object]]] = {
     "references (default)": ("default", {}),

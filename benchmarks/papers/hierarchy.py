@@ -12,6 +12,7 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measuring import print_table
 from siglib.dataset import Dataset
 from siglib.io.datasets.importing import Found, survey
 from siglib.io.datasets.layouts import place_all
@@ -30,7 +31,6 @@ from siglib.signature import Floats, Integers
 from siglib.verification.thresholds import naming_threshold
 from siglib.verification.trained import FeatureModel
 from training.material.public_sets import CEDAR, DATA_FOLDER, HINDI, UTSIG, PublicSet
-from training.tables import print_table
 
 WRITERS, INSTANCES = 76, 20  # the paper's
 LATER_WRITERS, REFERENCES, QUESTIONED = 36, 5, 5

@@ -5,6 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.measuring import print_table
 from siglib.core.files import BUNDLE
 from siglib.core.wording import duration, with_interval
 from siglib.methods.context import RunContext
@@ -12,7 +13,6 @@ from siglib.methods.signet import METHOD
 from siglib.methods.signet.settings import ARMS, SigNetSettings
 from siglib.verification.trained import FeatureModel
 from training.material.public_sets import CEDAR, DATA_FOLDER, HINDI, UTSIG, PublicSet, open_set
-from training.tables import print_table
 
 CACHE = BUNDLE / ".cache" / "signet"
 SETS = {"hindi": HINDI, "cedar": CEDAR, "utsig": UTSIG}

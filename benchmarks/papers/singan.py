@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 import siglib
+from benchmarks.measuring import print_table
 from benchmarks.papers.hierarchy import genuine_of
 from benchmarks.speed.devices import CPU
 from benchmarks.speed.lab import start, time_and_memory
@@ -26,7 +27,6 @@ from siglib.methods.singan.settings import SinGanSettings
 from siglib.signature import Pixels, Scan, Signature
 from siglib.workspace import Workspace
 from training.material.public_sets import CEDAR, HINDI, REFERENCES, UTSIG
-from training.tables import print_table
 
 CACHE = BUNDLE / ".cache" / "singan"
 SOURCES = {CEDAR: 4, HINDI: 3, UTSIG: 3}  # the first signature of each of the first writers

@@ -13,16 +13,16 @@ from pathlib import Path
 import cv2
 from joblib import Parallel, delayed
 
-from benchmarks.scale.crowd import SEED
-from benchmarks.timing import command, peak_memory, seconds, spoken, start_command
+from benchmarks.measuring import command, peak_memory, print_table, seconds, spoken
+from benchmarks.scale.workspaces import SEED
 from siglib.core.files import write_atomically
 from siglib.synthetic import on_paper, sign
 from siglib.workspace import Workspace
+from tests.support.command import start_command
 from training.material.public_sets import CACHE
-from training.tables import print_table
 
 PREFIXES = {"c": 24, "cf": 30}
-A_WRITER = sum(PREFIXES.values())
+PER_WRITER = sum(PREFIXES.values())
 
 
 def writers_zip(writer: int) -> Path:
@@ -51,22 +51,22 @@ def measured(writers: int, folder: Path) -> dict[str, object]:
     source, home = unpacked(writers, folder / "set"), folder / "home"
     with peak_memory() as importing:
         imported = seconds(lambda: command(home, "import", source, "--name=Set"))
-    assert len(Workspace(home).datasets.open("Set").dataset.samples) == writers * A_WRITER
+    assert len(Workspace(home).datasets.open("Set").dataset.samples) == writers * PER_WRITER
     with peak_memory() as training:
         began = time.perf_counter()
         run = json.loads(command(home, "train", "hierarchy", "--dataset=Set", "--json"))
         trained = time.perf_counter() - began
     assert run["status"] == "done"
     return {
-        "Images": f"{writers * A_WRITER:,}",
+        "Images": f"{writers * PER_WRITER:,}",
         "Import": f"{spoken(imported)}, {importing}",
-        "An image": f"{1000 * imported / writers / A_WRITER:.1f} ms",
+        "An image": f"{1000 * imported / writers / PER_WRITER:.1f} ms",
         "Train the hierarchy": f"{spoken(trained)}, {training}",
     }
 
 
 def resumed(writers: int, folder: Path) -> None:
-    source, home, total = unpacked(writers, folder / "set"), folder / "home", writers * A_WRITER
+    source, home, total = unpacked(writers, folder / "set"), folder / "home", writers * PER_WRITER
     process = start_command(home, "import", source, "--name=Set")
     while (done := len(list(home.glob("datasets/*/*")))) < 0.75 * total:
         assert process.poll() is None

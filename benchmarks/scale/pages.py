@@ -8,9 +8,8 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.scale.crowd import invented, name_of
-from benchmarks.scale.large_store import PEOPLE, large_store, linked_copy
-from benchmarks.timing import Row, each_timed, print_figures, seconds, spoken, timed
+from benchmarks.measuring import Row, each_timed, print_figures, print_table, seconds, spoken, timed
+from benchmarks.scale.workspaces import PEOPLE, invented, large_store, linked_copy, name_of
 from tests.support.browser import (
     answered,
     check_on_page,
@@ -23,7 +22,6 @@ from tests.support.browser import (
     upload,
 )
 from training.material.public_sets import CACHE, REFERENCES
-from training.tables import print_table
 
 PAGES = {
     "": ("Identify", "Batch", "People", "Datasets", "History", "Runs", "Verify"),
@@ -65,36 +63,28 @@ def actions(page: Page) -> Iterator[Row]:
     answered(page, page.get_by_text("An enrolled person").click)
     choose(page, "Person", name_of(7))
     questioned = [invented("ink", 7, attempt) for attempt in range(6, 11)]
-    yield "Verify: upload to verdict", timed(lambda file: check_on_page(page, file), questioned), "1 s"
+    yield "Verify: upload to verdict", timed(lambda file: check_on_page(page, file), questioned)
     visit(page, "Identify")
-    yield "Identify: upload to answer", timed(lambda file: check_on_page(page, file, "unknown"), questioned), "1 s"
+    yield "Identify: upload to answer", timed(lambda file: check_on_page(page, file, "unknown"), questioned)
 
     visit(page, "People")
     fill_in(page, "Name", "One more")
     upload(page, "new-person", [invented("ink", PEOPLE, attempt) for attempt in range(REFERENCES)])
     page.locator(".st-key-new-person img").nth(REFERENCES - 1).wait_for()
-    yield (
-        "People: enrol",
-        waited(lambda: press(page, "Enrol", "One more now has")),
-        "1 s",
-    )
+    yield "People: enrol", waited(lambda: press(page, "Enrol", "One more now has"))
     page.locator("summary", has_text="Forget").click()
-    yield (
-        "People: forget",
-        waited(lambda: press(page, "Forget for good", "was forgotten")),
-        "",
-    )
+    yield "People: forget", waited(lambda: press(page, "Forget for good", "was forgotten"))
 
     visit(page, "History")
     searches = each_timed(lambda text: fill_in(page, "Search", text), ("Writer 004", "Case 12", "no match"))
-    yield "History: search", spoken(statistics.median(searches)), "1 s"
+    yield "History: search", spoken(statistics.median(searches))
     visit(page, "Datasets")
-    yield "Datasets: list the writers", click("tab", "Writers"), "1 s"
+    yield "Datasets: list the writers", click("tab", "Writers")
     visit(page, "Runs")
-    yield "Runs: filter by method", waited(lambda: choose(page, "Method", "hierarchy")), "1 s"
-    yield "Runs: charts", click("tab", "Charts"), "1 s"
+    yield "Runs: filter by method", waited(lambda: choose(page, "Method", "hierarchy"))
+    yield "Runs: charts", click("tab", "Charts")
     click("tab", "SQL")
-    yield "Runs: the example query", click("button", "Run the query"), "1 s"
+    yield "Runs: the example query", click("button", "Run the query")
 
 
 def main() -> None:
@@ -108,7 +98,7 @@ def main() -> None:
             print_table("From the click to the whole page", visits(page))
             rows = list(actions(page))
             memory = f"{psutil.Process(server.pid).memory_info().rss / 1e6:,.0f} MB"
-            print_figures("On those pages", [*rows, ("The server's memory afterwards", memory, "2 GB")])
+            print_figures("On those pages", [*rows, ("The server's memory afterwards", memory)])
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.timing import peak_memory, print_figures, spoken
+from benchmarks.measuring import peak_memory, print_figures, spoken
 from siglib.detection.upload import Upload
 from siglib.methods import method_named
 from siglib.reports.captions import score_line
@@ -104,9 +104,9 @@ def main() -> None:
         finally:
             jobs.cancel(job)
     rows = [
-        ("Answered within 2 s", f"{sum(one <= 2 for one in times)} of {len(times)}", "95%"),
-        ("Median / 95th percentile / slowest", " / ".join(map(spoken, np.percentile(times, [50, 95, 100]))), ""),
-        ("The server's peak memory", str(memory), ""),
+        ("Answered within 2 s", f"{sum(one <= 2 for one in times)} of {len(times)}"),
+        ("Median / 95th percentile / slowest", " / ".join(map(spoken, np.percentile(times, [50, 95, 100])))),
+        ("The server's peak memory", str(memory)),
     ]
     print_figures(f"{len(sessions)} sessions that pause for {pause:g} s on average; none saw another's upload", rows)
 

@@ -1,34 +1,39 @@
 """Time the product from outside, beside its peers: python -m benchmarks.speed [FEATURE]..."""
 
+import argparse
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import checking, keeping, starting, training
+from benchmarks.measuring import MACHINE, print_table
+from benchmarks.speed import training, workflows
 from benchmarks.speed.bench import Bench, Line
-from benchmarks.timing import MACHINE
 from tests.support.browser import chromium
 from training.material.public_sets import CACHE
-from training.tables import print_table
 
 FEATURES = {
     feature.__name__: feature
     for feature in (
-        starting.start,
-        checking.ink,
-        checking.scans,
-        checking.documents,
-        checking.identify,
-        checking.batch,
-        keeping.enrol,
-        keeping.datasets,
+        workflows.start,
+        workflows.ink,
+        workflows.scans,
+        workflows.documents,
+        workflows.identify,
+        workflows.batch,
+        workflows.enrol,
+        workflows.datasets,
         training.train,
         training.inner_loops,
     )
 }
 
 
-def main(names: list[str]) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("features", nargs="*", metavar="FEATURE", help=f"{', '.join(FEATURES)}; by default all")
+    names = parser.parse_args().features
+    if unknown := set(names) - set(FEATURES):
+        parser.error(f"there is no feature {min(unknown)!r}")
     CACHE.mkdir(exist_ok=True)
     lines: list[Line] = []
     with chromium() as browser:
@@ -40,4 +45,5 @@ def main(names: list[str]) -> None:
     print_table(f"Speed ({MACHINE})", [line.cells() for line in lines])
 
 
-main(sys.argv[1:])
+if __name__ == "__main__":
+    main()

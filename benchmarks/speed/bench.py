@@ -2,14 +2,15 @@
 
 import statistics
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Browser, Page
 
-from benchmarks.timing import Item, command, each_timed, spoken
+from benchmarks.measuring import Item, command, each_timed, spoken
 from siglib.detection.upload import Upload
 from siglib.scan.paper import resize
 from siglib.signature import Scan, Signature
@@ -54,6 +55,7 @@ class Bench(ExitStack):
     def server(self) -> Server:
         """Warmed up."""
         server = self.enter_context(dashboard(self.home))
+        self.callback(_kill_children, server.pid)
         open_page(self.tab, server.url)
         self.tab.get_by_text("Genuine drawing").click()
         self.tab.locator(".js-plotly-plot").wait_for()
@@ -79,6 +81,14 @@ class Bench(ExitStack):
         (path := self.folder / file.name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(file.data)
         return path
+
+
+def _kill_children(pid: int) -> None:
+    """A killed dashboard cannot end a batch's workers. They would hold our stderr open, and a pipe would not end."""
+    with suppress(psutil.NoSuchProcess):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
 
 
 def median(action: Callable[[Item], object], items: Iterable[Item]) -> float:

@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from benchmarks.measuring import print_table
 from siglib.core.arrays import Arrays
 from siglib.dataset import Dataset, Label, Sample
 from siglib.methods.context import RunContext
@@ -32,7 +33,6 @@ from siglib.methods.singan.stage import Stage
 from siglib.nn.devices import EAGER_CALLS, running_on
 from siglib.nn.hardware import DeviceChoice, find_hardware
 from siglib.signature import Pixels, Scan
-from training.tables import print_table
 from training.warm_start import invented_canvases
 
 CPU = torch.device("cpu")

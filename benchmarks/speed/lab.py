@@ -9,11 +9,11 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Browser, Page
 
-from benchmarks.timing import Row, peak_memory, print_figures, timed
+from benchmarks.measuring import Row, peak_memory, print_figures, timed
 from siglib.demo.contents import JOBS
 from siglib.io.sources import open_source
 from siglib.methods import METHODS, method_named
-from siglib.methods.sweeps import plan
+from siglib.methods.running import plan
 from siglib.ui.examples import demo_upload
 from siglib.workspace import Workspace
 from siglib.workspace.runs.jobs import Job
@@ -63,28 +63,24 @@ def through_page(page: Page, url: str, workspace: Workspace) -> Iterator[Row]:
             yield press
 
     what = "Page: Train to result, hierarchy on Hindi 76 x 20, features cached"
-    yield what, timed(train, after_a_look()), "3 s"
-    yield "The same, pressed again at once", timed(train, range(3)), ""
+    yield what, timed(train, after_a_look())
+    yield "The same, pressed again at once", timed(train, range(3))
 
     long = start(workspace, "ga-svm", SVC.name, population=500, generations=500)
     try:
         page.goto(url)
         files = [demo_upload("scan", 5, "genuine", attempt) for attempt in range(1, 11)]
         give_references(page, files[:5])
-        yield (
-            "Page: upload to verdict, during a long job",
-            timed(lambda file: check_on_page(page, file), files[5:]),
-            "1 s",
-        )
+        yield "Page: upload to verdict, during a long job", timed(lambda file: check_on_page(page, file), files[5:])
         short = start(workspace, "hierarchy", HINDI.name, **PAPER_SIZE)
-        yield "Job: that hierarchy run, started during a long job", time_and_memory(workspace, short), ""
+        yield "Job: that hierarchy run, started during a long job", time_and_memory(workspace, short)
     finally:
         workspace.jobs.cancel(long)
     network = start(workspace, "singan", HINDI.name, images=100, threads=8)
     try:
         page.wait_for_timeout(6000)
         checks = timed(lambda file: check_on_page(page, file), files[5:])
-        yield "Page: upload to verdict, while a GAN trains on every core", checks, "1 s"
+        yield "Page: upload to verdict, while a GAN trains on every core", checks
     finally:
         workspace.jobs.cancel(network)
 
@@ -101,7 +97,7 @@ def first_result(browser: Browser, name: str) -> Row:
         waited = time.perf_counter() - pressed
         (run,) = Workspace(Path(folder)).runs.all()
         assert run.status == "done"
-    return f"Page: one click to a result on the demo set, {method.title}", f"{waited:.1f} s", "30 s"
+    return f"Page: one click to a result on the demo set, {method.title}", f"{waited:.1f} s"
 
 
 def demo_start(browser: Browser) -> Iterator[Row]:
@@ -115,13 +111,13 @@ def demo_start(browser: Browser) -> Iterator[Row]:
             ):
                 page.goto(f"{server.url}/people")
                 page.get_by_text("Synthetic").first.wait_for(timeout=PATIENCE)
-                yield f"`siglib app --demo` to a page, {which}", f"{time.perf_counter() - started:.1f} s", ""
+                yield f"`siglib app --demo` to a page, {which}", f"{time.perf_counter() - started:.1f} s"
                 dashboard_process = psutil.Process(server.pid)
                 while not is_filled(Path(folder)):
                     assert time.perf_counter() < started + 900, "a job of the demo failed"
                     time.sleep(1)
                 if which != "again":
-                    yield "The same, until all its runs are trained", f"{time.perf_counter() - started:.0f} s", ""
+                    yield "The same, until all its runs are trained", f"{time.perf_counter() - started:.0f} s"
                 dashboard_process.terminate()
                 dashboard_process.wait(30)
 
@@ -148,8 +144,8 @@ def jobs() -> None:
         hierarchy = time_and_memory(workspace, start(workspace, "hierarchy", HINDI.name, **PAPER_SIZE))
         ga_svm = time_and_memory(workspace, start(workspace, "ga-svm", SVC.name))
         rows: list[Row] = [
-            ("Job: hierarchy on Hindi 76 x 20, features computed", hierarchy, "2 GB"),
-            ("Job: default GA-SVM on SVC2004, features computed", ga_svm, "60 s, 2 GB"),
+            ("Job: hierarchy on Hindi 76 x 20, features computed", hierarchy),
+            ("Job: default GA-SVM on SVC2004, features computed", ga_svm),
         ]
         with dashboard(Path(folder)) as server, chromium() as browser:
             rows += through_page(browser.new_page(viewport={"width": 1280, "height": 1000}), server.url, workspace)

@@ -9,12 +9,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.timing import command, spoken
+from benchmarks.measuring import command, print_table, spoken
 from siglib.methods import method_named
 from siglib.nn.hardware import find_hardware
 from siglib.synthetic.demo import DEMO_NAMES
 from tests.support.cluster import local_cluster
-from training.tables import print_table
 
 # Each method's setting that grows, its smaller value, and the other options.
 GROWING = {

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from dtaidistance import dtw_ndim
 
+from benchmarks.measuring import seconds
 from benchmarks.papers.ga_svm import RACE, raced_folds
 from benchmarks.speed.bench import Bench, Line, median, signatures_of
 from benchmarks.speed.devices import CPU, as_writers, stages
-from benchmarks.timing import seconds
 from siglib.ink.alignment import align
 from siglib.methods import method_named
 from siglib.methods.context import RunContext

@@ -59,7 +59,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a method and keep the run. Exits 0 if it is done, 2 on bad input, else 1. Ctrl+C cancels it."""
-    from siglib.methods.sweeps import forecast, parse_values, plan
+    from siglib.methods.running import forecast, parse_values, plan
 
     workspace, chosen = Workspace(), method_named(method)
     if image and not chosen.takes_one_image:

@@ -1,1 +1,1 @@
-"""Score arrays in, numbers out. A higher score always means more likely genuine."""
+"""Error rates, calibration, and a dataset's audit. A higher score always means more likely genuine."""

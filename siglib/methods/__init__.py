@@ -18,6 +18,7 @@ METHODS = {  # each with its entry in the menu
     "singan": "SinGAN",
     "signet": "SigNet",
 }
+_IN_MATCHERS = {"scan-matcher": "SCAN_MATCHER", "ink-matcher": "INK_MATCHER"}  # these two share a folder
 
 
 def module_of(method: str) -> str:
@@ -26,7 +27,20 @@ def module_of(method: str) -> str:
 
 
 def method_named(name: str) -> Method:
+    """Import a method.
+
+    Parameters
+    ----------
+    name : str
+        A key of `METHODS`. Any other raises InputError.
+
+    Examples
+    --------
+    >>> method_named("ga-svm").kind
+    'ink'
+    """
     if name not in METHODS:
         raise InputError(f"There is no method {name!r}. The methods are: {', '.join(METHODS)}.")
-    method: Method = import_module(f"{__name__}.{module_of(name)}").METHOD
+    module = "matchers" if name in _IN_MATCHERS else module_of(name)
+    method: Method = getattr(import_module(f"{__name__}.{module}"), _IN_MATCHERS.get(name, "METHOD"))
     return method

@@ -25,14 +25,27 @@ DEMO_PRESET = "demo"  # of a method whose defaults take too long to watch: its p
 class Settings(BaseModel):
     """The form, the --set keys, the sweeps and the stored parameters all derive from a subclass of this.
 
-    A field is an int or a float with `ge` and `le`, a bool, or a Literal of texts.
-    Each has a default and a description.
+    A field is an int or a float with `ge` and `le`, a bool, or a Literal of texts, with a default and a description.
+
+    Attributes
+    ----------
+    presets : dict, of the class
+        What each preset changes from the defaults.
+    main : tuple of str, of the class
+        The fields that the form shows first.
+
+    Examples
+    --------
+    >>> class Folded(Settings):
+    ...     folds: int = Field(3, ge=2, le=10, description="Groups of writers.")
+    >>> Folded.build({"folds": "5"})
+    Folded(seed=0, folds=5)
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    presets: ClassVar[dict[str, dict[str, object]]] = {}  # what each one changes from the defaults
-    main: ClassVar[tuple[str, ...]] = ()  # the fields that the form shows first
+    presets: ClassVar[dict[str, dict[str, object]]] = {}
+    main: ClassVar[tuple[str, ...]] = ()
 
     seed: int = Field(0, ge=0, le=2**31 - 1, description="The same seed gives the same result.")
 
@@ -71,7 +84,18 @@ class Settings(BaseModel):
 
 
 class NetworkSettings(Settings):
-    """Of a method that trains with torch."""
+    """Of a method that trains with torch.
+
+    Attributes
+    ----------
+    device, threads : str, int
+        Where it trains. `hardware` resolves them.
+
+    Examples
+    --------
+    >>> NetworkSettings(threads=2).key() == NetworkSettings(device="cpu").key()
+    True
+    """
 
     device: DeviceChoice = Field("auto", description="Where to train. 'auto' takes a GPU if there is one.")
     threads: int = Field(0, ge=0, le=256, description="Threads when training on the CPU. 0 goes by the cores, up to 8.")
@@ -86,23 +110,58 @@ class NetworkSettings(Settings):
 
 @dataclass(frozen=True)
 class Prediction:
-    """What a model that was fitted without `sample` made of it."""
+    """What a model that was fitted without `sample` made of it.
+
+    Parameters
+    ----------
+    sample, fold : Sample, int
+    predicted : str
+        A writer when identifying, a label when verifying.
+    correct, score : bool, float
+
+    Examples
+    --------
+    >>> def prediction(sample, score):
+    ...     label = "genuine" if score > 0 else "forged"
+    ...     return Prediction(sample, 0, label, label == sample.label, score)
+    """
 
     sample: Sample
     fold: int
-    predicted: str  # a writer when identifying, a label when verifying
+    predicted: str
     correct: bool
     score: float
 
 
 @dataclass(frozen=True)
 class Result:
-    metrics: dict[str, float]  # `model_size`; if it classifies, `accuracy` and a `validation_score` free of test data
-    tables: dict[str, list[Row]]  # what the charts are drawn from
+    """What a run leaves, all of which is stored.
+
+    Parameters
+    ----------
+    metrics : dict of str to float
+        `model_size`; if it classifies, `accuracy` and a `validation_score` that saw no test data.
+    tables : dict of str to list of dict
+        The rows that the charts are drawn from.
+    predictions : sequence of Prediction
+    model : dict of str to ndarray
+        What `Method.load` needs.
+    trained : CalibrationResult, optional
+        From `calibrate`. Without it, the run cannot verify or identify.
+    notes : list of str
+        What a reader must know, such as why it is no matcher.
+
+    Examples
+    --------
+    >>> result = Result({"accuracy": 0.9}, {"by_fold": [{"fold": 0, "accuracy": 0.9}]}, [], {"mean": np.zeros(3)})
+    """
+
+    metrics: dict[str, float]
+    tables: dict[str, list[Row]]
     predictions: Sequence[Prediction]
-    model: Arrays  # what `Method.load` needs
-    trained: CalibrationResult | None = None  # if the model is a calibrated matcher
-    notes: list[str] = field(default_factory=list)  # what a reader must know, such as why it is no matcher
+    model: Arrays
+    trained: CalibrationResult | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 def _no_matcher(_: Arrays) -> Matcher:

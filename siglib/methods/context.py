@@ -1,4 +1,4 @@
-"""What a method can ask of whoever runs it. On its own it reports to nobody and needs no workspace."""
+"""What a method can ask of whoever runs it. It needs no workspace."""
 
 import os
 import time
@@ -22,19 +22,51 @@ BATCH = 64
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 Progress = Callable[[float, str], None]  # the share done, and what is being done
-Kept = Literal["features", "checkpoints"]
+CacheKind = Literal["features", "checkpoints"]
 
 
 @dataclass(frozen=True)
 class FeatureSet:
-    name: str  # keys the cache, so it ends in a version
-    compute: Callable[[Signature], NDArray[Any]]  # one vector, the same length every time
-    dtype: DTypeLike = float  # pictures are kept as bytes
+    """A way to describe a signature, for `RunContext.features`.
+
+    Parameters
+    ----------
+    name : str
+        Keys the cache, so it ends in a version.
+    compute : callable
+        From a signature to one vector, of the same length every time.
+    dtype : data-type, default float
+
+    Examples
+    --------
+    >>> duration = FeatureSet("duration-1", lambda ink: np.array([ink.duration]))
+    """
+
+    name: str
+    compute: Callable[[Signature], NDArray[Any]]
+    dtype: DTypeLike = float
 
 
 class RunContext:
+    """Progress, caches and parallel work. A job and a cluster's worker each pass `train` a subclass.
+
+    Parameters
+    ----------
+    cache, checkpoints : Path, optional
+        Folders for features and for checkpoints. Without them, nothing outlasts the run.
+
+    Examples
+    --------
+    >>> from siglib.synthetic.demo import demo_dataset
+    >>> context, duration = RunContext(), FeatureSet("duration-1", lambda ink: np.array([ink.duration]))
+    >>> context.features(duration, demo_dataset("ink").samples[:3]).shape
+    (3, 1)
+    >>> list(context.map(lambda fold, inner: 2 * fold, [1, 2], context.part(0.3, 0.7, "Fitting")))
+    [2, 4]
+    """
+
     def __init__(self, cache: Path | None = None, checkpoints: Path | None = None) -> None:
-        self._folders: dict[Kept, Path | None] = {"features": cache, "checkpoints": checkpoints}
+        self._folders: dict[CacheKind, Path | None] = {"features": cache, "checkpoints": checkpoints}
         self._known: dict[str, NDArray[Any]] = {}
         self.features_ready = 0.0  # by `clock`
 
@@ -43,14 +75,14 @@ class RunContext:
         return time.monotonic()
 
     def progress(self, share: float, doing: str) -> None:
-        """Call it at least every second or two: this is also where a job waits its turn."""
+        """Report the `share` done, from 0 to 1. Call it every second or two: a job also waits its turn here."""
 
     def part(self, start: float, length: float, title: str = "") -> Progress:
-        """A `progress` that runs from 0 to 1 within one stretch of the whole."""
-        return stretch(self.progress, start, length, title)
+        """A `progress` that runs from 0 to 1 while the whole goes from `start` to `start + length`."""
+        return subprogress(self.progress, start, length, title)
 
     def inside(self, progress: Progress, *, charts: bool = False) -> Self:
-        """For a part of this run: it shares the caches, and reports to `progress`."""
+        """For a part of this run: it shares the caches, reports to `progress`, and draws only with `charts`."""
         inner = copy(self)
         vars(inner)["progress"] = progress
         if not charts:
@@ -60,12 +92,12 @@ class RunContext:
     def map(
         self, work: Callable[[Item, "RunContext"], Outcome], items: Sequence[Item], progress: Progress
     ) -> Iterator[Outcome]:
-        """The outcome of each item, in order. On a cluster they are worked on side by side.
+        """`work(item, context)` for each item, in order. On a cluster they are worked on side by side.
 
         So `work` and the items must pickle, and share no state, such as a random generator.
         """
         for done, item in enumerate(items):
-            yield work(item, self.inside(stretch(progress, done / len(items), 1 / len(items)), charts=True))
+            yield work(item, self.inside(subprogress(progress, done / len(items), 1 / len(items)), charts=True))
 
     def curve(self, name: str, x: float, **values: float) -> None:
         """Add a point to the live chart `name`, one line per keyword. A smaller `x` than the last starts it over."""
@@ -78,7 +110,7 @@ class RunContext:
         return unpacked(*self.recall("checkpoints", [f"{owner}.{name}"])) or None
 
     def save_checkpoint(self, owner: str, name: str, arrays: Arrays | None) -> None:
-        """`owner` is the digest of the signature, or the fingerprint of the dataset, that it was learnt from.
+        """Keep arrays to resume from. `owner` is the digest or fingerprint of the signature or dataset learnt from.
 
         It is erased with its owner, or by saving None. `name` must change with whatever would change the arrays.
         """
@@ -106,14 +138,14 @@ class RunContext:
         self.features_ready = self.clock()
         return np.array([self._known[name] for name in names])
 
-    def recall(self, kept: Kept, names: Sequence[str]) -> list[bytes]:
-        """Empty for what is not there."""
-        folder = self._folders[kept]
+    def recall(self, kind: CacheKind, names: Sequence[str]) -> list[bytes]:
+        """Read cached files: empty bytes for those that are not there."""
+        folder = self._folders[kind]
         return [bytes_if_any(folder / name) if folder else b"" for name in names]
 
-    def keep(self, kept: Kept, files: Mapping[str, bytes]) -> None:
-        """An empty one is erased."""
-        if folder := self._folders[kept]:
+    def keep(self, kind: CacheKind, files: Mapping[str, bytes]) -> None:
+        """Write cached files, and erase those given as empty."""
+        if folder := self._folders[kind]:
             for name, data in files.items():
                 if data:
                     write_atomically(folder / name, data, durable=False)
@@ -121,5 +153,5 @@ class RunContext:
                     (folder / name).unlink(missing_ok=True)
 
 
-def stretch(progress: Progress, start: float, length: float, title: str = "") -> Progress:
+def subprogress(progress: Progress, start: float, length: float, title: str = "") -> Progress:
     return lambda share, doing: progress(start + length * share, f"{title}: {doing}" if title else doing)

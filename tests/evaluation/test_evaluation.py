@@ -9,8 +9,8 @@ from sklearn.metrics import log_loss, roc_curve
 from siglib.evaluation.calibration import MAX_FLUENCY, distance_evidence, fit_calibration
 from siglib.evaluation.metrics import cllr, equal_error_rate, interval_over_writers
 from siglib.methods.matchers.trials import draws
+from training.matcher_networks import CROSS_VALIDATION, FITS, LEFT_OUT, fold_writers
 from training.material.public_sets import SCAN_SETS, SVC
-from training.networks import CROSS_VALIDATION, FITS, LEFT_OUT, fold_writers
 
 
 @st.composite
@@ -74,7 +74,7 @@ def test_hesitation_counts_in_full_and_haste_only_a_little():
     assert evidence[1:] == pytest.approx([2.0, -MAX_FLUENCY])
 
 
-@pytest.mark.parametrize("protocol", ["random draws", "first signatures", "competition", "one sitting"])
+@pytest.mark.parametrize("protocol", ["random draws", "first signatures", "competition", "one session"])
 def test_no_reference_is_questioned(protocol):
     for references, questioned in draws(protocol, 20, 5, count=5, seed=0):
         assert len(references) == 5

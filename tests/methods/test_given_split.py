@@ -8,6 +8,7 @@ from siglib.methods.context import RunContext
 from siglib.methods.matchers.settings import InkMatcherSettings
 from siglib.methods.signet.settings import SigNetSettings
 from siglib.synthetic.demo import demo_dataset
+from tests.support.lab import assert_units
 
 QUICK_SEARCH = {"population": 4, "generations": 1, "references": 2}
 FOLLOWED, NOT_FOLLOWED = "follows the dataset's own split", "own split was not followed"
@@ -32,6 +33,7 @@ def first_four_partly(writer, at):
 def run(name, dataset, **changes):
     method = method_named(name)
     result = method.train(dataset, method.settings.build(changes), RunContext())
+    assert_units(name, result.metrics)
     return result, {one.sample for one in result.predictions}, " ".join(result.notes)
 
 

@@ -9,11 +9,11 @@ from siglib.core.arrays import flattened, nested
 from siglib.errors import InputError
 from siglib.ink import network as ink_network
 from siglib.ink.features import movement_channels
-from siglib.methods import METHODS, method_named
+from siglib.methods import method_named
 from siglib.methods.context import RunContext
 from siglib.methods.matchers import settings as settings_module
-from siglib.methods.matchers.episodes import EPISODE, FORGED, Pupil, draw_episodes
-from siglib.methods.matchers.fitting import fingerprint, seen_writers, trimmed
+from siglib.methods.matchers.episodes import EPISODE, FORGED, TrainingWriter, draw_episodes
+from siglib.methods.matchers.settings import seen_writers, short_digest, subset
 from siglib.nn.layers import NumpyLayers
 from siglib.nn.torch_layers import TorchLayers
 from siglib.scan import network as scan_network
@@ -21,7 +21,7 @@ from siglib.synthetic.demo import demo_dataset
 from siglib.verification.matchers import built_in_matcher, built_in_weights, template_of, trace_of
 from siglib.verification.model import TemplateModel, built_in_model
 from tests.support.command import run as command
-from tests.support.lab import trained
+from tests.support.lab import assert_units, trained
 from tests.support.samples import forged, genuine, references, signatures
 from training.material.public_sets import CEDAR, SVC, open_set
 
@@ -31,7 +31,9 @@ both_kinds = pytest.mark.parametrize("kind", ["scan", "ink"])
 
 def run(kind, **changes):
     method = method_named(f"{kind}-matcher")
-    return method.train(demo_dataset(kind), method.settings.build(SMALL | changes), RunContext())
+    result = method.train(demo_dataset(kind), method.settings.build(SMALL | changes), RunContext())
+    assert_units(method.name, result.metrics)
+    return result
 
 
 @both_kinds
@@ -74,8 +76,8 @@ def test_costs_are_the_same_both_ways_and_from_the_cache(kind):
 
 
 def test_an_episode_holds_one_writers_signatures_and_then_forgeries():
-    pupils = [Pupil(np.arange(10), np.arange(10, 13), 1), Pupil(np.arange(20, 23), np.arange(0), 1)]
-    for rows in draw_episodes(pupils, 20, np.random.default_rng(0), sittings=True):
+    writers = [TrainingWriter(np.arange(10), np.arange(10, 13), 1), TrainingWriter(np.arange(20, 23), np.arange(0), 1)]
+    for rows in draw_episodes(writers, 20, np.random.default_rng(0), sessions=True):
         own, others = set(rows[: EPISODE - FORGED]), set(rows[EPISODE - FORGED :])
         if own <= set(range(10)):
             assert (len(own), others) == (EPISODE - FORGED, {10, 11, 12})
@@ -88,7 +90,7 @@ def test_an_episode_holds_one_writers_signatures_and_then_forgeries():
 def test_writers_that_the_model_learnt_from_neither_test_nor_calibrate_it(preset, monkeypatch):
     dataset = demo_dataset("ink")
     learnt = dataset.writers[:8]
-    seen = [fingerprint(dataset.of(writer, "forged")[0]) for writer in learnt]
+    seen = [short_digest(dataset.of(writer, "forged")[0]) for writer in learnt]
     monkeypatch.setattr(settings_module, "built_in_model", lambda kind: replace(built_in_model(kind), seen=seen))
     split = method_named("ink-matcher").settings.build({}, preset).split(dataset)
     parts = [set(part.writers) for part in (split.training, split.calibrating, split.test)]
@@ -107,18 +109,10 @@ def test_the_shipped_models_know_their_training_writers(public):
         method_named("ink-matcher").settings.build({}).check(svc)
 
 
-def test_a_setting_has_one_type_in_every_method():
-    """Runs of all methods share the columns of one exported table."""
-    texts = {}
-    for name in METHODS:
-        for key, value in method_named(name).settings().model_dump().items():
-            assert texts.setdefault(key, isinstance(value, str)) == isinstance(value, str), key
-
-
 def test_too_few_writers_are_refused_with_the_number_needed():
     dataset = demo_dataset("scan")
     with pytest.raises(InputError, match=r"takes 6 writers.*has 5"):
-        method_named("scan-matcher").settings.build({}, "recalibrate").check(trimmed(dataset, dataset.writers[:5]))
+        method_named("scan-matcher").settings.build({}, "recalibrate").check(subset(dataset, dataset.writers[:5]))
 
 
 def test_evaluating_gives_the_scores_that_verify_gives():
@@ -142,6 +136,7 @@ def test_retraining_lowers_the_loss_and_one_seed_fixes_it(kind):
     method, context = method_named(f"{kind}-matcher"), Watching()
     settings = method.settings.build(SMALL | {"steps": 20, "episodes": 2, "threads": 1}, "from scratch")
     result = method.train(demo_dataset(kind), settings, context)
+    assert_units(method.name, result.metrics)
     assert context.losses[-1] < 0.95 * context.losses[0]
     model = TemplateModel.from_arrays(result.model)
     assert model.matcher.version != built_in_matcher(kind).version

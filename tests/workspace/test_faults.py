@@ -5,12 +5,12 @@ from random import Random
 
 import pytest
 
-from benchmarks.faults import fuzz, kills
 from siglib.errors import WorkspaceError
 from siglib.workspace import Workspace
 from siglib.workspace.backup import back_up, restore
 from siglib.workspace.store.database import log_of
-from tests.support.ledger import Ledger
+from tests.support.fuzzing import TARGETS, outcome, unpack
+from tests.support.kills import Ledger, commands, killed
 from tests.support.samples import files_holding, references, zipped
 
 
@@ -37,30 +37,30 @@ def files_stop_at():
     return limited
 
 
-@pytest.mark.parametrize("name", fuzz.TARGETS)
+@pytest.mark.parametrize("name", TARGETS)
 def test_spoilt_input_is_read_or_refused(name):
-    make, read = fuzz.TARGETS[name]
+    make, read = TARGETS[name]
     inputs = (data for seed in range(60) if len(data := make(Random(seed))) < 200_000)
-    assert {fuzz.outcome(read, data) for data in inputs} == {"Read", "Refused"}
+    assert {outcome(read, data) for data in inputs} == {"Read", "Refused"}
 
 
 @pytest.mark.parametrize("files", [{"": b"x", "a/1.png": b""}, {".": b"x", "list.csv": b"file,person\na.png,Ada"}])
 def test_a_zip_may_hold_a_file_without_a_name(files):
-    assert fuzz.outcome(fuzz.unpack, zipped(files).read()) == "Read"
+    assert outcome(unpack, zipped(files).read()) == "Read"
 
 
 def test_commands_that_are_killed_leave_the_workspace_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(kills, "IN_A_TURN", 0.2)
-    row = kills.killed(kills.commands, 3, tmp_path, seed=1)
+    monkeypatch.setattr("tests.support.kills.WHILE_OPEN", 0.2)
+    row = killed(commands, 3, tmp_path, seed=1)
     assert sum(count for what, count in row.items() if what.startswith("During")) == 3
 
 
 def test_the_ledger_notices_loss_and_half_done_work(workspace):
     ledger = Ledger(workspace, Random(0))
-    ledger.acknowledge(errand := ledger.next_errand("enrol"))
+    ledger.acknowledge(operation := ledger.next_operation("enrol"))
     with pytest.raises(AssertionError, match="lost"):
         ledger.inspect()
-    workspace.people.enrol(errand.name, errand.files()[:1])
+    workspace.people.enrol(operation.name, operation.files()[:1])
     with pytest.raises(AssertionError, match="half enrolled"):
         ledger.inspect()
 

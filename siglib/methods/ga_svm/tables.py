@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from siglib.core.tables import Row
-from siglib.methods import curves
+from siglib.methods import reporting
 from siglib.methods.ga_svm.feature_names import GROUP_OF, GROUPS, NAMES
 from siglib.methods.ga_svm.search import Generation
 from siglib.signature import Floats, Mask
@@ -51,4 +51,4 @@ def feature_rows(chosen: Sequence[Mask], available: Mask, final: Mask | None) ->
 
 
 def error_rows(name: str, scores: Floats, genuine: Mask) -> list[Row]:
-    return [{"features": name} | row for row in curves.error_rows(scores[genuine], scores[~genuine])]
+    return [{"features": name} | row for row in reporting.error_rows(scores[genuine], scores[~genuine])]

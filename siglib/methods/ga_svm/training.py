@@ -17,7 +17,7 @@ from siglib.methods.ga_svm.fitting import balanced_accuracy
 from siglib.methods.ga_svm.folds import FoldSearch, Outcome
 from siglib.methods.ga_svm.protocols import MAX_ROWS, Labelled, given_test, outer_folds, split
 from siglib.methods.ga_svm.settings import PROTOCOLS, GaSvmSettings
-from siglib.methods.given_split import split_notes
+from siglib.methods.reporting import split_notes
 from siglib.signature import Floats, Mask
 from siglib.verification.trained import CalibrationResult
 

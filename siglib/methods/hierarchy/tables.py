@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from siglib.core.tables import Row
-from siglib.methods.curves import on_main_axes
 from siglib.methods.hierarchy.evaluation import Fold
 from siglib.methods.hierarchy.fitting import Fitted
 from siglib.methods.hierarchy.leaf import Spread
 from siglib.methods.hierarchy.static_features import FEATURES
+from siglib.methods.reporting import principal_components
 from siglib.signature import Floats, Integers
 
 CONFUSED_PAIRS = 10
@@ -63,7 +63,7 @@ def cluster_rows(final: Fitted) -> list[Row]:
 def map_rows(final: Fitted, values: Floats, labels: Integers, writers: Sequence[str]) -> list[Row]:
     """Each writer's mean, on the two main axes of the space where they were clustered."""
     points = final.model.routing_points(values[:, final.columns])
-    places = on_main_axes(Spread.of(points, labels).means)
+    places = principal_components(Spread.of(points, labels).means)
     return [
         {"writer": writer, "cluster": int(home) + 1, "x": x, "y": y}
         for writer, home, (x, y) in zip(writers, final.model.homes_, places, strict=True)

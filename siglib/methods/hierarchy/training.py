@@ -8,9 +8,8 @@ import numpy as np
 from siglib.core.tables import Row
 from siglib.dataset import Dataset, Sample
 from siglib.methods.base import Prediction, Result
-from siglib.methods.calibrating import MAX_STRANGERS_NAMED, MIN_WRITERS
+from siglib.methods.calibrating import MAX_IMPOSTORS_NAMED, MIN_WRITERS
 from siglib.methods.context import RunContext
-from siglib.methods.given_split import split_notes
 from siglib.methods.hierarchy import studies, tables
 from siglib.methods.hierarchy.description import STATIC, in_scan_pixels, size_free
 from siglib.methods.hierarchy.evaluation import Fold, run_fold
@@ -19,6 +18,7 @@ from siglib.methods.hierarchy.identifying import calibrate_matcher, fit_matcher
 from siglib.methods.hierarchy.selection import information_gains
 from siglib.methods.hierarchy.settings import MIN_INSTANCES, HierarchySettings, genuine_by_writer
 from siglib.methods.hierarchy.splits import Split, given_split
+from siglib.methods.reporting import split_notes
 from siglib.signature import Floats, Integers
 
 FEATURES_DONE = 0.3  # shares of the progress bar
@@ -65,7 +65,7 @@ def train(dataset: Dataset, settings: HierarchySettings, context: RunContext) ->
     if trained is None:
         notes.append(
             f"This model cannot be used on Identify: that takes at least {MIN_WRITERS} writers, "
-            f"and a test in which it names at most {MAX_STRANGERS_NAMED:.0%} of strangers."
+            f"and a test in which it names at most {MAX_IMPOSTORS_NAMED:.0%} of strangers."
         )
     return Result(
         metrics=tables.metrics_of(folds, labels, final),

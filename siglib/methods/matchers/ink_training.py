@@ -14,13 +14,14 @@ from siglib.ink.resampling import RATE, Track
 from siglib.methods.matchers.episodes import (
     EPISODE,
     FORGED,
-    Pupil,
     Report,
+    TrainingWriter,
     draw_episodes,
-    judging_loss,
     optimise,
     pairs_within,
+    verification_loss,
 )
+from siglib.methods.matchers.settings import Hyperparameters
 from siglib.nn.torch_layers import TorchLayers
 from siglib.signature import Floats, Integers
 
@@ -32,36 +33,33 @@ LENGTH_STEP = 2048  # torch prepares its kernels anew for each length
 
 def train_ink_network(
     tracks: Sequence[Track],
-    pupils: Sequence[Pupil],
+    writers: Sequence[TrainingWriter],
     start: Arrays | None,
     device: torch.device,
-    *,
-    steps: int,
-    episodes: int,
-    rate: float,
-    seed: int,
+    hyper: Hyperparameters,
     report: Report,
 ) -> Arrays:
-    torch.manual_seed(seed)
-    on, random = TorchLayers(device, start), np.random.default_rng(seed)
+    steps, episodes = hyper.steps, hyper.episodes
+    torch.manual_seed(hyper.seed)
+    on, random = TorchLayers(device, start), np.random.default_rng(hyper.seed)
     tables = [np.column_stack([track.points, track.down, track.pressure]) for track in tracks]
-    drawn = draw_episodes(pupils, steps * episodes, random, sittings=True).reshape(steps, episodes, EPISODE)
+    drawn = draw_episodes(writers, steps * episodes, random, sessions=True).reshape(steps, episodes, EPISODE)
     pairs = pairs_within(episodes).T.tolist()
 
     def loss_at(step: Tensor) -> Tensor:
-        strung, parts = packed_sequences([one for rows in drawn[int(step)] for one in _episode(tables, rows, random)])
-        strung = np.pad(strung, [(0, -len(strung) % LENGTH_STEP), (0, 0)])
-        moments = describe(on, torch.as_tensor(strung, device=device))
+        packed, parts = packed_sequences([one for rows in drawn[int(step)] for one in _episode(tables, rows, random)])
+        packed = np.pad(packed, [(0, -len(packed) % LENGTH_STEP), (0, 0)])
+        descriptors = describe(on, torch.as_tensor(packed, device=device))
         # The path is found without a gradient; the costs along it have one.
-        seen = [np.asfortranarray(moments.detach()[part].cpu().numpy()) for part in parts]
+        seen = [np.asfortranarray(descriptors.detach()[part].cpu().numpy()) for part in parts]
         paths = [np.add(best_path(seen[a], seen[b]), [[parts[a].start], [parts[b].start]]) for a, b in pairs]
         pair = np.repeat(np.arange(len(pairs)), [path.shape[1] for path in paths])
         ours, theirs, owner = torch.as_tensor(np.vstack([np.hstack(paths), pair]), device=device)
         shortest = torch.tensor([(len(seen[a]) * len(seen[b])) ** 0.5 for a, b in pairs], device=device)
-        costs = path_costs(on, on.take(moments, ours), on.take(moments, theirs), owner, shortest)
-        return judging_loss(on, costs.view(episodes, -1) / 4, alone=0.5)
+        costs = path_costs(on, on.take(descriptors, ours), on.take(descriptors, theirs), owner, shortest)
+        return verification_loss(on, costs.view(episodes, -1) / 4, pair_weight=0.5)
 
-    optimise(on, device, loss_at, steps=steps, rate=rate, report=report, recordable=False)
+    optimise(on, device, loss_at, hyper, report, recordable=False)
     return on.exported()
 
 

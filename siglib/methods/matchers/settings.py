@@ -1,26 +1,43 @@
 """What a run of a built-in matcher can be told, and which writers it trains, calibrates and tests on."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from siglib.dataset import Dataset
+from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.evaluation.calibration import MAX_CALIBRATED_REFERENCES
 from siglib.methods.base import DEMO_PRESET, NetworkSettings
-from siglib.methods.matchers.fitting import seen_writers, trimmed
 from siglib.nn.hardware import Hardware
 from siglib.signature import Kind
-from siglib.verification.model import built_in_model
+from siglib.verification.model import TemplateModel, built_in_model
+
+if TYPE_CHECKING:
+    pass
+
+if TYPE_CHECKING:
+    pass
+if TYPE_CHECKING:
+    pass
 
 MIN_TESTED, MIN_CALIBRATING, MIN_TRAINING = 2, 4, 2
 MAX_TRAINING = 25_000  # signatures in memory at once, which keeps a run within 2 GB
 
 
 @dataclass(frozen=True)
-class Split:
+class Hyperparameters:
+    steps: int
+    episodes: int  # writers a step
+    rate: float
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class WriterSplit:
     training: Dataset
     calibrating: Dataset
     test: Dataset
@@ -69,10 +86,14 @@ class MatcherSettings(NetworkSettings):
     def verb(self) -> str:
         return "Evaluate" if self.action == "evaluate" else "Train"
 
-    def hardware(self) -> Hardware:
-        return super().hardware() if self.action in ("retrain", "leaderboard") else Hardware()
+    @property
+    def trains(self) -> bool:
+        return self.action in ("retrain", "leaderboard")
 
-    def rivals(self, writers: int) -> dict[str, dict[str, object]]:
+    def hardware(self) -> Hardware:
+        return super().hardware() if self.trains else Hardware()
+
+    def baselines(self, writers: int) -> dict[str, dict[str, object]]:
         """Each method's changes from its defaults. Their own tests are cut short, since they are not used."""
         hardware = {"device": self.device, "threads": self.threads}
         changes: dict[str, dict[str, object]] = {
@@ -92,55 +113,60 @@ class MatcherSettings(NetworkSettings):
                 "Lower training_writers or per_writer."
             )
 
-    def split(self, dataset: Dataset) -> Split:
+    def split(self, dataset: Dataset) -> WriterSplit:
         """The seed shuffles the writers. One whom the starting weights learnt from can only be trained on."""
-        sides, dataset = dataset.writers_by_split, dataset.distinct
+        given, dataset = dataset.writers_by_split, dataset.distinct
         own = dataset.by_writer
         writers: list[str] = np.random.default_rng(self.seed).permutation(np.array(list(own), object)).tolist()
-        able = [one for one in writers if len(own[one]["genuine"]) > self.references and own[one]["forged"]]
+        testable = [one for one in writers if len(own[one]["genuine"]) > self.references and own[one]["forged"]]
+        trainable = [one for one in writers if len(own[one]["genuine"]) >= 2]
         seen = seen_writers(built_in_model(self.kind), dataset)
-        trains = self.action in ("retrain", "leaderboard")
+        unseen = [one for one in testable if one not in seen]
         # Where the built-in model knows nearly everyone, a fresh one takes its place on the leaderboard.
-        too_known = self.action == "leaderboard" and bool(seen) and len({*able} - seen) < MIN_TESTED + MIN_CALIBRATING
-        from_scratch = trains and (self.weights == "scratch" or too_known)
+        too_known = self.action == "leaderboard" and bool(seen) and len(unseen) < MIN_TESTED + MIN_CALIBRATING
+        from_scratch = self.trains and (self.weights == "scratch" or too_known)
+        if from_scratch:
+            unseen = testable
         fits = from_scratch or self.action in ("recalibrate", "retrain")
-        unseen = [writer for writer in able if from_scratch or writer not in seen]
+        min_calibrating, min_training = MIN_CALIBRATING if fits else 0, MIN_TRAINING if self.trains else 0
+        self._check_writers(dataset, len(testable), len(unseen), MIN_TESTED + min_calibrating)
 
-        shared = fits or not seen & {*able}  # the writers who are not needed for testing must come from the unseen
-        share = max(len(unseen) // 3, MIN_TESTED) if shared and self.action != "evaluate" else len(unseen)
-        test, spare = unseen[: min(self.test_writers, share)], unseen[min(self.test_writers, share) :]
-        given, rest = ([one for one in unseen if (one in sides["test"]) is side] for side in (True, False))
-        trainable = [one for one in writers if one not in sides["test"] and len(own[one]["genuine"]) >= 2]
-        is_given = (
-            len(given) >= MIN_TESTED
-            and len(rest) >= MIN_CALIBRATING * fits
-            and len(trainable) >= MIN_CALIBRATING * fits + MIN_TRAINING * trains
-        )
-        if is_given:  # its validation writers are the first to calibrate
-            test, spare = given[: self.test_writers], sorted(rest, key=lambda one: one not in sides["validation"])
-        wanted = max(len(spare) // 3, MIN_CALIBRATING) if trains else len(spare)
-        calibrating = spare[: min(wanted, self.calibrating_writers) * fits]
-        taken = {*test, *calibrating, *(sides["test"] if is_given else ())}
-        others = [one for one in writers if one not in taken and len(own[one]["genuine"]) >= 2]
-        training = others[: self.training_writers * trains]
+        test = [one for one in unseen if one in given["test"]]
+        spare = [one for one in unseen if one not in given["test"]]
+        outside_test = [one for one in trainable if one not in given["test"]]
+        is_given = len(test) >= MIN_TESTED and len(spare) >= min_calibrating
+        is_given &= len(outside_test) >= min_calibrating + min_training
+        if is_given:
+            test, trainable = test[: self.test_writers], outside_test
+            spare.sort(key=lambda one: one not in given["validation"])  # those are the first to calibrate
+        else:
+            fitting_needs_unseen = fits or (self.trains and seen.isdisjoint(testable))
+            count = min(self.test_writers, max(len(unseen) // 3, MIN_TESTED) if fitting_needs_unseen else len(unseen))
+            test, spare = unseen[:count], unseen[count:]
 
-        needed = MIN_TESTED + MIN_CALIBRATING * fits
-        if not any(labelled["forged"] for labelled in own.values()):
+        wanted = max(len(spare) // 3, MIN_CALIBRATING) if self.trains else len(spare)
+        calibrating = spare[: min(wanted, self.calibrating_writers)] if fits else []
+        taken = {*test, *calibrating}
+        training = [one for one in trainable if one not in taken][: self.training_writers] if self.trains else []
+        if len(training) < min_training:
+            needed = MIN_TESTED + min_calibrating
+            raise InputError(f"Training takes {MIN_TRAINING} writers besides the {needed} who calibrate and test.")
+        parts = [subset(dataset, part, self.per_writer) for part in (training, calibrating, test)]
+        return WriterSplit(parts[0], parts[1], parts[2], len(testable) - len(unseen), fits, from_scratch, is_given)
+
+    def _check_writers(self, dataset: Dataset, testable: int, unseen: int, needed: int) -> None:
+        if not dataset.labels["forged"]:
             raise InputError(f"A matcher is measured against forgeries, and {dataset.name} holds none.")
-        if len(unseen) < needed <= len(able):
-            raise InputError(
-                f"The built-in model learnt from {len(able) - len(unseen)} of these writers, so they cannot test it, "
-                "and too few are left. The preset 'from scratch' can use them all."
-            )
-        if len(unseen) < needed:
+        if testable < needed:
             raise InputError(
                 f"That takes {needed} writers who each have a forgery and more than {self.references} genuine "
-                f"signatures, and this dataset has {len(able)}."
+                f"signatures, and this dataset has {testable}."
             )
-        if trains and len(training) < MIN_TRAINING:
-            raise InputError(f"Training takes {MIN_TRAINING} writers besides the {needed} who calibrate and test.")
-        parts = (trimmed(dataset, part, self.per_writer) for part in (training, calibrating, test))
-        return Split(next(parts), next(parts), next(parts), len(able) - len(unseen), fits, from_scratch, is_given)
+        if unseen < needed:
+            raise InputError(
+                f"The built-in model learnt from {testable - unseen} of these writers, so they cannot test it, "
+                "and too few are left. The preset 'from scratch' can use them all."
+            )
 
     def estimate(self, dataset: Dataset) -> float:
         split = self.split(dataset)
@@ -149,9 +175,8 @@ class MatcherSettings(NetworkSettings):
             seconds += 3 + self.signature_seconds / 2 * len(split.training.samples) + self.training_seconds()
         if self.action == "leaderboard":
             signatures = len(split.training.samples + split.calibrating.samples + split.test.samples)
-            seconds += (
-                15 + 0.04 * signatures + self.hardware().seconds(0.1 * self.signet_steps, 300 * self.signet_steps)
-            )
+            signet = self.hardware().seconds(0.1 * self.signet_steps, 300 * self.signet_steps)
+            seconds += 15 + 0.04 * signatures + signet
         return seconds
 
     def training_seconds(self) -> float:
@@ -177,3 +202,25 @@ class InkMatcherSettings(MatcherSettings):
 
     def training_seconds(self) -> float:
         return self.steps * self.episodes * self.episode_seconds  # the alignment runs on one core, whatever the device
+
+
+def subset(dataset: Dataset, writers: Collection[str], limit: int | None = None) -> Dataset:
+    """Of each of these writers, the first genuine signatures and a spread of the forgeries, which come by forger."""
+    samples = []
+    for writer, own in dataset.by_writer.items():
+        if writer in writers:
+            forged = own["forged"]
+            spread = np.linspace(0, len(forged) - 1, min(len(forged), limit or len(forged))).round().astype(int)
+            samples += own["genuine"][:limit] + [forged[index] for index in spread]
+    return replace(dataset, samples=tuple(samples))
+
+
+def short_digest(sample: Sample) -> str:
+    """Enough to tell the signature again, and nothing of its shape."""
+    return hashlib.sha256(sample.digest.encode()).hexdigest()[:10]
+
+
+def seen_writers(model: TemplateModel, dataset: Dataset) -> set[str]:
+    """Those with any signature that `model` learnt from."""
+    seen = set(model.seen)
+    return {sample.writer for sample in dataset.samples if short_digest(sample) in seen}

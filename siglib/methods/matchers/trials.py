@@ -1,11 +1,14 @@
-"""Draw references, gather the evidence on every other signature, and fit or measure a calibration with it."""
+"""Compare each writer's signatures once. Then draw references, and fit or measure a calibration on those costs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from siglib.dataset import Dataset, Sample
+from siglib.errors import InputError
 from siglib.evaluation.calibration import (
     MAX_CALIBRATED_REFERENCES,
     Calibration,
@@ -13,25 +16,52 @@ from siglib.evaluation.calibration import (
     fit_calibration,
     spread_evidence,
 )
-from siglib.methods.matchers.costs import Questioned, WriterCosts
 from siglib.signature import Floats, Integers, Kind
+from siglib.verification.matchers import TemplateMatcher, costs_among, originals, template_of
 from siglib.verification.model import TemplateModel
 from siglib.verification.thresholds import FEW_REFERENCES_MARGINS, MATCH_FROM, ErrorRates, Strictness
 
 Role = Literal["genuine", "skilled", "random"]
-Protocol = Literal["random draws", "first signatures", "competition", "one sitting"]
+Protocol = Literal["random draws", "first signatures", "competition", "one session"]
+Scores = list[list[Floats]]  # genuine, skilled and random: each an array for every writer who can be tried
 Draw = tuple[Integers, Integers]  # the references and the questioned, among a writer's genuine signatures
 
 ROLES: tuple[Role, ...] = ("genuine", "skilled", "random")
+REFERENCE_COUNTS = range(1, MAX_CALIBRATED_REFERENCES + 1)
 TEST_DRAWS, TRAINING_DRAWS = 5, 10
-SITTING = 10  # SVC2004's writers signed ten times on each of two days
+SESSION_SIZE = 10  # SVC2004's writers signed ten times on each of two days
 TEST_PROTOCOLS: dict[Kind, Protocol] = {"scan": "random draws", "ink": "first signatures"}
 # People draw their references in one go, and these vary less than their signature does over time.
-TRAINING_PROTOCOLS: dict[Kind, Protocol] = {"scan": "random draws", "ink": "one sitting"}
+TRAINING_PROTOCOLS: dict[Kind, Protocol] = {"scan": "random draws", "ink": "one session"}
+
+RANDOM_FORGERS = 24  # other writers whose signature is tried against each writer
 
 
 @dataclass(frozen=True)
-class Study:
+class Comparisons:
+    """Signatures against each of one writer's genuine ones."""
+
+    digests: list[str]
+    costs: Floats  # (signatures, genuine, costs)
+    hesitation: Floats  # (signatures, signs)
+
+
+@dataclass(frozen=True)
+class WriterCosts:
+    genuine: Comparisons
+    skilled: Comparisons
+    random: Comparisons
+    refused: int  # files that the product turns away as no signature
+    copies: int  # genuine signatures left out as resized or retouched copies of another
+
+    @property
+    def size(self) -> int:
+        """How many genuine signatures count."""
+        return len(self.genuine.digests)
+
+
+@dataclass(frozen=True)
+class Evaluation:
     """Test writers, each with a model that was fitted without them."""
 
     name: str
@@ -39,9 +69,8 @@ class Study:
     writers: list[WriterCosts]
     models: list[TemplateModel]
 
-    def scores(self, references: int, protocol: Protocol | None = None) -> list[list[Floats]]:
-        """The genuine, skilled and random scores, each as one array for every writer who can be tried."""
-        scores: list[list[Floats]] = [[], [], []]
+    def scores(self, references: int, protocol: Protocol | None = None) -> Scores:
+        scores: Scores = [[], [], []]
         for seed, (writer, model) in enumerate(zip(self.writers, self.models, strict=True)):
             if can_be_tried(writer, references):
                 chosen = draws(protocol or TEST_PROTOCOLS[model.kind], writer.size, references, TEST_DRAWS, seed)
@@ -53,18 +82,57 @@ class Study:
         """At the thresholds that Verify uses, moved out by `margin`."""
         scores = self.scores(references)
         genuine, skilled, random = map(np.concatenate, scores)
-        setting, margin = (
-            (self.name, self.device, len(scores[0]), references),
-            margin + FEW_REFERENCES_MARGINS.get(references, 0),
-        )
+        setting = self.name, self.device, len(scores[0]), references
+        margin += FEW_REFERENCES_MARGINS.get(references, 0)
         return {level: ErrorRates.measure(*setting, genuine, skilled, random, level, margin) for level in MATCH_FROM}
 
     def rates(self) -> list[ErrorRates]:
         """At each strictness, for each number of references that can be tried."""
-        counts = [
-            n for n in range(1, MAX_CALIBRATED_REFERENCES + 1) if any(can_be_tried(one, n) for one in self.writers)
-        ]
+        counts = [count for count in REFERENCE_COUNTS if any(can_be_tried(one, count) for one in self.writers)]
         return [rates for count in counts for rates in self.outcomes(count).values()]
+
+
+def writers_costs(matcher: TemplateMatcher, dataset: Dataset) -> Iterator[WriterCosts]:
+    """Writer by writer. Random forgeries come from within `dataset`, so that no other writer has any part."""
+    writers = list(dataset.by_writer.values())
+    genuine = [own["genuine"] for own in writers]
+    one_each = [templates_of(matcher, [own[index % len(own)]] if own else []) for index, own in enumerate(genuine)]
+    for index, own in enumerate(writers):
+        others = (one_each[index + 1 :] + one_each[:index])[:RANDOM_FORGERS]
+        random = {digest: template for other in others for digest, template in other.items()}
+        yield _writer_costs(matcher, own["genuine"], own["forged"], random)
+
+
+def _writer_costs(
+    matcher: TemplateMatcher, genuine: Sequence[Sample], forged: Sequence[Sample], random: dict[str, Any]
+) -> WriterCosts:
+    readable, skilled = templates_of(matcher, genuine), templates_of(matcher, forged)
+    own = distinct(matcher, readable)
+
+    def questioned(templates: dict[str, Any], costs: Floats) -> Comparisons:
+        return Comparisons(list(templates), costs, np.array([template.hesitation for template in templates.values()]))
+
+    def against_own(templates: dict[str, Any]) -> Comparisons:
+        costs = [[matcher.compare(one, reference) for reference in own.values()] for one in templates.values()]
+        return questioned(templates, np.array(costs))
+
+    refused = len(genuine) + len(forged) - len(readable) - len(skilled)
+    among = questioned(own, costs_among(matcher, list(own.values())))
+    return WriterCosts(among, against_own(skilled), against_own(random), refused, len(readable) - len(own))
+
+
+def templates_of(matcher: TemplateMatcher, samples: Sequence[Sample]) -> dict[str, Any]:
+    """By digest, without those that hold no signature."""
+    templates = {}
+    for sample in samples:
+        with suppress(InputError):
+            templates[sample.digest] = template_of(sample.load(), matcher)
+    return templates
+
+
+def distinct(matcher: TemplateMatcher, templates: dict[str, Any]) -> dict[str, Any]:
+    digests = list(templates)
+    return {digests[kept]: templates[digests[kept]] for kept in originals(matcher, list(templates.values()))}
 
 
 def can_be_tried(writer: WriterCosts, references: int) -> bool:
@@ -75,17 +143,19 @@ def draws(protocol: Protocol, signatures: int, references: int, count: int, seed
     everything, random = np.arange(signatures), np.random.default_rng([seed, references])
     if protocol == "first signatures":
         return [(everything[:references], everything[references:])]
-    if protocol == "competition":  # references from the first sitting, questioned from the second
-        return [(random.permutation(SITTING)[:references], everything[SITTING:]) for _ in range(10)]
+    if protocol == "competition":  # references from the first session, questioned from the second
+        return [(random.permutation(SESSION_SIZE)[:references], everything[SESSION_SIZE:]) for _ in range(10)]
     orders = [random.permutation(signatures) for _ in range(count)]
-    if protocol == "one sitting":  # each sitting in turn comes first
-        orders = [order[np.argsort(order // SITTING != turn % 2, kind="stable")] for turn, order in enumerate(orders)]
+    if protocol == "one session":  # each session in turn comes first
+        orders = [
+            order[np.argsort(order // SESSION_SIZE != turn % 2, kind="stable")] for turn, order in enumerate(orders)
+        ]
     return [(order[:references], order[references:]) for order in orders]
 
 
 def evidence(writer: WriterCosts, role: Role, chosen: Sequence[Draw]) -> tuple[Floats, Floats]:
     """The distance and the spread of each trial, draw after draw."""
-    asked: Questioned = getattr(writer, role)
+    asked: Comparisons = getattr(writer, role)
     distances, spreads = [], []
     for references, questioned in chosen:
         rows = questioned if role == "genuine" else np.arange(len(asked.digests))
@@ -96,22 +166,22 @@ def evidence(writer: WriterCosts, role: Role, chosen: Sequence[Draw]) -> tuple[F
     return np.concatenate(distances), np.concatenate(spreads)
 
 
-def calibrations(kind: Kind, sets: Sequence[Sequence[WriterCosts]], rival: Role) -> list[Calibration]:
+def calibrations(kind: Kind, sets: Sequence[Sequence[WriterCosts]], impostors: Role) -> list[Calibration]:
     """For 1, 2, ... references, as far as most writers of every set have enough signatures."""
     fitted = []
-    for count in range(1, MAX_CALIBRATED_REFERENCES + 1):
+    for count in REFERENCE_COUNTS:
         usable = [[writer for writer in writers if can_be_tried(writer, count)] for writers in sets]
-        if any(2 * len(able) <= len(writers) for able, writers in zip(usable, sets, strict=True)):
+        if any(2 * len(enough) <= len(writers) for enough, writers in zip(usable, sets, strict=True)):
             break
-        fitted.append(_fit(usable, TRAINING_PROTOCOLS[kind], count, rival))
+        fitted.append(_fit(usable, TRAINING_PROTOCOLS[kind], count, impostors))
     return fitted
 
 
-def _fit(sets: Sequence[Sequence[WriterCosts]], protocol: Protocol, references: int, rival: Role) -> Calibration:
+def _fit(sets: Sequence[Sequence[WriterCosts]], protocol: Protocol, references: int, impostors: Role) -> Calibration:
     parts = []
     for writers in sets:
         chosen = [draws(protocol, one.size, references, TRAINING_DRAWS, seed) for seed, one in enumerate(writers)]
-        for role in ("genuine", rival):
+        for role in ("genuine", impostors):
             gathered = [evidence(writer, role, drawn) for writer, drawn in zip(writers, chosen, strict=True)]
             distance, spread = map(np.concatenate, zip(*gathered, strict=True))
             trials = len(distance)

@@ -6,7 +6,7 @@ import numpy as np
 
 from siglib.core.tables import Row
 from siglib.methods.base import Prediction
-from siglib.methods.curves import on_main_axes
+from siglib.methods.reporting import principal_components
 from siglib.methods.signet.pairs import Pairs
 from siglib.methods.signet.pictures import Pictures
 from siglib.signature import Floats
@@ -20,7 +20,7 @@ def map_rows(test: Pictures, embeddings: Floats) -> list[Row]:
     rows = np.concatenate([np.concatenate(own) for own in test.writers[:MAPPED_WRITERS]])
     return [
         {"writer": test.samples[row].writer, "label": test.samples[row].label, "x": x, "y": y}
-        for row, (x, y) in zip(rows, on_main_axes(embeddings[rows]), strict=True)
+        for row, (x, y) in zip(rows, principal_components(embeddings[rows]), strict=True)
     ]
 
 

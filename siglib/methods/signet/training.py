@@ -12,8 +12,7 @@ from siglib.errors import InputError
 from siglib.methods.base import Result
 from siglib.methods.calibrating import MIN_WRITERS, calibrate
 from siglib.methods.context import RunContext
-from siglib.methods.curves import error_rows
-from siglib.methods.given_split import split_notes
+from siglib.methods.reporting import error_rows, split_notes
 from siglib.methods.signet import tables
 from siglib.methods.signet.augmenting import augmented
 from siglib.methods.signet.fitting import HISTORY, TO_SAVE_MEMORY, fit

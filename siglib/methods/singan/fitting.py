@@ -11,7 +11,7 @@ from torch import Tensor
 
 from siglib.core.arrays import Arrays
 from siglib.core.files import DATA
-from siglib.methods.context import Progress, RunContext, stretch
+from siglib.methods.context import Progress, RunContext, subprogress
 from siglib.methods.singan.pyramid import Pyramid, to_pixels
 from siglib.methods.singan.settings import NOT_OF_TRAINING, SinGanSettings
 from siglib.methods.singan.stage import Stage
@@ -59,7 +59,7 @@ def fit(
         return
     groups = (positions for _, positions in sorted(waiting.items(), reverse=True))
     batches = [positions[at : at + size] for positions in groups for at in range(0, len(positions), size)]
-    rest, parts = stretch(progress, done / total, 1 - done / total), []
+    rest, parts = subprogress(progress, done / total, 1 - done / total), []
     for batch in batches:
         which = f"GAN {done + 1}" if len(batch) == 1 else f"GANs {done + 1}-{done + len(batch)}"
         parts.append(_Batch(canvases[batch], [digests[at] for at in batch], f"{which} of {total}" * (total > 1)))

@@ -4,7 +4,7 @@ import streamlit as st
 
 from siglib.core.wording import counted
 from siglib.dataset import Dataset
-from siglib.methods.audit import MIN_WRITERS, Cue, audit
+from siglib.evaluation.audit import MIN_WRITERS, Cue, audit
 from siglib.ui.session import session_cached
 from siglib.ui.text import notice, table
 

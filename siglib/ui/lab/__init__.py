@@ -12,7 +12,7 @@ import streamlit as st
 from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.methods.base import Method, Settings
-from siglib.methods.sweeps import forecast, parse_values, plan
+from siglib.methods.running import forecast, parse_values, plan
 from siglib.nn.downloads import Download
 from siglib.synthetic.demo import DEMO_NAMES
 from siglib.ui.frame import announce, errors_shown, scroll_to

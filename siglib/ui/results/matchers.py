@@ -5,7 +5,7 @@ import streamlit as st
 
 from siglib.core.tables import Row
 from siglib.core.wording import with_interval
-from siglib.methods.matchers.tables import SCORE_STEP
+from siglib.methods.matchers.evaluate import SCORE_STEP
 from siglib.signature import Floats
 from siglib.ui.components.charts import COLOURS, WHISKER, chart, det_chart, line, title
 from siglib.ui.components.gallery import show_signature

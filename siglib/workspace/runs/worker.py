@@ -18,8 +18,8 @@ from siglib.core.wording import counted
 from siglib.dataset import Dataset
 from siglib.io.images.raster import encode_png
 from siglib.methods import method_named
-from siglib.methods.attempts import Finished, Order, attempt, cause_of
 from siglib.methods.context import RunContext
+from siglib.methods.running import FinishedRun, RunRequest, cause_of, execute
 from siglib.nn.hardware import Hardware
 from siglib.signature import Pixels, Scan
 from siglib.workspace.datasets import Datasets
@@ -98,8 +98,8 @@ def work(job_id: str, scheduler: str | None) -> None:
         live.threads = 0 if scheduler else hardware.threads
         records.start(runs[position], dataset.fingerprint, live.device, versions)
 
-    def outcomes() -> Iterator[tuple[int, Finished | str]]:
-        orders = [Order(run.method, run.settings) for run in runs]
+    def outcomes() -> Iterator[tuple[int, FinishedRun | str]]:
+        orders = [RunRequest(run.method, run.settings) for run in runs]
         if scheduler:
             from siglib.workspace.runs.cluster.dispatch import attempts_on
 
@@ -108,7 +108,7 @@ def work(job_id: str, scheduler: str | None) -> None:
         for position, order in enumerate(orders):
             context.wait_turn()
             context.report()
-            yield position, attempt(order, dataset, context, partial(began, position))
+            yield position, execute(order, dataset, context, partial(began, position))
 
     try:
         dataset, notes = _training_data(store, runs[0], context)

@@ -7,7 +7,7 @@ import pytest
 from siglib.errors import InputError
 from siglib.methods import method_named
 from siglib.methods.context import FeatureSet, RunContext
-from siglib.methods.sweeps import parse_values, plan
+from siglib.methods.running import parse_values, plan
 from siglib.workspace.runs import jobs, ranked, worker
 from siglib.workspace.runs.progress import SHORT_JOB_SECONDS, JobProgress
 from tests.support.command import run as command

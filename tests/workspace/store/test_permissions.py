@@ -19,7 +19,7 @@ from siglib.synthetic.demo import demo_dataset
 from siglib.workspace import Workspace
 from siglib.workspace.backup import back_up, restore
 from siglib.workspace.store.database import log_of, query
-from tests.support.ledger import QUICK_RUN
+from tests.support.kills import QUICK_RUN
 from tests.support.samples import genuine, references, zipped
 from tests.support.workspaces import FIXTURES, contents
 

@@ -12,8 +12,8 @@ from distributed import Future, KilledWorker
 
 from siglib.dataset import Dataset
 from siglib.errors import InputError
-from siglib.methods.attempts import Finished, Order, cause_of
 from siglib.methods.context import RunContext
+from siglib.methods.running import FinishedRun, RunRequest, cause_of
 from siglib.nn.hardware import Hardware
 from siglib.signature import Scan, Signature
 from siglib.workspace.runs.cluster import connected
@@ -63,11 +63,11 @@ class _Services:
 
 def attempts_on(
     scheduler: str,
-    orders: Sequence[Order],
+    orders: Sequence[RunRequest],
     dataset: Dataset,
     context: RunContext,
     began: Callable[[int, Hardware, dict[str, str]], None],
-) -> Iterator[tuple[int, Finished | str]]:
+) -> Iterator[tuple[int, FinishedRun | str]]:
     """Each run's position and outcome, as they end. Dask starts a task anew if its worker dies."""
     services, waiting, sent = _Services(dataset, context, began), list(enumerate(orders)), dict[int, Future[bytes]]()
     with connected(scheduler) as client, answering(client, services) as services.link:
@@ -91,9 +91,9 @@ def attempts_on(
             time.sleep(POLL_SECONDS)
 
 
-def _outcome(future: Future[bytes]) -> Finished | str:
+def _outcome(future: Future[bytes]) -> FinishedRun | str:
     try:
-        outcome: Finished | str = pickle.loads(future.result())
+        outcome: FinishedRun | str = pickle.loads(future.result())
     except (CancelledError, OSError):
         return LOST
     except KilledWorker:

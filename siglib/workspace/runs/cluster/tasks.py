@@ -16,8 +16,8 @@ from distributed import get_client, secede
 from threadpoolctl import threadpool_limits
 
 from siglib.methods import method_named
-from siglib.methods.attempts import Order, attempt
-from siglib.methods.context import Item, Kept, Outcome, Progress, RunContext
+from siglib.methods.context import CacheKind, Item, Outcome, Progress, RunContext
+from siglib.methods.running import RunRequest, execute
 from siglib.signature import Pixels
 from siglib.workspace.runs.cluster.link import JobGone, Link
 
@@ -41,10 +41,10 @@ class _WorkerContext(RunContext):
     def picture(self, caption: str, pixels: Pixels) -> None:
         self.link.call("picture", caption, pixels)
 
-    def recall(self, kept: Kept, names: Sequence[str]) -> list[bytes]:
+    def recall(self, kept: CacheKind, names: Sequence[str]) -> list[bytes]:
         return list(self.link.call("recall", kept, names))
 
-    def keep(self, kept: Kept, files: Mapping[str, bytes]) -> None:
+    def keep(self, kept: CacheKind, files: Mapping[str, bytes]) -> None:
         if files:
             self.link.call("keep", kept, files)
 
@@ -91,13 +91,13 @@ class _WorkerRunContext(_WorkerContext):
 def do_run(link: Link, position: int, order: bytes, expected_version: str) -> bytes:
     if (ours := version("siglib")) != expected_version:
         return pickle.dumps(f"A worker has Siglib {ours}, and this computer {expected_version}. Install the same.")
-    wanted: Order = pickle.loads(order)
+    wanted: RunRequest = pickle.loads(order)
     with _task_lock, suppress(JobGone):
         for library in method_named(wanted.method).slow_imports:  # only what is loaded can be held to one thread
             import_module(library)
         threadpool_limits(1)  # as in a job, so that sums come out the same
         began = partial(link.call, "began", position)
-        return pickle.dumps(attempt(wanted, link.call("dataset"), _WorkerRunContext(link, position), began))
+        return pickle.dumps(execute(wanted, link.call("dataset"), _WorkerRunContext(link, position), began))
     return ABANDONED
 
 

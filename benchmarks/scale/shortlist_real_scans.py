@@ -1,4 +1,4 @@
-"""What sifting by sketch costs on real scans: python -m benchmarks.scale.real_scans
+"""What the shortlist costs on real scans: python -m benchmarks.scale.shortlist_real_scans
 
 Every writer of the three sets is enrolled with 5 references, and the test writers are questioned.
 """
@@ -7,14 +7,14 @@ from typing import Any
 from unittest.mock import patch
 
 import siglib
+from benchmarks.measuring import print_table
 from siglib.detection.screening import cropped
 from siglib.signature import Signature
 from siglib.verification import gallery
 from training.material.public_sets import REFERENCES, SCAN_SETS, open_set
-from training.tables import print_table
 
 QUESTIONED = (12, 20)  # which of a test writer's genuine signatures
-CROWD = 50_000  # references
+LARGE_GALLERY = 50_000  # references
 
 
 def main() -> None:
@@ -28,11 +28,11 @@ def main() -> None:
                 if int(writer) in public.test:
                     asked += [(name, cropped(own[at % len(own)].load())) for at in QUESTIONED]
     references = REFERENCES * len(people)
-    as_in_a_crowd = round(gallery.SHORTLIST * references / CROWD)
+    scaled = round(gallery.SHORTLIST * references / LARGE_GALLERY)
     ways: dict[str, dict[str, Any]] = {
-        "Every reference": {"ALL_UP_TO": references},
-        f"The {gallery.SHORTLIST} nearest sketches": {"SIFTED": gallery.SHORTLIST},
-        f"The {as_in_a_crowd} nearest, the share that {gallery.SHORTLIST} are of {CROWD:,}": {"SIFTED": as_in_a_crowd},
+        "Every reference": {"MAX_EXHAUSTIVE": references},
+        f"The {gallery.SHORTLIST} nearest embeddings": {"SHORTLIST": gallery.SHORTLIST},
+        f"The {scaled} nearest, the share that {gallery.SHORTLIST} are of {LARGE_GALLERY:,}": {"SHORTLIST": scaled},
     }
     tops = {}
     for way, changes in ways.items():

@@ -1,9 +1,11 @@
-"""Small files of each format that we read, and seeded ways to spoil them."""
+"""Small files of each format that we read, seeded ways to spoil them, and what the product makes of those."""
 
 import base64
 import io
 import json
+import math
 import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -16,9 +18,20 @@ import numpy as np
 from PIL import Image
 
 from siglib.core.tables import as_csv, as_excel
+from siglib.detection.document import Document
+from siglib.detection.screening import screen
+from siglib.detection.upload import Upload
+from siglib.errors import InputError
+from siglib.io.datasets.importing import survey
 from siglib.io.ink.json_formats import encode_json
+from siglib.io.lists import parse_list
+from siglib.io.sources import open_source
 from siglib.scan.paper import resize
+from siglib.signature import Kind
 from siglib.synthetic import on_paper, sign
+from siglib.synthetic.demo import demo_signature
+from siglib.verification.verifier import Verifier
+from siglib.workspace.checks.claims import open_claims
 
 ODD_TEXTS = ["", " ", "0", "-0", "-1", "nan", "inf", "1e308", "-1e18", "9e18", "1e-320", "9" * 5000, "1,5", "1.234,5"]
 ODD_TEXTS += [
@@ -167,76 +180,76 @@ def archives() -> list[bytes]:
     ]
 
 
-def spoilt(data: bytes, chance: Random) -> bytes:
+def spoilt(data: bytes, random: Random) -> bytes:
     ways: list[Callable[[bytes, Random], bytes]] = [_bytes_changed, _cut, _token_changed]
     ways += [_value_changed] * 4 * data.startswith((b"[", b"{")) + [_member_spoilt] * 2 * data.startswith(b"PK")
-    for _ in range(chance.choice([1, 1, 2, 4])):
-        data = chance.choice(ways)(data, chance) if data else data
-    data = _swollen(data, chance) if data and chance.random() < 0.01 else data
+    for _ in range(random.choice([1, 1, 2, 4])):
+        data = random.choice(ways)(data, random) if data else data
+    data = _swollen(data, random) if data and random.random() < 0.01 else data
     return _with_right_checksums(data) if data.startswith(b"\x89PNG") else data
 
 
-def odd_picture(chance: Random) -> bytes:
+def odd_picture(random: Random) -> bytes:
     """A valid file of any shape, with a few marks or none."""
-    height, width = (chance.choice([1, 2, 7, 8, 9, 17, 40, 150, 400, 3000]) for _ in range(2))
-    pixels = np.full((min(height, 1 + 500_000 // width), width), chance.choice([0, 128, 255, 255]), np.uint8)
-    for _ in range(chance.choice([0, 1, 1, 2, 5, 60])):
+    height, width = (random.choice([1, 2, 7, 8, 9, 17, 40, 150, 400, 3000]) for _ in range(2))
+    pixels = np.full((min(height, 1 + 500_000 // width), width), random.choice([0, 128, 255, 255]), np.uint8)
+    for _ in range(random.choice([0, 1, 1, 2, 5, 60])):
         corners = np.array(
-            [[chance.randrange(side) for side in pixels.shape[::-1]] for _ in range(chance.randint(1, 9))]
+            [[random.randrange(side) for side in pixels.shape[::-1]] for _ in range(random.randint(1, 9))]
         )
-        cv2.polylines(pixels, [corners], chance.random() < 0.3, chance.randrange(256), chance.choice([1, 1, 3, 30]))
-    noise = np.random.default_rng(chance.getrandbits(32)).normal(0, chance.choice([0, 0, 3, 60]), pixels.shape)
+        cv2.polylines(pixels, [corners], random.random() < 0.3, random.randrange(256), random.choice([1, 1, 3, 30]))
+    noise = np.random.default_rng(random.getrandbits(32)).normal(0, random.choice([0, 0, 3, 60]), pixels.shape)
     return _saved(Image.fromarray((pixels + noise).clip(0, 255).astype(np.uint8)), "PNG", compress_level=1)
 
 
-def odd_ink(chance: Random) -> bytes:
+def odd_ink(random: Random) -> bytes:
     """A valid table of any size, scale and rhythm."""
-    random, count = np.random.default_rng(chance.getrandbits(32)), chance.choice([1, 2, 10, 11, 30, 300, 5000])
-    moves = random.normal(size=(count, 2)) * (random.random((count, 1)) < chance.choice([0.05, 1, 1]))
-    points = moves.cumsum(axis=0) * 10.0 ** chance.choice([-300, -9, 0, 0, 0, 15]) + chance.choice([0, 0, 1e15])
-    steps = random.exponential(10.0 ** chance.randint(-4, 4), count) * (random.random(count) < chance.choice([0.02, 1]))
-    strokes = (random.random(count) < chance.choice([0, 0.1, 1])).cumsum()
-    table = np.column_stack([points, steps.cumsum(), strokes, random.normal(chance.choice([-9, 0, 9]), 1, count)])
+    random, count = np.random.default_rng(random.getrandbits(32)), random.choice([1, 2, 10, 11, 30, 300, 5000])
+    moves = random.normal(size=(count, 2)) * (random.random((count, 1)) < random.choice([0.05, 1, 1]))
+    points = moves.cumsum(axis=0) * 10.0 ** random.choice([-300, -9, 0, 0, 0, 15]) + random.choice([0, 0, 1e15])
+    steps = random.exponential(10.0 ** random.randint(-4, 4), count) * (random.random(count) < random.choice([0.02, 1]))
+    strokes = (random.random(count) < random.choice([0, 0.1, 1])).cumsum()
+    table = np.column_stack([points, steps.cumsum(), strokes, random.normal(random.choice([-9, 0, 9]), 1, count)])
     return ("x,y,t,stroke,pressure\n" + "".join(",".join(map(repr, row)) + "\n" for row in table.tolist())).encode()
 
 
-def _place(data: bytes, chance: Random) -> int:
+def _place(data: bytes, random: Random) -> int:
     """Mostly near an end, where headers and directories lie."""
-    near = chance.randrange(min(len(data), 250))
-    return chance.choice([near, near, len(data) - 1 - near, chance.randrange(len(data))])
+    near = random.randrange(min(len(data), 250))
+    return random.choice([near, near, len(data) - 1 - near, random.randrange(len(data))])
 
 
-def _bytes_changed(data: bytes, chance: Random) -> bytes:
-    at, new = _place(data, chance), chance.choice([chance.randbytes(1), chance.randbytes(1), chance.choice(ODD_WORDS)])
+def _bytes_changed(data: bytes, random: Random) -> bytes:
+    at, new = _place(data, random), random.choice([random.randbytes(1), random.randbytes(1), random.choice(ODD_WORDS)])
     return data[:at] + new + data[at + len(new) :]
 
 
-def _cut(data: bytes, chance: Random) -> bytes:
-    start, end = sorted(_place(data, chance) for _ in range(2))
-    return chance.choice([data[:end], data[:start] + data[end:], data[:end] + data[start:]])
+def _cut(data: bytes, random: Random) -> bytes:
+    start, end = sorted(_place(data, random) for _ in range(2))
+    return random.choice([data[:end], data[:start] + data[end:], data[:end] + data[start:]])
 
 
-def _swollen(data: bytes, chance: Random) -> bytes:
+def _swollen(data: bytes, random: Random) -> bytes:
     """With a stretch repeated up to near the limit for text, to bring out any cost that grows faster than the file."""
-    at = _place(data, chance)
-    stretch = data[at : at + chance.choice([1, 2, 10, 100])]
+    at = _place(data, random)
+    stretch = data[at : at + random.choice([1, 2, 10, 100])]
     return data[:at] + stretch * (9_000_000 // len(stretch)) + data[at:]
 
 
-def _token_changed(data: bytes, chance: Random) -> bytes:
+def _token_changed(data: bytes, random: Random) -> bytes:
     if not (tokens := list(re.finditer(rb"[\w.-]+", data[:20_000]))):
         return data
-    token, new = chance.choice(tokens[: chance.choice([12, len(tokens)])]), chance.choice(ODD_TEXTS).encode()
+    token, new = random.choice(tokens[: random.choice([12, len(tokens)])]), random.choice(ODD_TEXTS).encode()
     return (
-        data.replace(token[0], new, 50) if chance.random() < 0.2 else data[: token.start()] + new + data[token.end() :]
+        data.replace(token[0], new, 50) if random.random() < 0.2 else data[: token.start()] + new + data[token.end() :]
     )
 
 
-def _value_changed(data: bytes, chance: Random) -> bytes:
+def _value_changed(data: bytes, random: Random) -> bytes:
     def changed(value: Any) -> Any:
-        if not (value and isinstance(value, list | dict)) or chance.random() < 0.2:
-            return chance.choice(ODD_VALUES)
-        key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        if not (value and isinstance(value, list | dict)) or random.random() < 0.2:
+            return random.choice(ODD_VALUES)
+        key = random.choice(list(value) if isinstance(value, dict) else range(len(value)))
         value[key] = changed(value[key])
         return value
 
@@ -246,17 +259,17 @@ def _value_changed(data: bytes, chance: Random) -> bytes:
         return data
 
 
-def _member_spoilt(data: bytes, chance: Random) -> bytes:
+def _member_spoilt(data: bytes, random: Random) -> bytes:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             files = {name: archive.read(name) for name in archive.namelist()}
-        name = chance.choice(list(files))
+        name = random.choice(list(files))
     except Exception:  # it is spoilt already, in any of zipfile's many ways
         return data
-    if chance.random() < 0.3:
-        files[_token_changed(name.encode(), chance).decode(errors="replace")[:999]] = files.pop(name)
+    if random.random() < 0.3:
+        files[_token_changed(name.encode(), random).decode(errors="replace")[:999]] = files.pop(name)
     else:
-        files[name] = spoilt(files[name], chance)
+        files[name] = spoilt(files[name], random)
     return _zipped(files)
 
 
@@ -267,3 +280,46 @@ def _with_right_checksums(png: bytes) -> bytes:
         mended[end : end + 4] = zlib.crc32(png[at + 4 : end]).to_bytes(4)
         at = end + 4
     return bytes(mended)
+
+
+@cache
+def _verifier(kind: Kind) -> Verifier:
+    return Verifier([demo_signature(kind, 1, "genuine", 2)])
+
+
+def check(data: bytes) -> None:
+    for upload in Document(Upload("spoilt", data)).signatures():
+        assert math.isfinite(_verifier(upload.signature.kind).verify(upload.signature).score)
+
+
+def unpack(data: bytes) -> None:
+    with open_source(io.BytesIO(data)) as entries:
+        assert len(list(survey(entries, screen))) == len(entries)
+    with open_claims(io.BytesIO(data), []):
+        pass
+
+
+def _spoiling(files: Callable[[], list[bytes]]) -> Callable[[Random], bytes]:
+    return lambda random: spoilt(random.choice(files()), random)
+
+
+TARGETS: dict[str, tuple[Callable[[Random], bytes], Callable[[bytes], object]]] = {
+    "Spoilt ink": (_spoiling(inks), check),
+    "Odd ink": (odd_ink, check),
+    "Spoilt pictures and PDFs": (_spoiling(pictures), check),
+    "Spoilt SVG, data URLs and fields": (_spoiling(drawings), check),
+    "Odd pictures": (odd_picture, check),
+    "Spoilt lists": (_spoiling(lists), parse_list),
+    "Spoilt zips": (_spoiling(archives), unpack),
+}
+
+
+def outcome(read: Callable[[bytes], object], data: bytes) -> str:
+    """A NaN or an overflow on the way counts as a fault too."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            warnings.simplefilter("error", RuntimeWarning)
+            read(data)
+    except InputError:
+        return "Refused"
+    return "Read"

@@ -1,9 +1,11 @@
-"""Verifying, finding, identifying and batches."""
+"""What users do every day: starting, enrolling, verifying, finding, identifying, batches and importing."""
 
 import io
 import json
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from random import Random
 from unittest.mock import patch
 
@@ -11,24 +13,52 @@ import numpy as np
 from PIL import Image
 
 import siglib
-from benchmarks.scale.crowd import crowd, invented
-from benchmarks.scale.large_store import linked_copy
+from benchmarks.measuring import seconds
+from benchmarks.scale.workspaces import gallery_workspace, invented, linked_copy
 from benchmarks.speed import peers
 from benchmarks.speed.bench import Bench, Line, files_of, median, signatures_of
-from benchmarks.timing import seconds
 from siglib.core.tables import as_csv
 from siglib.dataset import LABELS
 from siglib.detection.upload import Upload
 from siglib.evaluation.metrics import equal_error_rate
+from siglib.io.sources import open_source
 from siglib.signature import Pixels
 from siglib.verification import gallery
 from siglib.workspace import Workspace
-from tests.support.browser import answered, check_on_page, fill_in, give_references, press, upload
+from tests.support.browser import answered, check_on_page, dashboard, fill_in, give_references, press, upload
 from training.material.pages import compose, contract, unsigned
-from training.material.public_sets import CEDAR, REFERENCES, SVC, open_set
+from training.material.public_sets import CEDAR, DATA_FOLDER, REFERENCES, SVC, open_set
 
 Case = tuple[list[Upload], list[Upload]]  # references, and files to check
 Peer = tuple[str, Callable[[Sequence[bytes]], peers.Check]]
+
+
+def start(bench: Bench) -> Iterator[Line]:
+    """With nothing compiled by numba, as after installing."""
+    page, began = bench.tab, time.perf_counter()
+    with dashboard(bench.home, NUMBA_CACHE_DIR=str(bench.folder / "numba")) as server:
+        page.goto(server.url)
+        page.get_by_text("Signature to check").wait_for()
+        shown = time.perf_counter() - began
+        page.get_by_text("Genuine drawing").click()
+        page.locator(".answer").wait_for()
+        answered = time.perf_counter() - began
+    yield Line("Start", "to the first page, or `--version`", None, median(bench.run, ["--version"] * 3), shown)
+    yield Line("Start", "to the first verdict", page=answered)
+
+
+def enrol(bench: Bench) -> Iterator[Line]:
+    def on_page(files: list[Upload]) -> None:
+        upload(bench.tab, "new-person", files)
+        bench.tab.locator(".st-key-new-person img").nth(len(files) - 1).wait_for()
+        press(bench.tab, "Enrol", "now has")
+
+    real = [files_of(own[:5], f"real{number}") for number, own in enumerate(signatures_of(CEDAR)[:2])]
+    many = [[invented("scan", writer, attempt) for attempt in range(50)] for writer in (1, 2)]
+    for size, (first, second) in (("5 scans", real), ("50, invented", many)):
+        command = seconds(partial(bench.run, "enrol", first[0].name, *map(bench.saved, first)))
+        fill_in(bench.page("people"), "Name", second[0].name)
+        yield Line("Enrol", size, None, command, seconds(partial(on_page, second)))
 
 
 def _verified(bench: Bench, feature: str, size: str, cases: list[Case], peer: Peer) -> Line:
@@ -138,13 +168,13 @@ def identify(outer: Bench) -> Iterator[Line]:
 
 
 def _among(bench: Bench, size: int) -> Iterator[Line]:
-    workspace, words = linked_copy(crowd("scan", size).store.home, bench.home), f"{size} invented people"
+    workspace, words = linked_copy(gallery_workspace("scan", size).store.home, bench.home), f"{size} invented people"
     people, asked = workspace.people.all(), [invented("scan", writer, REFERENCES + 1) for writer in range(8)]
 
     def named(file: Upload) -> None:
         assert workspace.identify(Upload(file.name, file.data), people).person
 
-    with patch.object(gallery, "ALL_UP_TO", size * REFERENCES):
+    with patch.object(gallery, "MAX_EXHAUSTIVE", size * REFERENCES):
         baseline = "Matching every reference", median(named, asked[:3])
     command = median(partial(bench.run, "identify"), map(bench.saved, asked[:3]))
     page = median(partial(check_on_page, bench.page("identify"), intake="unknown"), asked)
@@ -181,3 +211,21 @@ def batch(bench: Bench) -> Iterator[Line]:
             command,
             seconds(page.get_by_text("The doubtful files come first").wait_for),
         )
+
+
+def datasets(bench: Bench) -> Iterator[Line]:
+    whole = (DATA_FOLDER / CEDAR.file).resolve()
+    with open_source(whole) as entries:
+        for entry in [one for one in entries if one.path.endswith(".jpg")][::10]:
+            bench.saved(Upload(f"tenth/{Path(entry.path).name}", entry.read()))
+    for source in (bench.folder / "tenth", whole):
+        command = seconds(partial(bench.run, "import", source, f"--name={source.name} too"))
+        page = bench.page("datasets")
+        page.locator("summary", has_text="Import a dataset").click()
+        answered(page, page.get_by_text("A path on this computer").click)
+        fill_in(page, "Folder or zip", str(source))
+        imported = seconds(partial(press, page, "Import", " writers, "))
+        size = f"{len(Workspace(bench.home).datasets.open(source.stem).dataset.samples):,} scans"
+        yield Line("Import", size, None, command, imported)
+        page.get_by_role("tab", name="Audit").click()
+        yield Line("Audit", size, page=seconds(page.get_by_text("Guessing from").wait_for))

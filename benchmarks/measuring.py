@@ -1,13 +1,11 @@
-"""Measuring time and memory from outside."""
+"""What every benchmark shares: timing, watching memory, and printing Markdown tables."""
 
 import os
 import platform
 import statistics
-import subprocess
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -16,11 +14,30 @@ from typing import TypeVar
 
 import psutil
 
-from training.tables import print_table
+from tests.support.command import start_command
 
 Item = TypeVar("Item")
 MACHINE = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
-Row = tuple[str, str, str]  # what, figure, target
+Row = tuple[str, str]  # what, and its figure
+
+
+def print_table(title: str, rows: Sequence[Mapping[str, object]]) -> None:
+    columns = list(rows[0])
+    lines = [columns, ["---"] * len(columns), *([str(row.get(column, "")) for column in columns] for row in rows)]
+    print(f"\n### {title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)
+
+
+def print_figures(title: str, rows: Iterable[Row]) -> None:
+    print_table(f"{title} ({MACHINE})", [{"": what, "Measured": figure} for what, figure in rows])
+
+
+def percent(share: float, digits: int = 1) -> str:
+    return f"{100 * share:.{digits}f}"
+
+
+def spoken(time: float) -> str:
+    amount, unit = (1000 * time, "ms") if time < 0.995 else (time, "s")
+    return f"{amount:.{1 if amount < 9.95 else 0}f} {unit}"
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -33,27 +50,10 @@ def each_timed(action: Callable[[Item], object], items: Iterable[Item]) -> list[
     return [seconds(partial(action, item)) for item in items]
 
 
-def spoken(time: float) -> str:
-    amount, unit = (1000 * time, "ms") if time < 0.995 else (time, "s")
-    return f"{amount:.{int(amount < 9.95)}f} {unit}"
-
-
 def timed(action: Callable[[Item], object], items: Iterable[Item]) -> str:
     """The median, and the slowest."""
     times = each_timed(action, items)
     return f"{spoken(statistics.median(times))} ({spoken(max(times))})"
-
-
-def print_figures(title: str, rows: Iterable[Row]) -> None:
-    print_table(f"{title} ({MACHINE})", [dict(zip(("", "Measured", "Target"), row, strict=True)) for row in rows])
-
-
-def start_command(home: Path, *arguments: object) -> subprocess.Popen[str]:
-    command, environment = (
-        [sys.executable, "-m", "siglib", *map(str, arguments)],
-        os.environ | {"SIGLIB_HOME": str(home)},
-    )
-    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def command(home: Path, *arguments: object) -> str:
@@ -81,7 +81,7 @@ def peak_memory(pid: int | None = None) -> Iterator[Peak]:
     def watch() -> None:
         while not done.wait(0.1):
             with suppress(psutil.Error):
-                family = [root] * bool(pid) + root.children(recursive=True)
+                family = [root, *root.children(recursive=True)] if pid else root.children(recursive=True)
                 peak.bytes = max(peak.bytes, sum(one.memory_info().rss for one in family))
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,26 +1,21 @@
 """A whole run: split the writers, train and calibrate as far as asked, and test on writers who had no part in it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from siglib.core.arrays import Arrays
 from siglib.core.wording import counted
-from siglib.dataset import Dataset, Sample
+from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.methods.base import Result
-from siglib.methods.context import FeatureSet, Progress, RunContext
-from siglib.methods.given_split import split_notes
-from siglib.methods.matchers import tables
-from siglib.methods.matchers.costs import WriterCosts, writers_costs
-from siglib.methods.matchers.fitting import Recipe, calibrated_model, train_network
-from siglib.methods.matchers.leaderboard import standings
-from siglib.methods.matchers.scan_lines import PENS, POINTS, training_lines
-from siglib.methods.matchers.settings import MatcherSettings, Split
-from siglib.methods.matchers.trials import Study, can_be_tried
-from siglib.scan.cleaning import clean
-from siglib.signature import Integers, Scan, Signature, device_of
+from siglib.methods.context import Progress, RunContext
+from siglib.methods.matchers import evaluate
+from siglib.methods.matchers.settings import Hyperparameters, MatcherSettings, WriterSplit, short_digest
+from siglib.methods.matchers.trials import Evaluation, WriterCosts, calibrations, can_be_tried, writers_costs
+from siglib.methods.reporting import split_notes
+from siglib.signature import Kind, device_of
 from siglib.verification.matchers import matcher_with, trace_of
 from siglib.verification.model import MIN_TEST_WRITERS, TemplateModel, built_in_model
 from siglib.verification.trained import CalibrationResult
@@ -34,35 +29,33 @@ def train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> R
     settings.check(dataset)
     split, device = settings.split(dataset), device_of(dataset.samples[0].load()) or "unknown"
     tested_by = 0.3 if settings.action == "leaderboard" else 1.0  # this and the next two are shares of the bar
-    trained_by = tested_by * TRAINING_SHARE * (split.fits and bool(split.training.samples))
+    trained_by = tested_by * TRAINING_SHARE if split.fits and split.training.samples else 0.0
     tested, calibrating = len(split.test.samples), len(split.calibrating.samples)
     fitted_by = trained_by + (tested_by - trained_by) * calibrating / (tested + calibrating)
 
-    def study(model: TemplateModel, costs: list[WriterCosts]) -> Study:
+    def evaluation(model: TemplateModel, costs: list[WriterCosts]) -> Evaluation:
         if not any(can_be_tried(writer, settings.references) for writer in costs):
             raise InputError("Too few signatures are left for a test: the others are copies of them.")
-        return Study(dataset.name, device, costs, [model] * len(costs))
+        return Evaluation(dataset.name, device, costs, [model] * len(costs))
 
-    model, metrics = built_in_model(settings.kind), {}
+    model, validation = built_in_model(settings.kind), {}
     if split.fits:
         model, costs = _fitted(split, settings, context, trained_by, fitted_by)
-        metrics["validation_score"] = tables.metrics(study(model, costs), settings.references)["accuracy"]
+        validation["validation_score"] = evaluate.metrics(evaluation(model, costs), settings.references)["accuracy"]
     progress = context.part(fitted_by, tested_by - fitted_by, "Testing")
-    test = study(model, _costs(model.weights, settings, split.test, progress))
+    test = evaluation(model, _costs(model.weights, settings, split.test, progress))
     size = sum(array.size for array in model.weights.values())
-    metrics = (
-        tables.metrics(test, settings.references) | {"n_writers_left_out": split.left_out, "model_size": size} | metrics
-    )
-    reported = tables.tables(test, split.test, settings.references)
+    metrics = evaluate.metrics(test, settings.references)
+    metrics |= {"n_writers_left_out": split.left_out, "model_size": size, **validation}
+    tables = evaluate.tables(test, split.test, settings.references)
     if settings.action == "leaderboard":
         name = f"{settings.kind.capitalize()} matcher, {'trained here' if split.fits else 'built-in'}"
-        training = replace(split.training, samples=split.training.samples + split.calibrating.samples)
-        reported["leaderboard"] = standings(name, test, training, split.test, settings, context, tested_by)
-        metrics |= {f"{row['key']}_eer": row["eer"] for row in reported["leaderboard"] if "key" in row}
+        tables["leaderboard"] = evaluate.leaderboard(name, test, split, settings, context, tested_by)
+        metrics |= {f"{row['key']}_eer": row["eer"] for row in tables["leaderboard"] if "key" in row}
     return Result(
         metrics=metrics,
-        tables=reported,
-        predictions=tables.predictions(test, split.test, settings.references),
+        tables=tables,
+        predictions=evaluate.predictions(test, split.test, settings.references),
         model=replace(model, measured=test.rates()).to_arrays() if split.fits else {},
         trained=CalibrationResult("verify", [], [], [], None, model.synthetic) if split.fits else None,
         notes=_notes(split, settings, test)
@@ -71,7 +64,7 @@ def train(dataset: Dataset, settings: MatcherSettings, context: RunContext) -> R
 
 
 def _fitted(
-    split: Split, settings: MatcherSettings, context: RunContext, trained_by: float, fitted_by: float
+    split: WriterSplit, settings: MatcherSettings, context: RunContext, trained_by: float, fitted_by: float
 ) -> tuple[TemplateModel, list[WriterCosts]]:
     """With its costs on the calibrating writers. Progress reaches `trained_by`, then `fitted_by`."""
     built_in = built_in_model(settings.kind)
@@ -87,6 +80,21 @@ def _fitted(
     return model if split.from_scratch else replace(model, seen=sorted({*model.seen, *built_in.seen})), costs
 
 
+def calibrated_model(
+    kind: Kind, weights: Arrays, held_out: Sequence[Sequence[WriterCosts]], learnt_from: Sequence[Dataset]
+) -> TemplateModel:
+    """`held_out` has each set's costs by a network that had not seen the writer. `learnt_from` includes them."""
+    return TemplateModel(
+        kind,
+        weights,
+        skilled=calibrations(kind, held_out, "skilled"),
+        random=calibrations(kind, held_out, "random"),
+        trained_on=[f"{dataset.name}, {len(dataset.writers)} writers" for dataset in learnt_from if dataset.samples],
+        seen=sorted(short_digest(sample) for dataset in learnt_from for sample in dataset.samples),
+        synthetic=any(dataset.synthetic for dataset in learnt_from),
+    )
+
+
 def _has_even_lines(dataset: Dataset) -> bool:
     """Judged by a few signatures, spread over the writers."""
     some = dataset.samples[:: 1 + len(dataset.samples) // 5]
@@ -96,30 +104,28 @@ def _has_even_lines(dataset: Dataset) -> bool:
 def _retrained(
     training: Dataset, start: Arrays | None, settings: MatcherSettings, context: RunContext, until: float
 ) -> Arrays:
+    from siglib.methods.matchers.episodes import training_writers
+    from siglib.methods.matchers.ink_training import train_ink_network
+    from siglib.methods.matchers.scan_training import LINES, PENS, POINTS, train_scan_network
     from siglib.nn.devices import running_on
-
-    def material(samples: list[Sample]) -> Any:
-        if settings.kind == "scan":
-            lines = context.features(FeatureSet("scan-lines-1", _lines, np.int16), samples, until / 4)
-            return lines.reshape(len(samples), PENS, POINTS, -1)
-        return [trace_of(sample.load()).track for sample in samples]
 
     def report(share: float, loss: float) -> None:
         context.progress(until * (1 + 3 * share) / 4, "Training")
         if (step := round(share * settings.steps)) % (10 * (1 + settings.steps // CURVE_POINTS // 10)) == 0:
             context.curve("Loss by step", step, Training=loss)
 
-    recipe = Recipe(settings.steps, settings.episodes, settings.learning_rate, settings.seed)
+    samples, writers = training_writers([training])
+    hyper = Hyperparameters(settings.steps, settings.episodes, settings.learning_rate, settings.seed)
     with running_on(settings.hardware(), to_save_memory="Lower episodes.") as device:
-        weights = train_network([training], material, recipe, start, device, report)
+        if settings.kind == "scan":
+            lines = context.features(LINES, samples, until / 4).reshape(len(samples), PENS, POINTS, -1)
+            weights = train_scan_network(lines, writers, start, device, hyper, report)
+        else:
+            tracks = [trace_of(sample.load()).track for sample in samples]
+            weights = train_ink_network(tracks, writers, start, device, hyper, report)
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise InputError("The training went astray. Lower learning_rate.")
     return weights
-
-
-def _lines(signature: Signature) -> Integers:
-    assert isinstance(signature, Scan)
-    return training_lines(clean(signature.pixels).ink).ravel()
 
 
 def _costs(weights: Arrays, settings: MatcherSettings, dataset: Dataset, progress: Progress) -> list[WriterCosts]:
@@ -131,22 +137,25 @@ def _costs(weights: Arrays, settings: MatcherSettings, dataset: Dataset, progres
     return costs
 
 
-def _notes(split: Split, settings: MatcherSettings, test: Study) -> list[str]:
+def _notes(split: WriterSplit, settings: MatcherSettings, test: Evaluation) -> list[str]:
     tested = sum(can_be_tried(writer, settings.references) for writer in test.writers)
-    said = [f"Tested on {counted(tested, 'writer')}, with {counted(settings.references, 'reference')} each."]
+    notes = [f"Tested on {counted(tested, 'writer')}, with {counted(settings.references, 'reference')} each."]
     if tested < MIN_TEST_WRITERS:
-        said[0] += " That is few: the figures and their intervals may be far off."
+        notes[0] += " That is few: the figures and their intervals may be far off."
     parts = {"Trained" if split.fits else "The other methods were trained": split.training}
     for done, part in (parts | {"Calibrated": split.calibrating}).items():
-        said[0] += f" {done} on {counted(len(part.writers), 'writer')}." * bool(part.samples)
+        if part.samples:
+            notes[0] += f" {done} on {counted(len(part.writers), 'writer')}."
     if split.from_scratch and settings.weights != "scratch":
-        said.append("The built-in model knows these writers, so one trained from scratch took its place.")
+        notes.append("The built-in model knows these writers, so one trained from scratch took its place.")
     if split.left_out:
-        said.append(f"The built-in model learnt from {counted(split.left_out, 'writer')} here, who were not tested.")
+        notes.append(f"The built-in model learnt from {counted(split.left_out, 'writer')} here, who were not tested.")
     if copies := sum(writer.copies for writer in test.writers):
-        said.append(f"Left out of the test as a copy of another: {counted(copies, 'signature')}.")
+        notes.append(f"Left out of the test as a copy of another: {counted(copies, 'signature')}.")
     if not split.fits and _has_even_lines(split.test):
-        said.append("Software drew these lines, so Verify would judge them by outline alone. Recalibrate to do better.")
+        notes.append(
+            "Software drew these lines, so Verify would judge them by outline alone. Recalibrate to do better."
+        )
     if not split.fits:
-        said.append("This measured the built-in model, so there is no new one to choose on Verify.")
-    return said
+        notes.append("This measured the built-in model, so there is no new one to choose on Verify.")
+    return notes

@@ -9,7 +9,7 @@ from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.signature import Floats, Ink, Integers, Mask, Signature
 
-MAX_SIGNATURES = 1500  # signatures looked at
+MAX_SIGNATURES = 1500
 MIN_WRITERS = 4
 BINS = 12
 LEAKS_FROM, HINTS_FROM = 0.75, 0.55  # balanced accuracy; the second for the lower end of its interval
@@ -35,10 +35,8 @@ class Cue:
 
 def audit(dataset: Dataset) -> list[Cue]:
     """The most telling first. Empty if too few writers have both genuine signatures and forgeries."""
-    random, signed = (
-        np.random.default_rng(0),
-        [one for one in dataset.samples if one.label != "disguised" and not one.source],
-    )
+    random = np.random.default_rng(0)
+    signed = [one for one in dataset.samples if one.label != "disguised" and not one.source]
     forged_writers = {sample.writer for sample in signed if sample.label == "forged"}
     writers = sorted(forged_writers & {sample.writer for sample in signed if sample.label == "genuine"})
     numbers = {writer: number for number, writer in enumerate(writers)}
@@ -46,13 +44,13 @@ def audit(dataset: Dataset) -> list[Cue]:
     measured: dict[str, list[tuple[float, bool, int]]] = {}
     for sample in (signed[at] for at in random.permutation(len(signed))[:MAX_SIGNATURES]):
         with suppress(InputError):
-            for name, value in _cues(sample.load()).items():
+            for name, value in _measure(sample.load()).items():
                 measured.setdefault(name, []).append((value, sample.label == "forged", numbers[sample.writer]))
-    cues = [_judged(name, random, *map(np.array, zip(*rows, strict=True))) for name, rows in measured.items()]
+    cues = [_cross_validated(name, random, *map(np.array, zip(*rows, strict=True))) for name, rows in measured.items()]
     return sorted(filter(None, cues), key=lambda cue: -cue.accuracy)
 
 
-def _cues(signature: Signature) -> dict[str, float]:
+def _measure(signature: Signature) -> dict[str, float]:
     if isinstance(signature, Ink):
         steps = np.diff(signature.time)
         return {
@@ -70,7 +68,9 @@ def _cues(signature: Signature) -> dict[str, float]:
     }
 
 
-def _judged(name: str, random: np.random.Generator, values: Floats, forged: Mask, writer: Integers) -> Cue | None:
+def _cross_validated(
+    name: str, random: np.random.Generator, values: Floats, forged: Mask, writer: Integers
+) -> Cue | None:
     """Each writer's labels are guessed from the other writers' histograms."""
     writer = np.unique(writer, return_inverse=True)[1]
     edges = np.unique(np.quantile(values, np.linspace(0, 1, BINS + 1), method="nearest"))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from siglib.dataset import Dataset, Sample
-from siglib.methods.audit import audit
+from siglib.evaluation.audit import audit
 from siglib.signature import Scan
 from training.material.public_sets import CEDAR, open_set
 

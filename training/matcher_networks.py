@@ -1,4 +1,4 @@
-"""Train the matchers' networks from the pack alone: python -m training.networks [--kind KIND] [--device DEVICE]
+"""Train the matchers' networks from the packed training writers alone: python -m training.matcher_networks
 
 Each is kept in .cache/networks/ as it finishes, and is not trained again while it is there.
 """
@@ -15,12 +15,12 @@ import safetensors.numpy
 from joblib import Parallel, delayed
 
 from siglib.core.arrays import Arrays
-from siglib.dataset import Dataset, Sample
-from siglib.methods.matchers.fitting import Recipe, train_network, trimmed
+from siglib.dataset import Dataset
+from siglib.methods.matchers.settings import Hyperparameters, subset
 from siglib.nn.hardware import DeviceChoice, Hardware, find_hardware
 from siglib.signature import Kind
+from training.material.pack import network_input, read_pack, write_pack
 from training.material.public_sets import CACHE, SCAN_SETS, SVC, PublicSet
-from training.pack import material, read_pack, write_pack
 
 PACK = CACHE / "training.zip"
 FOLDS = 5  # of each set's training writers, by their numbers
@@ -32,7 +32,7 @@ Writers = dict[PublicSet, list[int]]
 class Network:
     sets: tuple[PublicSet, ...]
     without: frozenset[int]  # folds
-    recipe: Recipe
+    hyper: Hyperparameters
 
     @property
     def writers(self) -> Writers:
@@ -41,12 +41,12 @@ class Network:
     @property
     def path(self) -> Path:
         names = [*(Path(one.file).stem for one in self.sets), *(f"no{fold}" for fold in sorted(self.without))]
-        return CACHE / "networks" / f"{'_'.join(names)}_{self.recipe.steps}.safetensors"
+        return CACHE / "networks" / f"{'_'.join(names)}_{self.hyper.steps}.safetensors"
 
     def weights(self) -> Arrays:
         return safetensors.numpy.load_file(self.path)
 
-    def lacking(self, fold: int) -> "Network":
+    def excluding(self, fold: int) -> "Network":
         return replace(self, without=self.without | {fold})
 
 
@@ -67,19 +67,19 @@ def fold_writers(public: PublicSet, fold: int) -> list[int]:
 
 
 def _ink_fit(network: Network) -> Fit:
-    return Fit(network, {fold: network.lacking(fold) for fold in range(FOLDS) if fold not in network.without})
+    return Fit(network, {fold: network.excluding(fold) for fold in range(FOLDS) if fold not in network.without})
 
 
 def _left_out_fit(left: PublicSet) -> Fit:
-    network = Network(tuple(one for one in SCAN_SETS if one != left), frozenset({0}), Recipe(3500, 8, 3e-3))
+    network = Network(tuple(one for one in SCAN_SETS if one != left), frozenset({0}), Hyperparameters(3500, 8, 3e-3))
     return Fit(network, {0: network})
 
 
-_INK = Network((SVC,), frozenset(), Recipe(3000, 3, 4e-3))
-_SCAN = Network(SCAN_SETS, frozenset(), Recipe(5000, 8, 3e-3))
-SHIPPED: dict[Kind, Fit] = {"scan": Fit(_SCAN, {0: _SCAN.lacking(0)}), "ink": _ink_fit(_INK)}
+_INK = Network((SVC,), frozenset(), Hyperparameters(3000, 3, 4e-3))
+_SCAN = Network(SCAN_SETS, frozenset(), Hyperparameters(5000, 8, 3e-3))
+SHIPPED: dict[Kind, Fit] = {"scan": Fit(_SCAN, {0: _SCAN.excluding(0)}), "ink": _ink_fit(_INK)}
 LEFT_OUT = {left: _left_out_fit(left) for left in SCAN_SETS}
-CROSS_VALIDATION = [_ink_fit(_INK.lacking(fold)) for fold in range(FOLDS)]
+CROSS_VALIDATION = [_ink_fit(_INK.excluding(fold)) for fold in range(FOLDS)]
 FITS = [*SHIPPED.values(), *LEFT_OUT.values(), *CROSS_VALIDATION]
 
 
@@ -93,33 +93,39 @@ def train_missing(fits: Sequence[Fit], device: DeviceChoice = "auto") -> None:
     kind = fits[0].kind
     sets = {name: dataset for name, dataset in read_pack(PACK).items() if dataset.samples[0].kind == kind}
     samples = [sample for dataset in sets.values() for sample in dataset.samples]
-    prepared = Parallel(-1, batch_size=64)(map(delayed(material), samples))
-    materials = {sample.digest: one for sample, one in zip(samples, prepared, strict=True)}
+    prepared = Parallel(-1, batch_size=64)(map(delayed(network_input), samples))
+    inputs = {sample.digest: one for sample, one in zip(samples, prepared, strict=True)}
     # Ink is aligned on the CPU, so its networks are fastest side by side, one a core.
     hardware = find_hardware(device) if kind == "scan" else Hardware()
     Parallel(1 if kind == "scan" else -1)(
-        delayed(_train)(network, chosen(sets, network.writers), materials, hardware) for network in missing
+        delayed(_train)(network, chosen(sets, network.writers), inputs, hardware) for network in missing
     )
 
 
 def chosen(sets: Mapping[str, Dataset], writers: Writers) -> list[Dataset]:
     return [
-        trimmed(sets[public.name], [writer for writer in sets[public.name].writers if int(writer) in numbers])
+        subset(sets[public.name], [writer for writer in sets[public.name].writers if int(writer) in numbers])
         for public, numbers in writers.items()
     ]
 
 
-def _train(network: Network, sets: list[Dataset], materials: Mapping[str, Any], hardware: Hardware) -> None:
+def _train(network: Network, sets: list[Dataset], inputs: Mapping[str, Any], hardware: Hardware) -> None:
+    from siglib.methods.matchers.episodes import training_writers
+    from siglib.methods.matchers.ink_training import train_ink_network
+    from siglib.methods.matchers.scan_training import train_scan_network
     from siglib.nn.devices import running_on
 
-    kind, path, began, losses = network.sets[0].kind, network.path, time.perf_counter(), []
+    def report(share: float, loss: float) -> None:
+        losses.append(loss)
 
-    def gathered(samples: list[Sample]) -> Any:
-        rows = [materials[sample.digest] for sample in samples]
-        return np.array(rows) if kind == "scan" else rows
-
+    path, began, losses = network.path, time.perf_counter(), list[float]()
+    samples, writers = training_writers(sets)
+    rows = [inputs[sample.digest] for sample in samples]
     with running_on(hardware, to_save_memory="Use --device cpu.") as device:
-        weights = train_network(sets, gathered, network.recipe, None, device, lambda _, loss: losses.append(loss))
+        if network.sets[0].kind == "scan":
+            weights = train_scan_network(np.array(rows), writers, None, device, network.hyper, report)
+        else:
+            weights = train_ink_network(rows, writers, None, device, network.hyper, report)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(safetensors.numpy.save(weights))
     print(f"{path.stem}: loss {losses[-1]:.2f} after {time.perf_counter() - began:.0f} s, {hardware.name}", flush=True)

@@ -1,4 +1,4 @@
-"""What sifting by sketch costs among 50,000 invented scans: python -m benchmarks.scale.sifting [--people N]
+"""What the shortlist costs among 50,000 invented scans: python -m benchmarks.scale.shortlist [--people N]
 
 Matching each question with every reference is 35 million comparisons, so it takes a GPU. Nothing is stored.
 """
@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from joblib import Parallel, delayed
 
-from benchmarks.scale.crowd import SEED, invented
+from benchmarks.measuring import percent, print_table
+from benchmarks.scale.workspaces import SEED, invented
 from siglib.nn.hardware import find_hardware
 from siglib.nn.torch_layers import TorchLayers
 from siglib.scan.network import Keypoints, learnt_costs
@@ -21,9 +22,8 @@ from siglib.verification.identification import ranked_by_built_in
 from siglib.verification.matchers import built_in_weights, template_of
 from siglib.verification.thresholds import NAMING_MARGINS, naming_threshold
 from training.material.public_sets import REFERENCES
-from training.tables import percent, print_table
 
-QUESTIONS, STRANGERS = 400, 300
+QUESTIONS, IMPOSTORS = 400, 300
 AT_ONCE = 2000  # pairs
 Scan = tuple[int, int]  # writer, attempt
 
@@ -35,8 +35,8 @@ def prepared(scan: Scan) -> tuple[Floats, ...]:
 
 def stacked(scans: list[Scan], device: torch.device) -> tuple[torch.Tensor, Keypoints]:
     parts = zip(*Parallel(-1)(map(delayed(prepared), scans)), strict=True)
-    sketched, *described = (torch.tensor(np.concatenate(part), device=device).float() for part in parts)
-    return sketched, Keypoints(*described)
+    embeddings, *described = (torch.tensor(np.concatenate(part), device=device).float() for part in parts)
+    return embeddings, Keypoints(*described)
 
 
 @torch.no_grad()
@@ -72,21 +72,19 @@ def main() -> None:
     people, hardware = parser.parse_args().people, find_hardware("auto")
     device = torch.device(hardware.kind)
     writers = np.random.default_rng(SEED).choice(people, min(QUESTIONS, people), replace=False).tolist()
-    scans = [(writer, REFERENCES + 1) for writer in (*writers, *range(people, people + min(STRANGERS, people)))]
-    our_sketches, asked = stacked(scans, device)
-    their_sketches, known = stacked([(writer, n + 1) for writer in range(people) for n in range(REFERENCES)], device)
+    scans = [(writer, REFERENCES + 1) for writer in (*writers, *range(people, people + min(IMPOSTORS, people)))]
+    our_embeddings, asked = stacked(scans, device)
+    their_embeddings, known = stacked([(writer, n + 1) for writer in range(people) for n in range(REFERENCES)], device)
 
-    orders = torch.cdist(our_sketches, their_sketches).argsort().cpu().numpy()
-    ways = {"Every reference": None, f"The {SHORTLIST} nearest sketches": SHORTLIST}
+    orders = torch.cdist(our_embeddings, their_embeddings).argsort().cpu().numpy()
+    ways = {"Every reference": None, f"The {SHORTLIST} nearest embeddings": SHORTLIST}
     shortlists = [
-        [shortlist(order[:most], costs) for most in ways.values()]
+        [shortlist(order[:length], costs) for length in ways.values()]
         for order, costs in zip(orders, distances(asked, known, device), strict=True)
     ]
     tops = np.array(Parallel(-1)(map(delayed(best_of_each), scans, shortlists)))
-    named, (first, _) = (
-        tops[..., 0] >= naming_threshold(people) + NAMING_MARGINS["scan"],
-        np.split(tops[..., 1], [len(writers)]),
-    )
+    named = tops[..., 0] >= naming_threshold(people) + NAMING_MARGINS["scan"]
+    first = tops[: len(writers), :, 1]
     rows = [
         {
             "Matching": way,
@@ -101,8 +99,8 @@ def main() -> None:
     places = [
         np.flatnonzero(order // REFERENCES == writer)[0] + 1 for order, writer in zip(orders, writers, strict=False)
     ]
-    print("The last places of a writer's own nearest sketch:", *sorted(places)[-10:])
-    print("The strangers' highest scores:", *np.sort(tops[len(writers) :, 1, 0])[-10:].round(2))
+    print("The last places of a writer's own nearest embedding:", *sorted(places)[-10:])
+    print("The impostors' highest scores:", *np.sort(tops[len(writers) :, 1, 0])[-10:].round(2))
 
 
 if __name__ == "__main__":

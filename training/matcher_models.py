@@ -1,33 +1,42 @@
-"""The models that the trained networks make, and their costs on the public sets."""
+"""The calibrated models that the trained networks make, and their cached costs on the public sets."""
 
 import hashlib
+import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
+from pathlib import Path
 
 from joblib import Memory
 
 from siglib.core.arrays import Arrays
-from siglib.core.files import BUNDLE
-from siglib.methods.matchers.costs import WriterCosts, writers_costs
-from siglib.methods.matchers.fitting import calibrated_model
-from siglib.methods.matchers.trials import Study
+from siglib.methods.matchers.train import calibrated_model
+from siglib.methods.matchers.trials import Evaluation, WriterCosts, writers_costs
 from siglib.verification.matchers import matcher_with
 from siglib.verification.model import TemplateModel, built_in_model
+from training.matcher_networks import CROSS_VALIDATION, LEFT_OUT, PACK, Fit, chosen, fold_writers, train_missing
+from training.material.pack import read_pack
 from training.material.public_sets import CACHE, DATA_FOLDER, SCAN_SETS, SVC, PublicSet, open_set
 from training.material.variations import changed
-from training.networks import CROSS_VALIDATION, LEFT_OUT, PACK, Fit, chosen, fold_writers, train_missing
-from training.pack import read_pack
 
+COST_MODULES = (  # both kinds, since ink is also compared as a picture
+    *(f"siglib.{name}" for name in ("io", "scan", "ink", "shape", "signature", "nn.layers", "verification.matchers")),
+    "siglib.methods.matchers.trials",
+    "training.material.variations",
+)
 cached = Memory(CACHE, verbose=0).cache
+
+
+def cost_sources() -> list[Path]:
+    """The modules are imported by name, so one that has moved is an error and not a silent gap."""
+    files = [Path(inspect.getfile(import_module(name))) for name in COST_MODULES]
+    return [one for file in files for one in (sorted(file.parent.rglob("*.py")) if file.stem == "__init__" else [file])]
 
 
 def cache_key(public: PublicSet) -> str:
     """Changes with the data and with any code that costs depend on, so that cached ones are never stale."""
-    folders = (BUNDLE / "siglib" / folder for folder in (public.kind, "shape", "io"))
-    others = ("siglib/nn/layers.py", "siglib/methods/matchers/costs.py")
-    files = sorted([*(file for folder in folders for file in folder.glob("*.py")), *(BUNDLE / one for one in others)])
-    code = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    code = hashlib.sha256(b"".join(file.read_bytes() for file in cost_sources())).hexdigest()
     return f"{code}-{(DATA_FOLDER / public.file).stat().st_size}"
 
 
@@ -60,18 +69,20 @@ def calibrating_costs(fit: Fit) -> list[list[WriterCosts]]:
     ]
 
 
-def study_of(
-    public: PublicSet, variation: str = "", model: TemplateModel | None = None, most: int | None = None
-) -> Study:
+def evaluation_of(
+    public: PublicSet, variation: str = "", model: TemplateModel | None = None, max_writers: int | None = None
+) -> Evaluation:
     """The set's test writers under the shipped model, or else `model`. SVC2004's are cross-validated."""
-    groups = [(list(public.test[:most]), model or built_in_model(public.kind))]
+    groups = [(list(public.test[:max_writers]), model or built_in_model(public.kind))]
     if public == SVC and (model is None or model.kind == "ink"):
         groups = [(fold_writers(SVC, fold), fold_model(fold)) for fold in range(len(CROSS_VALIDATION))]
-    study = Study(public.name, public.device, [], [])
+    evaluation = Evaluation(public.name, public.device, [], [])
     for writers, used in groups:
         costs = costs_on(public, writers, used.weights, variation)
-        study = replace(study, writers=study.writers + costs, models=study.models + [used] * len(costs))
-    return study
+        evaluation = replace(
+            evaluation, writers=evaluation.writers + costs, models=evaluation.models + [used] * len(costs)
+        )
+    return evaluation
 
 
 def fitted_outline_model() -> TemplateModel:
@@ -79,8 +90,8 @@ def fitted_outline_model() -> TemplateModel:
     return calibrated_model("scan", {}, [costs_on(public, fold_writers(public, 0), {}) for public in SCAN_SETS], [])
 
 
-def left_out(public: PublicSet) -> Study:
-    return study_of(public, model=model_of(LEFT_OUT[public]))
+def left_out(public: PublicSet) -> Evaluation:
+    return evaluation_of(public, model=model_of(LEFT_OUT[public]))
 
 
 @cache

@@ -13,7 +13,6 @@ from joblib import Parallel, delayed
 from siglib.dataset import Dataset, Label, Sample
 from siglib.io.decoding import decode
 from siglib.io.ink.json_formats import encode_json
-from siglib.methods.matchers.scan_lines import training_lines
 from siglib.scan.cleaning import clean
 from siglib.signature import Ink, Scan, Signature
 from siglib.verification.matchers import trace_of
@@ -37,7 +36,7 @@ def write_pack(path: Path) -> None:
 
 
 def read_pack(path: Path) -> dict[str, Dataset]:
-    """By name. The samples keep the digests of the originals, but load what `material` takes."""
+    """By name. The samples keep the digests of the originals, but load what `network_input` takes."""
     samples: dict[str, list[Sample]] = {}
     with zipfile.ZipFile(path) as archive:
         for entry in archive.namelist():
@@ -48,7 +47,10 @@ def read_pack(path: Path) -> dict[str, Dataset]:
     return {name: Dataset(name, tuple(own)) for name, own in samples.items()}
 
 
-def material(sample: Sample) -> Any:
+def network_input(sample: Sample) -> Any:
+    """A scan's training lines, or ink's track."""
+    from siglib.methods.matchers.scan_training import training_lines  # which loads torch
+
     signature = sample.load()
     if isinstance(signature, Scan):
         return training_lines(signature.pixels.astype(np.float32) / FULL_INK)
