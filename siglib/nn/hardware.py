@@ -1,4 +1,4 @@
-"""Whether torch is there, and which processor a run gets. Asking never imports torch into a process that lacks it."""
+"""Whether torch is there, and which processor a run gets. Asking does not import torch into this process."""
 
 import json
 import os
@@ -21,10 +21,10 @@ MAX_THREADS = 8  # our networks are too small to keep more busy
 CPU_NAME = f"cpu ({platform.machine()})"
 GPU_SPEEDS = {"cuda": (100, 3e-6), "mps": (4, 3e-5)}  # guesses: in cores, and seconds a kernel
 PROBE_SECONDS = 120
-OTHER_BUILD = "docs/installing.md says how to get another build."
+OTHER_BUILD = "'run.py torch' installs the build that suits this computer: see docs/installing.md."
 GPU_NEEDS = {
     "cuda": f"It takes an NVIDIA card and a CUDA build of torch, and this build has no CUDA. {OTHER_BUILD}",
-    "mps": "It takes a Mac with Apple silicon.",
+    "mps": "It takes a Mac with Apple silicon, and macOS 14 or newer.",
 }
 
 
@@ -62,7 +62,7 @@ def require_torch(purpose: str) -> None:
             "is done. With pip, install '.[torch]' in Siglib's folder"
         )
     else:
-        cause = "has no build for this computer. It has one for Linux, x86-64 Windows, and Apple silicon from macOS 14"
+        cause = "has no build for this computer. It has one for Linux, x86-64 Windows, and Apple silicon"
     raise InputError(f"{purpose} needs torch, which {cause}. Checking signatures works without it.")
 
 
@@ -87,7 +87,7 @@ def find_hardware(choice: DeviceChoice, threads: int = 0, spare: int = 0) -> Har
 
 def _torch_has_a_wheel() -> bool:
     if sys.platform == "darwin":
-        return platform.machine() == "arm64" and int(platform.mac_ver()[0].split(".")[0]) >= 14
+        return platform.machine() == "arm64"
     return "(ARM64)" not in sys.version  # as Python for Windows on ARM calls itself
 
 
