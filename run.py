@@ -6,8 +6,6 @@ python3 run.py torch [BUILD]   install torch, which trains networks; 'app' does 
                                BUILD is cpu, cu126, cu130 or pypi; by default, what suits this computer
 """
 
-from __future__ import annotations  # so that an old Python gets as far as the message about it
-
 import hashlib
 import json
 import os
@@ -22,6 +20,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+if sys.version_info < (3, 11):  # noqa: UP036  (this file keeps to the syntax of Python 3.6, so that this is seen)
+    sys.exit("Siglib needs Python 3.11 to 3.14. Install Python 3.13 beside this one, and start run.py with that.")
 
 ROOT = Path(__file__).resolve().parent
 CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
@@ -74,7 +75,7 @@ def why_unsupported(computer: Computer) -> str | None:
             return "Siglib needs macOS 13 or newer on Apple silicon, and 14 or newer on Intel. Update macOS."
         if machine == "x86_64" or release < (14,):
             newest = 13
-    if not standard_python or not (3, 11) <= python <= (3, newest):
+    if not standard_python or python > (3, newest):
         command = f"py -3.{newest}" if system == "win32" else f"python3.{newest}"
         return (
             f"On this computer, Siglib's libraries have builds for the standard Python 3.11 to 3.{newest}, and this is "
@@ -140,7 +141,8 @@ class Environment:
         return subprocess.call(command, cwd=self.root, stderr=subprocess.DEVNULL if silent else None)
 
     def run(self, program: str, *arguments: str) -> None:
-        if status := self.call(program, *arguments):
+        status = self.call(program, *arguments)
+        if status:
             sys.exit(status)
 
     def install(self, requirements: str) -> None:
@@ -307,7 +309,8 @@ def main(arguments: list[str]) -> None:
     if not arguments or arguments[0] not in commands:
         sys.exit(__doc__)
     computer = this_computer()
-    if cause := why_unsupported(computer):
+    cause = why_unsupported(computer)
+    if cause:
         sys.exit(cause)
     try:
         commands[arguments[0]](Environment(ROOT, computer), arguments[1:])

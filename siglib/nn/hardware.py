@@ -94,7 +94,7 @@ def _torch_has_a_wheel() -> bool:
 @cache
 def _gpus() -> dict[str, Hardware | str]:
     """For each kind of GPU that this build of torch is made for: the GPU, or why it cannot be used."""
-    if metadata.version("torch").endswith("+cpu"):
+    if (torch_version() or "").endswith("+cpu"):
         return {}
     if "torch" in sys.modules:
         return _probe()
