@@ -184,9 +184,8 @@ def show_rows(answer: sql.Answer) -> None:
 job_panel(workspace)
 everything = {run.id: run for run in workspace.runs.all()}
 with st.container():
-    linked = {field: {getattr(run, field) for run in everything.values()} for field in FILTERS} | {
-        "run": set(everything)
-    }
+    linked = {field: {getattr(run, field) for run in everything.values()} for field in FILTERS}
+    linked["run"] = set(everything)
     if any(value not in known for field, known in linked.items() for value in st.query_params.get_all(field) if value):
         notice("warning", "The address names a run or a filter that no longer exists. It was left out.")
 shown = filtered(list(everything.values())) if everything else []

@@ -6,8 +6,6 @@ from siglib.signature import Ink
 from siglib.synthetic import on_paper
 
 TURN = np.linspace(0, 2 * np.pi, 60)
-
-
 MARKS = {
     "cross": [np.linspace([0, 0], [1, 1], 30), np.linspace([1, 0], [0, 1], 30)],
     "three crosses": [np.linspace([at, end], [at + 0.4, 0.4 - end], 10) for at in (0, 0.5, 1) for end in (0, 0.4)],

@@ -105,9 +105,8 @@ def _parse_siblings(siblings: set[str]) -> Iterable[tuple[str, ParsedName]]:
         alike[writer_key(parsed.rest)].add((parsed.label, parsed.split))
     for name in siblings:
         parsed = parse_name(name)
-        is_meant = (
-            parsed.is_sure or not parsed.rest or parsed.rest.isdecimal() or len(alike[writer_key(parsed.rest)]) > 1
-        )
+        has_counterpart = len(alike[writer_key(parsed.rest)]) > 1
+        is_meant = parsed.is_sure or not parsed.rest or parsed.rest.isdecimal() or has_counterpart
         yield name, parsed if is_meant else ParsedName(name)
 
 

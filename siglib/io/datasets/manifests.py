@@ -68,7 +68,7 @@ def file_finder(paths: Iterable[str], folder: str) -> Callable[[str], list[str]]
         is_whole = bool(re.match(r'"?([a-zA-Z]:)?[/\\]', cell))
         tails = (beside.get(wanted[start:]) for start in range(1, len(wanted) if is_whole else 0))
         found = beside.get(wanted) or ending.get(wanted) or next(filter(None, tails), [])
-        return [path for path in found if path.endswith(cell)] or found if len(found) > 1 else found
+        return [path for path in found if path.endswith(cell)] or found  # of several, those spelt just so
 
     return find
 

@@ -13,7 +13,6 @@ import cv2
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
-from PIL.PngImagePlugin import PngInfo
 from PIL.TiffImagePlugin import TiffImageFile
 
 from siglib.core.limits import MAX_PAGES, MAX_PIXELS
@@ -99,9 +98,8 @@ def _upright(image: Image.Image, data: bytes) -> Image.Image:
     size *= min(1, np.sqrt(MAX_PIXELS / size.prod()))
     if image.mode not in ("L", "LA", "RGB", "RGBA") or "transparency" in image.info:  # which would not be blended
         grey = Image.getmodebase(image.mode) == "L" or image.mode == "LAB"
-        image = (
-            Image.fromarray(_grey(image)) if grey else image.convert("RGBA" if image.has_transparency_data else "RGB")
-        )
+        colour_mode = "RGBA" if image.has_transparency_data else "RGB"
+        image = Image.fromarray(_grey(image)) if grey else image.convert(colour_mode)
     return image.resize((max(round(size[0]), 1), max(round(size[1]), 1)))
 
 
@@ -143,7 +141,7 @@ def _open(data: bytes) -> Image.Image | None:
 
 
 def encode_png(scan: Scan) -> bytes:
-    tags = PngInfo()
+    tags = PngImagePlugin.PngInfo()
     if scan.synthetic:
         tags.add_text(SYNTHETIC_TAG, "true")
     if scan.lifted:
@@ -242,8 +240,8 @@ def _is_thumbnail(small: tuple[int, int], large: tuple[int, int]) -> bool:
 
 def _without_bulky_text(png: bytes) -> bytes:
     """Pillow refuses a PNG whose XMP or colour profile unpacks to over 1 MB, as an editor's history soon does."""
-    view, kept, at, room = memoryview(png), [], 8, PngImagePlugin.MAX_TEXT_CHUNK
-    start = 0
+    view, kept, room = memoryview(png), [], PngImagePlugin.MAX_TEXT_CHUNK
+    start, at = 0, 8  # of the bytes that are not yet in `kept`, and of the next chunk
     while at + 12 <= len(png):
         end, kind = at + 12 + int.from_bytes(png[at : at + 4]), png[at + 4 : at + 8]
         if kind == b"IEND" or not kind.isalpha():

@@ -196,9 +196,8 @@ def _not_erased(points: Floats, starts: Mask, erasing: Mask, width: float) -> Ma
         raise InputError("the ink is blank: it holds only an eraser's strokes.")
     written = points[~erasing]
     scale = ERASER_CANVAS / max(np.ptp(written, axis=0).max(), 1e-9)
-    pixels = (
-        np.rint((points - written.min(axis=0)) * scale).clip(-9 * ERASER_CANVAS, 9 * ERASER_CANVAS).astype(np.int32)
-    )
+    pixels = np.rint((points - written.min(axis=0)) * scale)
+    pixels = pixels.clip(-9 * ERASER_CANVAS, 9 * ERASER_CANVAS).astype(np.int32)
     thickness = round(min(max(MIN_ERASER_WIDTH, width * scale), ERASER_CANVAS))
     rubbed, kept = np.zeros((ERASER_CANVAS + 1, ERASER_CANVAS + 1), np.uint8), ~erasing
     for stroke in reversed(np.split(np.arange(len(points)), np.flatnonzero(starts[1:]) + 1)):

@@ -57,8 +57,8 @@ def is_rising(values: Floats) -> bool:
 def to_seconds(stamps: Floats, starts: Mask, unit: float | None, *, gaps: bool = False) -> Floats:
     """`starts` marks the points that are known to begin a stroke. Without a `unit`, the likeliest is taken."""
     if gaps or _are_gaps(stamps, starts):
-        landings = np.flatnonzero(starts[1:]) + 1
-        to_next = stamps[landings - 1].sum() > 2 * stamps[landings].sum() > 0  # a lift is the longest gap
+        stroke_starts = np.flatnonzero(starts[1:]) + 1
+        to_next = stamps[stroke_starts - 1].sum() > 2 * stamps[stroke_starts].sum() > 0  # a lift is the longest gap
         stamps = np.cumsum(stamps) - (stamps if to_next else 0)
     return stamps * (unit or _likeliest_unit(stamps))
 

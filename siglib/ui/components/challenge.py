@@ -104,9 +104,8 @@ def keep_button(game: Game) -> None:
             st.write("This saves signatures on this computer. Ask those who signed.")
         with st.form(f"keeping-{id(game)}", border=False), errors_shown():
             typed = draft(f"signer-{id(game)}")
-            name = (
-                "" if person else st.text_input("Enrol the signer as", help="They then appear under People.", **typed)
-            )
+            if not person:
+                name = st.text_input("Enrol the signer as", help="They then appear under People.", **typed)
             with_attempts = bool(fresh) and st.checkbox(
                 f"Put {counted(len(fresh), 'attempt')} in History", help="With the timing judge's ruling."
             )

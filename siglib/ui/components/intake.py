@@ -175,7 +175,8 @@ def _mark(tray: Tray, opened: OpenDocument, key: str) -> None:
     chosen = st.container()
     with errors_shown():
         page, zoom = _view(opened, number)
-        width, height = (np.min(np.divide(CANVAS, page.shape[1::-1])) * np.array(page.shape[1::-1])).round().astype(int)
+        size = np.array(page.shape[1::-1])
+        width, height = (np.min(CANVAS / size) * size).round().astype(int)
         with st.container(key="marking"):
             boxes = st_canvas(
                 fill_color="rgba(210, 30, 30, 0.08)",
