@@ -20,9 +20,8 @@ from siglib.methods.base import Result
 from siglib.methods.context import RunContext
 from siglib.methods.ga_svm import METHOD
 from siglib.methods.ga_svm.estimator import GeneticSVC
+from siglib.methods.ga_svm.evaluate import Fold, Labelled, outer_folds, table_two
 from siglib.methods.ga_svm.features import DYNAMIC_FEATURES, dynamic_features
-from siglib.methods.ga_svm.paper import table_two
-from siglib.methods.ga_svm.protocols import Fold, Labelled, outer_folds
 from siglib.methods.ga_svm.settings import GaSvmSettings
 from siglib.signature import Mask
 from training.material.public_sets import MOBISIG, SVC, open_set

@@ -19,14 +19,13 @@ from siglib.io.datasets.layouts import place_all
 from siglib.io.sources import open_source
 from siglib.methods.base import Result
 from siglib.methods.context import RunContext
-from siglib.methods.hierarchy import METHOD, studies
-from siglib.methods.hierarchy.classifier import HierarchicalNB
-from siglib.methods.hierarchy.description import STATIC, in_scan_pixels, logarithms
-from siglib.methods.hierarchy.evaluation import trial
-from siglib.methods.hierarchy.leaf import Spread
+from siglib.methods.hierarchy import METHOD, evaluate
+from siglib.methods.hierarchy.evaluate import trial
+from siglib.methods.hierarchy.features import STATIC, in_scan_pixels, logarithms
 from siglib.methods.hierarchy.matcher import HierarchyMatcher
+from siglib.methods.hierarchy.model import HierarchicalNB, Scatter
+from siglib.methods.hierarchy.selection import k_fold
 from siglib.methods.hierarchy.settings import HierarchySettings
-from siglib.methods.hierarchy.splits import k_fold
 from siglib.signature import Floats, Integers
 from siglib.verification.thresholds import naming_threshold
 from siglib.verification.trained import FeatureModel
@@ -89,7 +88,7 @@ def speed(cedar: Dataset, hindi: Dataset, cache: Path) -> None:
     started = time.perf_counter()
     METHOD.train(hindi, settings, RunContext(cache))
     trained = time.perf_counter()
-    studies.grid(features, labels, settings_for(hindi, "paper"), lambda _: None)
+    evaluate.grid(features, labels, settings_for(hindi, "paper"), lambda _: None)
     gridded = time.perf_counter()
     subprocess.run([sys.executable, "-c", "import siglib.methods.hierarchy.training"], check=True)
     start_up = time.perf_counter() - gridded
@@ -181,7 +180,7 @@ def where_it_pays(hindi: Dataset, context: RunContext) -> None:
         {"Data": "Hindi"} | against_flat(values[labels < count], labels[labels < count], max(2, count // 10), folds=10)
         for count in (10, 20, 40, 76, 120, 160)
     ]
-    spread, random = Spread.of(values, labels), np.random.default_rng(0)
+    spread, random = Scatter.of(values, labels), np.random.default_rng(0)
     for count in (320, 640, 1280, 2560):
         means = random.multivariate_normal(spread.means.mean(axis=0), np.cov(spread.means.T), count)
         drawn = np.repeat(np.arange(count), INSTANCES)

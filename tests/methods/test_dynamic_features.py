@@ -5,8 +5,7 @@ import pytest
 
 from siglib.errors import InputError
 from siglib.io.ink.points import tilt_from_angles
-from siglib.methods.ga_svm.feature_names import GROUPS, LENGTHS, NAMES, PRESSURE, SPEEDS, TILT
-from siglib.methods.ga_svm.features import dynamic_features
+from siglib.methods.ga_svm.features import GROUPS, LENGTHS, NAMES, PRESSURE, SPEEDS, TILT, dynamic_features
 from siglib.signature import Ink, Scan
 from siglib.synthetic import sign
 

@@ -18,14 +18,14 @@ from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.methods.context import RunContext
 from siglib.methods.ga_svm import METHOD
-from siglib.methods.ga_svm.differences import differences
 from siglib.methods.ga_svm.estimator import GeneticSVC
-from siglib.methods.ga_svm.feature_names import PRESSURE, TILT
-from siglib.methods.ga_svm.features import DYNAMIC_FEATURES
-from siglib.methods.ga_svm.fitting import CrossValidation, Problem, fit_svm
-from siglib.methods.ga_svm.protocols import Labelled, outer_folds
+from siglib.methods.ga_svm.evaluate import Labelled, outer_folds
+from siglib.methods.ga_svm.features import DYNAMIC_FEATURES, PRESSURE, TILT
+from siglib.methods.ga_svm.matcher import differences
+from siglib.methods.ga_svm.model import Problem
 from siglib.methods.ga_svm.search import evolve
 from siglib.methods.ga_svm.settings import PROTOCOLS, GaSvmSettings
+from siglib.methods.ga_svm.solver import CrossValidation, fit_svm
 from siglib.signature import Ink
 from siglib.synthetic import sign
 from siglib.synthetic.demo import demo_dataset

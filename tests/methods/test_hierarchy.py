@@ -16,12 +16,11 @@ from streamlit.testing.v1 import AppTest
 from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.context import RunContext
-from siglib.methods.hierarchy import METHOD, evaluation
-from siglib.methods.hierarchy.classifier import HierarchicalNB
-from siglib.methods.hierarchy.rivals import TreeAugmentedNB
-from siglib.methods.hierarchy.selection import FeatureSelector, information_gains
+from siglib.methods.hierarchy import METHOD, evaluate
+from siglib.methods.hierarchy.baselines import TreeAugmentedNB
+from siglib.methods.hierarchy.model import HierarchicalNB
+from siglib.methods.hierarchy.selection import FeatureSelector, eighty_twenty, information_gains, k_fold
 from siglib.methods.hierarchy.settings import HierarchySettings
-from siglib.methods.hierarchy.splits import eighty_twenty, k_fold
 from siglib.scan.paper import resize
 from siglib.signature import Scan
 from siglib.ui.results import RunView
@@ -175,7 +174,7 @@ def test_a_test_fold_has_no_say_in_selection_structure_or_validation():
     spoilt = values.copy()
     spoilt[split[1]] = np.random.default_rng(1).uniform(1, 50, spoilt[split[1]].shape)
     settings = HierarchySettings(feature_selection="combined", automatic_structure=True)
-    one, other = (evaluation.run_fold(each, labels, split, settings, lambda: None) for each in (values, spoilt))
+    one, other = (evaluate.run_fold(each, labels, split, settings, lambda: None) for each in (values, spoilt))
     assert one.validation == other.validation
     assert one.fitted.columns.tolist() == other.fitted.columns.tolist()
     assert one.fitted.model.routing_axes_.tolist() == other.fitted.model.routing_axes_.tolist()

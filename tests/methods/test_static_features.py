@@ -4,10 +4,19 @@ import pytest
 
 from siglib.detection.screening import cropped
 from siglib.errors import InputError
-from siglib.methods.hierarchy.description import describe, in_scan_pixels, logarithms, size_free
-from siglib.methods.hierarchy.directions import COLUMNS, ROWS, STEPS, direction_map
+from siglib.methods.hierarchy.features import (
+    COLUMNS,
+    FEATURES,
+    ROWS,
+    STEPS,
+    direction_map,
+    in_scan_pixels,
+    logarithms,
+    measure,
+    scale_invariant,
+    static_features,
+)
 from siglib.methods.hierarchy.preprocessing import WORKING_SIZE, preprocess
-from siglib.methods.hierarchy.static_features import FEATURES, measure
 from siglib.signature import Scan
 
 NAMES = [feature.name for feature in FEATURES]
@@ -124,9 +133,9 @@ def test_the_steps_turn_a_speckled_thick_stroke_into_one_thin_line():
 )
 def test_only_the_sizes_follow_the_resolution_and_nothing_follows_the_paper(other, zoom):
     steady = [NAMES.index(name) for name in ("Width", "Height", "Number", "Horizontal centre", "Curvature")]
-    plain, described = describe(scan()), describe(other)
-    assert size_free(described)[steady] == pytest.approx(size_free(plain)[steady], rel=0.05)
-    assert size_free(described)[0] < WORKING_SIZE
+    plain, described = static_features(scan()), static_features(other)
+    assert scale_invariant(described)[steady] == pytest.approx(scale_invariant(plain)[steady], rel=0.05)
+    assert scale_invariant(described)[0] < WORKING_SIZE
     assert in_scan_pixels(described)[0] == pytest.approx(360 * zoom, rel=0.02)
 
 
@@ -138,7 +147,8 @@ def test_a_blank_picture_is_refused():
 def test_the_crop_that_identify_keeps_has_the_features_of_the_scan_trained_on(public):
     scans = [public.cedar(writer, number).signature for writer in (3, 14, 25) for number in range(1, 7)]
     whole, kept = (
-        logarithms(size_free(np.array([describe(each) for each in group]))) for group in (scans, map(cropped, scans))
+        logarithms(scale_invariant(np.array([static_features(each) for each in group])))
+        for group in (scans, map(cropped, scans))
     )
     within_writers = np.sqrt(whole.reshape(3, 6, -1).var(axis=1, ddof=1).mean(axis=0))
     assert np.sqrt(np.mean(((kept - whole) / within_writers) ** 2)) < 0.4

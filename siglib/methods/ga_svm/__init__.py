@@ -8,7 +8,7 @@ from siglib.methods.ga_svm.settings import GaSvmSettings
 
 
 def _train(dataset: Dataset, settings: GaSvmSettings, context: RunContext) -> Result:
-    from siglib.methods.ga_svm.training import train
+    from siglib.methods.ga_svm.train import train
 
     return train(dataset, settings, context)
 

@@ -1,4 +1,7 @@
-"""The 75 global features of one signature. As in the paper, y points up. The numbers in comments are table I's."""
+"""The 75 global features of Kour, Hanmandlu and Ansari (2011, table I), in the paper's order.
+
+As there, y points up. The numbers in comments are the table's.
+"""
 
 from dataclasses import dataclass
 
@@ -7,10 +10,91 @@ import numpy as np
 from siglib.errors import InputError
 from siglib.ink.resampling import RATE, resample
 from siglib.methods.context import FeatureSet
-from siglib.signature import Floats, Ink, Signature
+from siglib.signature import Floats, Ink, Mask, Signature
 
 STILL = 0.05  # of the RMS speed: slower movement along an axis is jitter, and has no direction
-THINNEST = 0.01  # of the longer side: the least that an extent counts for as a divisor
+MIN_EXTENT = 0.01  # of the longer side: the least that an extent counts for as a divisor
+
+GROUPS: dict[str, tuple[str, ...]] = {
+    "shape": (
+        "height / width",
+        "length / width",
+        "mean x - min x",
+        "mean y - min y",
+        "left / right",
+        "upper / lower",
+        *(f"share moving {way}" for way in ("up right", "up left", "down left", "down right")),
+    ),
+    "dynamics": (
+        "total time",
+        "pen-down time",
+        "pen-down share",
+        "RMS speed",
+        "RMS - min speed",
+        "max - RMS speed",
+        *(f"samples {way}" for way in ("rightwards", "leftwards", "upwards", "downwards")),
+    ),
+    "time": (
+        "2nd pen-down",
+        *(f"time of {end} {axis}" for axis in "xy" for end in ("max", "min")),
+        "2nd pen-up",
+        *(f"air time {way}" for way in ("leftwards", "rightwards", "downwards", "upwards")),
+        *(f"time {way}" for way in ("leftwards", "rightwards", "downwards", "upwards")),
+        *(f"time of {end} {axis}" for axis in ("vy", "vx") for end in ("min", "max")),
+    ),
+    "velocity": (
+        "deviation of vx",
+        "deviation of vy",
+        *(f"mean speed / max {what}" for what in ("vx", "vy", "speed")),
+        "vx-vy covariance",
+    ),
+    "geometry": (
+        "pen-ups",
+        "turns in x",
+        "turns in y",
+        "deviation of y / strokes",
+        "deviation of x / strokes",
+        "peaks in x",
+        "peaks in y",
+        "last x - max x",
+        "first x - min x",
+        "last y - min y",
+        "first y - min y",
+        "last y - max y",
+        "first y - max y",
+        "last x - min x",
+        "first x - max x",
+        "ink length / width",
+        "ink length / height",
+        "deviation of x / width",
+        "deviation of y / height",
+    ),
+    "miscellaneous": tuple(
+        f"{summary} {channel}"
+        for channel in ("azimuth", "altitude", "pressure")
+        for summary in ("mean", "max", "min", "RMS")
+    ),
+}
+NAMES = [name for names in GROUPS.values() for name in names]
+GROUP_OF = np.array([group for group, names in GROUPS.items() for _ in names])
+
+
+def _numbered(*numbers: int) -> Mask:
+    """The features that have these numbers in the paper, which counts from 1."""
+    return np.isin(np.arange(1, len(NAMES) + 1), numbers)
+
+
+LENGTHS = _numbered(3, 4)
+SPEEDS = _numbered(14, 15, 16, 39, 40)
+AZIMUTH = _numbered(*range(64, 68))
+TILT = _numbered(*range(64, 72))
+PRESSURE = _numbered(*range(72, 76))
+MOVEMENT = ~(TILT | PRESSURE)  # what every device gives
+
+
+def sensors_of(features: Mask) -> list[str]:
+    """The pen's channels that these features come from."""
+    return [name for name, own in (("pressure", PRESSURE), ("tilt", TILT)) if features[own].any()]
 
 
 @dataclass(frozen=True)
@@ -26,12 +110,12 @@ class _Writing:
     stroke_extent: Floats  # summed over the strokes
     first: Floats  # (2, strokes): where each one begins
     last: Floats
-    landed: Floats  # (strokes,) seconds
-    lifted: Floats
+    pen_downs: Floats  # (strokes,) seconds
+    pen_ups: Floats
     pen_down_time: float
 
     def divisor(self, lengths: Floats) -> Floats:
-        return np.asarray(np.maximum(lengths, THINNEST * self.extent.max()))
+        return np.asarray(np.maximum(lengths, MIN_EXTENT * self.extent.max()))
 
 
 def dynamic_features(signature: Signature) -> Floats:
@@ -67,14 +151,14 @@ def _writing(ink: Ink) -> _Writing:
         points=path[:, track.down],
         velocity=velocity,
         speed=speed,
-        heading=np.sign(velocity) * (np.abs(velocity) > STILL * _rms(speed)),
+        heading=np.where(np.abs(velocity) > STILL * _rms(speed), np.sign(velocity), 0),
         length=float(np.hypot(*moves).sum()),
         extent=recorded.max(axis=1),
         stroke_extent=stroke_extent,
         first=recorded[:, starts],
         last=recorded[:, ends],
-        landed=ink.time[starts],
-        lifted=ink.time[ends],
+        pen_downs=ink.time[starts],
+        pen_ups=ink.time[ends],
         pen_down_time=max(float((ink.time[ends] - ink.time[starts]).sum()), step),
     )
 
@@ -84,7 +168,7 @@ def _shape(writing: _Writing) -> list[float]:
     left, lower = centre = writing.points.mean(axis=1)
     right, upper = writing.extent - centre
     rightwards, upwards = writing.heading >= 0
-    quadrant = np.where(upwards, 1 - rightwards, 2 + rightwards)[writing.heading.any(axis=0)]
+    quadrant = np.select([upwards & rightwards, upwards, ~rightwards], [0, 1, 2], 3)[writing.heading.any(axis=0)]
     return [
         writing.extent[1] / width,  # 1
         writing.length / width,
@@ -96,7 +180,7 @@ def _shape(writing: _Writing) -> list[float]:
 
 
 def _dynamics(writing: _Writing) -> list[float]:
-    total, speed, samples = writing.lifted[-1], _rms(writing.speed), writing.pen_down_time * RATE
+    total, speed, samples = writing.pen_ups[-1], _rms(writing.speed), writing.pen_down_time * RATE
     return [
         total,  # 11
         writing.pen_down_time,
@@ -109,14 +193,14 @@ def _dynamics(writing: _Writing) -> list[float]:
 
 
 def _time(writing: _Writing) -> list[float]:
-    one_stroke = len(writing.landed) == 1  # then the end stands in for the second stroke
+    one_stroke = len(writing.pen_downs) == 1  # then the end stands in for the second stroke
     samples, steps = writing.points.shape[1], len(writing.speed)
     jumps = np.sign(writing.first[:, 1:] - writing.last[:, :-1])
-    in_air = (writing.landed[1:] - writing.lifted[:-1]) / writing.pen_down_time
+    in_air = (writing.pen_downs[1:] - writing.pen_ups[:-1]) / writing.pen_down_time
     return [
-        1.0 if one_stroke else writing.landed[1] / writing.lifted[-1],  # 21
+        1.0 if one_stroke else writing.pen_downs[1] / writing.pen_ups[-1],  # 21
         *(index / (samples - 1) for axis in writing.points for index in (axis.argmax(), axis.argmin())),  # 22-25
-        writing.lifted[0 if one_stroke else 1] / writing.pen_down_time,
+        writing.pen_ups[0 if one_stroke else 1] / writing.pen_down_time,
         *(in_air @ (axis == way) for axis in jumps for way in (-1, 1)),  # 27-30
         *(np.count_nonzero(axis == way) / steps for axis in writing.heading for way in (-1, 1)),  # 31-34
         *((index + 0.5) / steps for axis in writing.velocity[::-1] for index in (axis.argmin(), axis.argmax())),
@@ -140,7 +224,7 @@ def _geometry(writing: _Writing) -> list[float]:
     across, up = strokes = writing.divisor(writing.stroke_extent)
     (first_x, first_y), (last_x, last_y), (width, height) = writing.first[:, 0], writing.last[:, -1], writing.extent
     return [
-        len(writing.lifted),  # 45
+        len(writing.pen_ups),  # 45
         *(int(np.count_nonzero(axis)) for axis in turns),
         *(deviation / strokes)[::-1],  # 48-49
         *(int(np.count_nonzero(axis < 0)) for axis in turns),
@@ -159,7 +243,7 @@ def _geometry(writing: _Writing) -> list[float]:
 
 def _pen(ink: Ink) -> list[float]:
     # A point counts for the time around it, so that a device's uneven rate does not tip the means.
-    steps = np.diff(ink.time) * (np.diff(ink.stroke) == 0) + 1e-9
+    steps = np.where(np.diff(ink.stroke) == 0, np.diff(ink.time), 0) + 1e-9
     weights = (np.append(steps, 0) + np.append(0, steps)) / (2 * steps.sum())
     azimuth = altitude = None
     if ink.tilt_x is not None and ink.tilt_y is not None:

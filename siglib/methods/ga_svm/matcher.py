@@ -1,5 +1,9 @@
-"""The model of the protocol 'references', as a matcher for people whom it was not trained on."""
+"""The model of the protocol 'references', for people whom it was not trained on.
 
+Its SVM sees how a signature differs from a person's references, feature by feature, whatever the device's units.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
@@ -7,20 +11,57 @@ import numpy as np
 
 from siglib.core.arrays import Arrays
 from siglib.errors import InputError
-from siglib.methods.ga_svm.differences import differences
-from siglib.methods.ga_svm.feature_names import MOVEMENT, PRESSURE, TILT
-from siglib.methods.ga_svm.features import dynamic_features
-from siglib.methods.ga_svm.kernels import Kernel
-from siglib.methods.ga_svm.svm import Svm, ceiling
+from siglib.methods.ga_svm.features import (
+    AZIMUTH,
+    LENGTHS,
+    MOVEMENT,
+    NAMES,
+    PRESSURE,
+    SPEEDS,
+    dynamic_features,
+    sensors_of,
+)
+from siglib.methods.ga_svm.model import Kernel, Svm, ceiling
 from siglib.signature import Floats, Kind, Signature
 from siglib.verification.trained import Task
+
+PRIOR_REFERENCES = 3  # how many references the usual spread counts for, beside a person's own
+SCALE = 0.5  # so that one gamma suits both these and the standardised features of the other protocols
+MIN_SPREAD = 1e-3
+RMS_PRESSURE = NAMES.index("RMS pressure")
+MEAN_AZIMUTH = NAMES.index("mean azimuth")
+
+
+def pooled_spread(genuine_by_writer: Iterable[Floats]) -> Floats:
+    """Each feature's standard deviation within a writer."""
+    variances = [_unitless(own, own).var(axis=0) for own in genuine_by_writer]
+    return np.asarray(np.maximum(np.sqrt(np.mean(variances, axis=0)), MIN_SPREAD))
+
+
+def differences(questioned: Floats, references: Floats, spread: Floats) -> Floats:
+    """(questioned, 75) distances from the references' mean, in standard deviations, with far ones compressed.
+
+    They keep their sign: a forger is slower more often than faster.
+    """
+    queries, known, count = _unitless(questioned, references), _unitless(references, references), len(references)
+    variance = (count * known.var(axis=0) + PRIOR_REFERENCES * spread**2) / (count - 1 + PRIOR_REFERENCES)
+    return np.asarray(SCALE * np.arcsinh((queries - known.mean(axis=0)) / np.sqrt(variance * (1 + 1 / count))))
+
+
+def _unitless(features: Floats, references: Floats) -> Floats:
+    """Lengths and speeds by each signature's own size, pressure by the references', azimuth within half a turn."""
+    features = np.array(features, float)
+    features[:, LENGTHS | SPEEDS] /= np.linalg.norm(features[:, LENGTHS], axis=1, keepdims=True)
+    features[:, PRESSURE] /= references[:, RMS_PRESSURE].mean()
+    features[:, AZIMUTH] -= 360 * np.round((features[:, [MEAN_AZIMUTH]] - references[0, MEAN_AZIMUTH]) / 360)
+    return features
 
 
 @dataclass(frozen=True)
 class DifferenceMatcher:
     svm: Svm
     spread: Floats
-    movement_reach: float
+    movement_radius: float
     kind: Kind = "ink"
     task: Task = "verify"
 
@@ -30,18 +71,19 @@ class DifferenceMatcher:
     def score(self, questioned: Floats, references: Floats) -> Floats:
         for lacking, features in (("the questioned signature", questioned), ("a reference", references)):
             absent = np.isnan(features).any(axis=0) & self.svm.chosen
-            if channels := [name for name, own in (("pressure", PRESSURE), ("tilt", TILT)) if absent[own].any()]:
+            if channels := sensors_of(absent):
                 raise InputError(
                     f"This model needs the pen's {' and '.join(channels)}, which {lacking} lacks. "
                     "Use the built-in model, or train one with sensors set to none."
                 )
         if self.svm.chosen[PRESSURE].any():
-            firmest = np.concatenate([questioned, references])[:, PRESSURE].max(axis=1)
-            if firmest.min() <= 1 < firmest.max() / 20:  # browsers count from 0 to 1, tablets in hundreds
+            peaks = np.concatenate([questioned, references])[:, PRESSURE].max(axis=1)
+            if peaks.min() <= 1 < peaks.max() / 20:  # browsers count from 0 to 1, tablets in hundreds
                 raise InputError("These signatures give pressure in different units. Use the built-in model.")
         inputs = differences(questioned, references, self.spread)
+        scores = self.svm.score(inputs.astype(np.float32))
         # A few features can tell forgers apart and still miss that this is another name altogether.
-        return np.asarray(np.minimum(self.svm.score(inputs), ceiling(inputs[:, MOVEMENT], self.movement_reach)))
+        return np.asarray(np.minimum(scores, ceiling(inputs[:, MOVEMENT], self.movement_radius)))
 
     def arrays(self) -> Arrays:
         svm = self.svm
@@ -50,8 +92,8 @@ class DifferenceMatcher:
             "kernel": np.array([get_args(Kernel).index(svm.kernel)]),
             "support": np.ascontiguousarray(svm.support),
             "weights": svm.weights,
-            "gamma_bias_reach": np.array([svm.gamma, svm.bias, svm.reach]),
-            "movement_reach": np.array([self.movement_reach]),
+            "gamma_bias_reach": np.array([svm.gamma, svm.bias, svm.radius]),
+            "movement_reach": np.array([self.movement_radius]),
             "spread": np.nan_to_num(self.spread, nan=1.0),
         }
 
@@ -59,7 +101,7 @@ class DifferenceMatcher:
 def load(arrays: Arrays) -> DifferenceMatcher:
     if "spread" not in arrays:
         raise InputError("Only a GA-SVM run under the protocol 'references' can verify.")
-    gamma, bias, reach = map(float, arrays["gamma_bias_reach"])
+    gamma, bias, radius = map(float, arrays["gamma_bias_reach"])
     kernel = get_args(Kernel)[int(arrays["kernel"][0])]
-    svm = Svm(arrays["chosen"].astype(bool), kernel, gamma, arrays["support"], arrays["weights"], bias, reach)
+    svm = Svm(arrays["chosen"].astype(bool), kernel, gamma, arrays["support"], arrays["weights"], bias, radius)
     return DifferenceMatcher(svm, arrays["spread"], float(arrays["movement_reach"][0]))

@@ -24,7 +24,7 @@ class Generation:
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _Individual:
     bits: tuple[int, ...]
     fitness: float
 
@@ -32,26 +32,26 @@ class _Candidate:
 def evolve(fitness: Callable[[Mask], float], features: int, settings: GaSvmSettings, seed: int) -> Iterator[Generation]:
     """The random first generation, then each one bred from it. No subset is scored twice."""
     own_random = random.Random(seed)
-    most = min(settings.max_features, features)
+    limit = min(settings.max_features, features)
 
     @cache
-    def candidate(bits: tuple[int, ...]) -> _Candidate:
-        return _Candidate(bits, fitness(np.array(bits, bool)))
+    def individual(bits: tuple[int, ...]) -> _Individual:
+        return _Individual(bits, fitness(np.array(bits, bool)))
 
-    density = min(most / features, 0.5)
+    density = min(limit / features, 0.5)
     genomes = [[int(own_random.random() < density) for _ in range(features)] for _ in range(settings.population)]
-    fittest: list[_Candidate] = []
+    fittest: list[_Individual] = []
     for _ in range(settings.generations + 1):
-        population = [candidate(_repaired(genome, most, own_random)) for genome in genomes]
+        population = [individual(_repair(genome, limit, own_random)) for genome in genomes]
         fittest = tools.selBest(fittest + population, 1)
         values = [one.fitness for one in population]
         usage = np.mean([one.bits for one in population], axis=0)
         yield Generation(max(values), float(np.mean(values)), np.array(fittest[0].bits, bool), usage)
         with _seeded_deap(own_random.getrandbits(64)):
-            genomes = _bred(population, settings)
+            genomes = _breed(population, settings)
 
 
-def _bred(population: list[_Candidate], settings: GaSvmSettings) -> list[list[int]]:
+def _breed(population: list[_Individual], settings: GaSvmSettings) -> list[list[int]]:
     children = [list(parent.bits) for parent in _parents(population, len(population) - settings.elitism, settings)]
     for first, second in zip(children[::2], children[1::2], strict=False):
         if random.random() < settings.crossover:
@@ -61,7 +61,7 @@ def _bred(population: list[_Candidate], settings: GaSvmSettings) -> list[list[in
     return [list(one.bits) for one in tools.selBest(population, settings.elitism)] + children
 
 
-def _parents(population: list[_Candidate], count: int, settings: GaSvmSettings) -> list[_Candidate]:
+def _parents(population: list[_Individual], count: int, settings: GaSvmSettings) -> list[_Individual]:
     if settings.selection == "tournament":
         return list(tools.selTournament(population, count, TOURNAMENT))
     if settings.selection == "truncation":
@@ -71,10 +71,10 @@ def _parents(population: list[_Candidate], count: int, settings: GaSvmSettings) 
     return random.choices(population, [one.fitness - worst + 1e-9 for one in population], k=count)
 
 
-def _repaired(genome: list[int], most: int, own_random: random.Random) -> tuple[int, ...]:
-    """With 1 to `most` features, so that no evaluation is spent on a subset that is not allowed."""
+def _repair(genome: list[int], limit: int, own_random: random.Random) -> tuple[int, ...]:
+    """With 1 to `limit` features, so that no evaluation is spent on a subset that is not allowed."""
     held = [index for index, bit in enumerate(genome) if bit] or [own_random.randrange(len(genome))]
-    kept = set(own_random.sample(held, min(most, len(held))))
+    kept = set(own_random.sample(held, min(limit, len(held))))
     return tuple(int(index in kept) for index in range(len(genome)))
 
 

@@ -9,8 +9,8 @@ from siglib.core.wording import counted
 from siglib.dataset import LABELS, Dataset
 from siglib.errors import InputError
 from siglib.methods.base import Settings
-from siglib.methods.ga_svm.feature_names import NAMES
-from siglib.methods.ga_svm.kernels import Kernel
+from siglib.methods.ga_svm.features import NAMES
+from siglib.methods.ga_svm.model import Kernel
 
 Protocol = Literal["pooled", "per-writer", "pooled-unseen", "references"]
 Selection = Literal["tournament", "roulette", "truncation"]
@@ -74,9 +74,9 @@ class GaSvmSettings(Settings):
         usable = self.usable(dataset)
         writers = len({sample.writer for sample in usable.samples})
         if self.protocol == "pooled":
-            label, fewest = usable.labels.most_common()[-1]
-            if fewest < (needed := max(self.folds, MIN_PER_CLASS)):
-                raise InputError(f"{self.folds} folds need {needed} {label} signatures, and there are {fewest}.")
+            label, smallest = usable.labels.most_common()[-1]
+            if smallest < (needed := max(self.folds, MIN_PER_CLASS)):
+                raise InputError(f"{self.folds} folds need {needed} {label} signatures, and there are {smallest}.")
         elif self.protocol != "per-writer":
             if writers < 3:
                 raise InputError(f"Testing on unseen writers needs 3 with enough signatures, and there are {writers}.")

@@ -1,16 +1,28 @@
 """Hierarchical Naive Bayes (Bărbănțan, Lemnaru and Potolea, 2010): which of many writers made a scanned signature."""
 
+from importlib import import_module
+from typing import Any
+
 from siglib.dataset import Dataset
 from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
 from siglib.methods.hierarchy.matcher import HierarchyMatcher
 from siglib.methods.hierarchy.settings import HierarchySettings
 
+_ESTIMATORS = {"HierarchicalNB": "model", "FeatureSelector": "selection", "TreeAugmentedNB": "baselines"}
 
-def train(dataset: Dataset, settings: HierarchySettings, context: RunContext) -> Result:
-    from siglib.methods.hierarchy import training
 
-    return training.train(dataset, settings, context)
+def __getattr__(name: str) -> Any:
+    """The estimators load scikit-learn, which listing runs or using a stored model must not wait for."""
+    if name not in _ESTIMATORS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_ESTIMATORS[name]}"), name)
+
+
+def _train(dataset: Dataset, settings: HierarchySettings, context: RunContext) -> Result:
+    from siglib.methods.hierarchy.train import train
+
+    return train(dataset, settings, context)
 
 
 METHOD = Method(
@@ -18,8 +30,8 @@ METHOD = Method(
     title="Hierarchical Naive Bayes",
     kind="scan",
     settings=HierarchySettings,
-    train=train,
-    load=HierarchyMatcher.load,
+    train=_train,
+    load=lambda arrays: HierarchyMatcher(**arrays),
     metric_units={"n_features": "count", "n_leaves": "count", "fit_seconds": "seconds", "predict_seconds": "seconds"},
     metric_help={
         "accuracy": "End to end: the share of test signatures given to the right writer, routing included.",

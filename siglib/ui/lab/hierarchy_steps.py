@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 import streamlit as st
 
-from siglib.methods.hierarchy.description import POWERS
+from siglib.methods.hierarchy.features import FEATURES, POWERS, measure
 from siglib.methods.hierarchy.preprocessing import Steps, preprocess
-from siglib.methods.hierarchy.static_features import FEATURES, measure
 from siglib.signature import Mask, Pixels, Scan
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from siglib.core.tables import Row
-from siglib.methods.ga_svm.feature_names import GROUPS
-from siglib.methods.ga_svm.paper import table_two
+from siglib.methods.ga_svm.evaluate import table_two
+from siglib.methods.ga_svm.features import GROUPS
 from siglib.ui.components.charts import COLOURS, chart, det_chart, line, title
 from siglib.ui.plotting import go
 from siglib.ui.results import RunView, show_tabs

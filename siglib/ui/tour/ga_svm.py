@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from siglib.methods.ga_svm.feature_names import NAMES
-from siglib.methods.ga_svm.features import dynamic_features
+from siglib.methods.ga_svm.features import NAMES, dynamic_features
 from siglib.synthetic import sign
 from siglib.ui.components.widgets import replay_together
 from siglib.ui.text import table

@@ -1,7 +1,7 @@
-"""The 25 global features of Bărbănțan, Lemnaru and Potolea (2010, table 1), measured on the thinned line.
+"""The 25 global features of Bărbănțan, Lemnaru and Potolea (2010, table 1), and a direction map, of the thinned line.
 
-The paper names them and defines two; the other definitions are our readings. Positions count from the top left corner
-of the line's box, whose first pixel is (1, 1).
+The paper names its features and defines two; the other definitions are our readings. Positions count from the top left
+corner of the line's box, whose first pixel is (1, 1).
 """
 
 from dataclasses import dataclass
@@ -10,11 +10,16 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from siglib.signature import Floats, Integers, Mask
+from siglib.ink.rendering import as_scan
+from siglib.methods.context import FeatureSet
+from siglib.methods.hierarchy.preprocessing import preprocess
+from siglib.signature import Floats, Integers, Mask, Signature
 
 SMOOTHING = 3.0  # pixels: the raw histogram of a thin line peaks wherever the grid happens to suit it
 SLANTS = np.radians(np.arange(-45, 46, 1.5))
 SLANT_POINTS = 1000  # at most, for speed
+STEPS = ((0, 1), (1, 1), (1, 0), (1, -1))  # down and across, to a neighbour
+COLUMNS, ROWS = 4, 3  # of the direction map's zones
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,33 @@ FEATURES = (
     Feature("Baseline slant", "Angle", 0, "Degrees of the direction in which most pixels line up", "angle"),
     Feature("Curvature", "Angle", 0, "The line's length over its width"),
 )
+POWERS = np.array([feature.power for feature in FEATURES])
+KINDS = np.array([feature.kind for feature in FEATURES])
+
+
+def static_features(signature: Signature) -> Floats:
+    """The 25 features and the directions at the working size, and last the scale back to the scan's own pixels."""
+    steps = preprocess(as_scan(signature).pixels)
+    return np.concatenate([measure(steps.skeleton), direction_map(steps.skeleton), [steps.scale]])
+
+
+STATIC = FeatureSet("static-3", static_features)
+
+
+def in_scan_pixels(vectors: Floats) -> Floats:
+    """The 25 features as the paper has them. Only scans of one resolution can be compared by these."""
+    return np.asarray(vectors[..., : len(FEATURES)] * vectors[..., -1:] ** POWERS)
+
+
+def scale_invariant(vectors: Floats) -> Floats:
+    return vectors[..., :-1]
+
+
+def logarithms(features: Floats) -> Floats:
+    """Sizes vary in proportion to themselves, so their logs are nearer to the Gaussians of Naive Bayes."""
+    values, directions = np.split(features, [len(FEATURES)], axis=-1)
+    logs = np.log(np.where(KINDS == "count", values + 1, values).clip(1e-9))
+    return np.concatenate([np.where(KINDS == "angle", values, logs), directions], axis=-1)
 
 
 def measure(skeleton: Mask) -> Floats:
@@ -97,10 +129,10 @@ def _peaks(histogram: Floats) -> int:
 def _number(x: Integers, y: Integers, around: Mask) -> list[float]:
     neighbours = around.sum(axis=0)
     junctions = np.column_stack([x, y])[neighbours >= 3]
-    return [len(x), (neighbours == 1).sum(), _places(junctions), around[1].sum()]
+    return [len(x), (neighbours == 1).sum(), _count_components(junctions), around[1].sum()]
 
 
-def _places(pixels: Integers) -> int:
+def _count_components(pixels: Integers) -> int:
     """Pixels that touch are one place."""
     if len(pixels) == 0:
         return 0
@@ -134,3 +166,24 @@ def _baseline_slant(x: Integers, y: Integers) -> float:
 
 def _length(around: Mask) -> float:
     return float(around[0::2].sum() + np.sqrt(2) * around[1::2].sum()) / 2
+
+
+def direction_map(skeleton: Mask) -> Floats:
+    """(steps x columns x rows): the root of the share of the line that takes each step in each zone.
+
+    Not in the paper: it stands in for the sizes on Identify.
+    Zones overlap and follow the line's own centre and spread, so a longer flourish does not shift them all.
+    """
+    line = np.pad(skeleton, 1)
+    y, x = np.divmod(np.flatnonzero(line), line.shape[1])
+    taken = np.array([line[y + down, x + across] for down, across in STEPS])
+    shares = (taken[:, None] * _zone_weights(x, COLUMNS)) @ _zone_weights(y, ROWS).T / len(x)
+    return np.asarray(np.sqrt(shares).ravel())
+
+
+def _zone_weights(positions: Integers, zones: int) -> Floats:
+    """(zones, pixels)"""
+    width = 3.4 / zones  # in deviations: evenly spread ink spans 3.46
+    deviations = (positions - positions.mean()) / (positions.std() + 1)
+    centres = (np.arange(zones) - (zones - 1) / 2) * width
+    return np.asarray(np.exp(-2 * ((deviations - centres[:, None]) / width) ** 2))
