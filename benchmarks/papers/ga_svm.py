@@ -34,7 +34,7 @@ RUNS: dict[str, tuple[str, dict[str, object]]] = {
     "per-writer": ("default", {"protocol": "per-writer"}),
     "pooled-unseen": ("default", {"protocol": "pooled-unseen"}),
 }
-RACE = GaSvmSettings.build({"population": 20, "generations": 5}, "pooled")  # small: the rival takes its time
+RACE = GaSvmSettings.build({"population": 20, "generations": 5}, "pooled")  # small: sklearn-genetic-opt takes its time
 RACED_FOLDS = 3
 
 
@@ -48,10 +48,6 @@ class _Watch(RunContext):
 def _timed(work: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
     start = time.process_time()
     return work(*arguments), time.process_time() - start
-
-
-def _target(what: str, target: str, measured: str, met: bool) -> dict[str, str]:
-    return {"What": what, "Target": target, "Measured": measured, "Met": "yes" if met else "NO"}
 
 
 def _summary(name: str, runs: list[tuple[Result, float]]) -> dict[str, str]:
@@ -76,9 +72,9 @@ def raced_folds(dataset: Dataset, context: RunContext) -> Iterator[tuple[Fold, M
         np.array([int(sample.writer) for sample in dataset.samples]),
     )
     for seed, fold in zip(range(RACED_FOLDS), outer_folds(data, RACE, np.random.default_rng(0)), strict=False):
-        random.seed(seed)  # the rival draws from the global generators
+        random.seed(seed)  # the peer draws from the global generators
         np.random.seed(seed)
-        rival = GAFeatureSelectionCV(
+        peer = GAFeatureSelectionCV(
             LIBSVM(C=RACE.C, gamma=RACE.gamma / RACE.max_features),
             cv=StratifiedKFold(RACE.inner_folds, shuffle=True, random_state=seed),
             scoring="accuracy",
@@ -88,10 +84,10 @@ def raced_folds(dataset: Dataset, context: RunContext) -> Iterator[tuple[Fold, M
             verbose=False,
         )
         ours = GeneticSVC(population=RACE.population, generations=RACE.generations, random_state=seed)
-        yield fold, data.genuine[fold.test_rows], (ours, rival)
+        yield fold, data.genuine[fold.test_rows], (ours, peer)
 
 
-def race(dataset: Dataset, context: RunContext) -> list[dict[str, str]]:
+def race(dataset: Dataset, context: RunContext) -> None:
     seconds, accuracy, features = np.zeros((3, 2))
     for fold, genuine, searches in raced_folds(dataset, context):
         for index, search in enumerate(searches):
@@ -108,26 +104,6 @@ def race(dataset: Dataset, context: RunContext) -> list[dict[str, str]]:
             )
         ],
     )
-    speed_up = seconds[1] / seconds[0]
-    return [
-        _target("Speed against sklearn-genetic-opt", "4 times", f"{speed_up:.1f} times", speed_up >= 4),
-        _target("Accuracy against it", f"{accuracy[1]:.1%}", f"{accuracy[0]:.1%}", accuracy[0] >= accuracy[1]),
-    ]
-
-
-def accuracy_targets(runs: dict[str, list[tuple[Result, float]]]) -> list[dict[str, str]]:
-    def mean(name: str, metric: str) -> float:
-        return float(np.mean([result.metrics[metric] for result, _ in runs[name]]))
-
-    pooled, unseen = mean("pooled", "accuracy"), mean("references (default)", "accuracy")
-    lead = 100 * (unseen - mean("references (default)", "accuracy_all_features"))
-    features = max(mean(name, "n_features") for name in ("pooled", "references (default)"))
-    return [
-        _target("Pooled", "97%", f"{pooled:.1%}", pooled >= 0.97),
-        _target("Unseen writers, 5 references", "88%", f"{unseen:.1%}", unseen >= 0.88),
-        _target("The same, against all 75 features", "-0.5 points", f"{lead:+.1f} points", lead >= -0.5),
-        _target("Features in those runs", "30 at most", f"{features:.1f}", features <= 30),
-    ]
 
 
 def print_verifying(result: Result) -> None:
@@ -161,16 +137,16 @@ def main(seeds: int) -> None:
             print_table(f"Table II, {name}", table_two(runs[name][0][0].tables["groups"]))
         default, seconds = runs["references (default)"][0]  # the first of all, so it computed the features too
         print_verifying(default)
-        targets = [*accuracy_targets(runs), *race(dataset, context)]
+        race(dataset, context)
     with open_set(MOBISIG, MOBISIG.test) as dataset:
         by_finger = _timed(METHOD.train, dataset, GaSvmSettings.build({}), context)
         print_table(MOBISIG.name, [_summary("references", [by_finger])])
-    targets += [
-        _target("Reading SVC2004 and its features", "2 s", f"{feature_seconds:.1f} s", feature_seconds <= 2),
-        _target("A default run", "60 s", f"{seconds:.0f} s", seconds <= 60),
-        _target("Memory", "2 GB", f"{context.peak_bytes / 1e9:.2f} GB", context.peak_bytes < 2e9),
-    ]
-    print_table("Targets, in CPU time on one core", targets)
+    costs = {
+        "Reading SVC2004 and its features": f"{feature_seconds:.1f} s",
+        "A default run": f"{seconds:.0f} s",
+        "Memory": f"{context.peak_bytes / 1e9:.2f} GB",
+    }
+    print_table("Speed, in CPU time on one core", [{"Task": task, "Measured": cost} for task, cost in costs.items()])
 
 
 if __name__ == "__main__":

@@ -22,7 +22,6 @@ from siglib.methods.context import RunContext
 from siglib.methods.hierarchy import METHOD, evaluate
 from siglib.methods.hierarchy.evaluate import trial
 from siglib.methods.hierarchy.features import STATIC, in_scan_pixels, logarithms
-from siglib.methods.hierarchy.matcher import HierarchyMatcher
 from siglib.methods.hierarchy.model import HierarchicalNB, Scatter
 from siglib.methods.hierarchy.selection import k_fold
 from siglib.methods.hierarchy.settings import HierarchySettings
@@ -90,32 +89,31 @@ def speed(cedar: Dataset, hindi: Dataset, cache: Path) -> None:
     trained = time.perf_counter()
     evaluate.grid(features, labels, settings_for(hindi, "paper"), lambda _: None)
     gridded = time.perf_counter()
-    subprocess.run([sys.executable, "-c", "import siglib.methods.hierarchy.training"], check=True)
+    subprocess.run([sys.executable, "-c", "import siglib.methods.hierarchy.train"], check=True)
     start_up = time.perf_counter() - gridded
     per_image = 1000 * cpu / len(cedar.samples)
-    rows = [
-        ("Static features, CEDAR", "200 a second", f"{rate:.0f} a second ({per_image:.1f} ms of CPU each)"),
-        ("The paper's grid, 450 fits, cached features", "10 s", f"{gridded - trained:.1f} s"),
-        ("One default run, cached features", "", f"{trained - started:.2f} s"),
-        ("The same with a new process and its imports", "3 s", f"{trained - started + start_up:.2f} s"),
-        ("Memory of this process after those", "2 GB", f"{psutil.Process().memory_info().rss / 1e9:.2f} GB"),
-    ]
-    print_table("Speed", [dict(zip(("Task", "Target", "Measured"), row, strict=True)) for row in rows])
+    costs = {
+        "Static features, CEDAR": f"{rate:.0f} a second ({per_image:.1f} ms of CPU each)",
+        "The paper's grid, 450 fits, cached features": f"{gridded - trained:.1f} s",
+        "One default run, cached features": f"{trained - started:.2f} s",
+        "The same with a new process and its imports": f"{trained - started + start_up:.2f} s",
+        "Memory of this process after those": f"{psutil.Process().memory_info().rss / 1e9:.2f} GB",
+    }
+    print_table("Speed", [{"Task": task, "Measured": cost} for task, cost in costs.items()])
 
 
 def accuracy(sets: Mapping[PublicSet, Dataset], context: RunContext) -> dict[PublicSet, Result]:
-    targets = {(HINDI, "paper"): "within cluster 91", (HINDI, "default"): "97", (UTSIG, "default"): "93"}
-    rows, rivals, defaults = [], [], {}
+    rows, baselines, defaults = [], [], {}
     for public, dataset in sets.items():
         for preset in ("paper", "default"):
             result = METHOD.train(dataset, settings_for(dataset, preset, rivals=preset == "default"), context)
-            target = targets.get((public, preset), "")
-            rows.append({"Set": public.name, "Preset": preset, "Target": target, **percentages(result.metrics)})
+            rows.append({"Set": public.name, "Preset": preset, **percentages(result.metrics)})
         defaults[public] = result
         names = {"accuracy_bayes_net": "Bayesian network", "accuracy_mlp": "MLP"}
-        rivals.append({"Set": public.name} | {title: f"{100 * result.metrics[n]:.1f}" for n, title in names.items()})
+        accuracies = {title: f"{100 * result.metrics[name]:.1f}" for name, title in names.items()}
+        baselines.append({"Set": public.name} | accuracies)
     print_table(f"Accuracy %, the first {WRITERS} writers x {INSTANCES}, 7 clusters, 10 folds", rows)
-    print_table("The paper's other rivals, accuracy %", rivals)
+    print_table("The paper's other baselines, accuracy %", baselines)
     return defaults
 
 
@@ -133,7 +131,7 @@ def later_people(dataset: Dataset, result: Result) -> dict[str, str]:
     """The path that Identify takes, on writers after those trained on. Every second one is enrolled."""
     assert result.trained
     assert result.trained.identification
-    model = FeatureModel("benchmark", HierarchyMatcher.load(result.model), result.trained)
+    model = FeatureModel("benchmark", METHOD.load(result.model), result.trained)
     people = [
         [model.prepare(sample.load()) for sample in dataset.of(writer, "genuine")[: REFERENCES + QUESTIONED]]
         for writer in dataset.writers[WRITERS:][:LATER_WRITERS]
@@ -162,11 +160,10 @@ def against_flat(values: Floats, labels: Integers, clusters: int, folds: int) ->
         "flat": HierarchicalNB(1, leaf_spaces=False),
     }
     splits = k_fold(labels, 10, seed=0)[:folds]
-    truth = np.concatenate([labels[test] for _, test in splits])
     row: dict[str, object] = {"Writers": labels.max() + 1, "Clusters": clusters}
     for name, model in models.items():
         trials = [trial(model, values, labels, split) for split in splits]
-        right = np.concatenate([each.predicted for each in trials]) == truth
+        right = np.concatenate([each.correct for each in trials])
         fit, predict = 1000 * np.min([(each.fit_seconds, each.predict_seconds) for each in trials], axis=0)
         row[name.capitalize()] = f"{100 * right.mean():.1f}% / {fit:.0f} / {predict:.1f}"
     return row

@@ -14,13 +14,7 @@ from siglib.methods.hierarchy import evaluate
 from siglib.methods.hierarchy.evaluate import Fold
 from siglib.methods.hierarchy.features import FEATURES, STATIC, in_scan_pixels, scale_invariant
 from siglib.methods.hierarchy.matcher import HierarchyMatcher
-from siglib.methods.hierarchy.selection import (
-    Heartbeat,
-    Split,
-    select_and_fit,
-    splits_for,
-    transformed,
-)
+from siglib.methods.hierarchy.selection import Heartbeat, Split, select_and_fit, splits_for, transformed
 from siglib.methods.hierarchy.settings import MIN_INSTANCES, HierarchySettings, genuine_by_writer
 from siglib.methods.reporting import split_notes
 from siglib.signature import Floats, Integers

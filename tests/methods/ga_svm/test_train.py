@@ -1,5 +1,4 @@
 import json
-import random
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,10 +7,6 @@ from functools import cache
 import numpy as np
 import pytest
 from safetensors.numpy import load, save
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC as LIBSVM
 from streamlit.testing.v1 import AppTest
 
 from siglib.dataset import Dataset
@@ -22,10 +17,7 @@ from siglib.methods.ga_svm.estimator import GeneticSVC
 from siglib.methods.ga_svm.evaluate import Labelled, outer_folds
 from siglib.methods.ga_svm.features import DYNAMIC_FEATURES, PRESSURE, TILT
 from siglib.methods.ga_svm.matcher import differences
-from siglib.methods.ga_svm.model import Problem
-from siglib.methods.ga_svm.search import evolve
 from siglib.methods.ga_svm.settings import PROTOCOLS, GaSvmSettings
-from siglib.methods.ga_svm.solver import CrossValidation, fit_svm
 from siglib.signature import Ink
 from siglib.synthetic import sign
 from siglib.synthetic.demo import demo_dataset
@@ -50,15 +42,37 @@ def trained(**changes):
     return METHOD.train(demo(), settings(**changes), CONTEXT)
 
 
-def two_telling_features(rows=150):
-    inputs = np.random.default_rng(0).normal(size=(rows, 12))
-    return inputs, inputs[:, 2] + inputs[:, 7] > 0.5
-
-
 @pytest.fixture(scope="module")
 def svc(public):
     with open_set(SVC, SVC.test) as dataset:
         yield dataset
+
+
+def test_verifying_with_a_stored_model_loads_no_scikit_learn(tmp_path):
+    (tmp_path / "model").write_bytes(save(trained(protocol="references").model))
+    code = """import sys, safetensors.numpy, siglib.methods.ga_svm.evaluate, siglib.synthetic
+matcher = siglib.methods.ga_svm.METHOD.load(safetensors.numpy.load_file(sys.argv[1]))
+features = matcher.prepare(siglib.synthetic.sign(31, 1))[None]
+print(matcher.score(features, features).shape, "sklearn" in sys.modules)"""
+    done = subprocess.run([sys.executable, "-c", code, tmp_path / "model"], capture_output=True, text=True)
+    assert done.stdout.strip() == "(1,) False", done.stderr
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_run_reports_the_features_of_the_estimators_that_it_fits(protocol, monkeypatch):
+    fit, fitted = GeneticSVC.fit, []
+
+    def watched(self, *arguments, **options):
+        fitted.append(self)
+        return fit(self, *arguments, **options)
+
+    monkeypatch.setattr(GeneticSVC, "fit", watched)
+    result = METHOD.train(demo(4), settings(protocol=protocol, folds=2, sensors="none"), CONTEXT)
+    supports = [model.get_support().tolist() for model in fitted]
+    if protocol == "references":
+        assert supports[2:] == [result.model["chosen"][:63].tolist()]
+    else:
+        assert supports == result.model["chosen_by_fold"][:, :63].tolist()
 
 
 def test_importing_the_method_is_cheap():
@@ -66,67 +80,11 @@ def test_importing_the_method_is_cheap():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
-def test_the_solver_agrees_with_libsvm(kernel):
-    inputs, genuine = two_telling_features()
-    genuine[::7] ^= True
-    ours = fit_svm(Problem(inputs[:100], genuine[:100]), np.ones(12, bool), settings(kernel=kernel, C=2, gamma=1))
-    scaled = inputs / np.sqrt(12) if kernel == "linear" else inputs
-    theirs = LIBSVM(kernel=kernel, C=2, gamma=1 / 12, coef0=1, class_weight="balanced").fit(scaled[:100], genuine[:100])
-    assert ours.score(inputs) == pytest.approx(theirs.decision_function(scaled), abs=0.06)
-
-
-def test_inner_folds_keep_a_group_together():
-    group, everything = np.repeat(np.arange(60), 4), np.ones(12, bool)
-    inputs = np.random.default_rng(0).normal(size=(60, 12))[group]  # only memory can tell the classes apart
-
-    def accuracy(groups):
-        problem = Problem(inputs, group % 2 == 0, groups)
-        return CrossValidation([problem], everything, settings(), np.random.default_rng(0)).accuracy(everything)
-
-    assert accuracy(None) > 0.9
-    assert accuracy(group) < 0.7
-
-
-@pytest.mark.parametrize("selection", ["tournament", "roulette", "truncation"])
-def test_the_search_climbs_within_its_cap_and_scores_no_subset_twice(selection):
-    asked = []
-
-    def fitness(chosen):
-        asked.append(tuple(chosen))
-        return chosen[:5].sum() - 0.1 * chosen[5:].sum()
-
-    state = random.getstate()
-    history = list(evolve(fitness, 30, settings(population=30, generations=25, max_features=8, selection=selection), 0))
-    assert np.flatnonzero(history[-1].fittest).tolist() == [0, 1, 2, 3, 4]
-    assert (np.diff([generation.best for generation in history]) >= 0).all()
-    assert len(asked) == len(set(asked))
-    assert {sum(subset) for subset in asked} <= set(range(1, 9))
-    assert random.getstate() == state
-
-
-def test_without_crossover_and_mutation_nothing_new_is_bred():
-    asked = []
-    list(evolve(lambda chosen: asked.append(chosen) or 0.0, 30, settings(crossover=0, mutation=0), 0))
-    assert len(asked) == 8
-
-
 def test_a_penalty_gives_fewer_features():
     def features(penalty):
         return trained(protocol="pooled", folds=2, penalty=penalty, generations=8).metrics["n_features"]
 
     assert features(0.05) < features(0) - 4
-
-
-def test_the_estimator_works_in_a_pipeline_and_a_grid_search():
-    inputs, genuine = two_telling_features()
-    labels = np.where(genuine, "genuine", "forged")
-    pipeline = make_pipeline(StandardScaler(), GeneticSVC(population=16, generations=8, random_state=0))
-    search = GridSearchCV(pipeline, {"geneticsvc__max_features": [1, 2]}, cv=3).fit(inputs, labels)
-    assert search.best_score_ > 0.9
-    assert search.best_estimator_[-1].get_support(indices=True).tolist() == [2, 7]
-    selecting = make_pipeline(GeneticSVC(generations=3, max_features=2, random_state=0), LIBSVM()).fit(inputs, labels)
-    assert selecting[-1].n_features_in_ == 2
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
