@@ -27,8 +27,7 @@ class Finder(PathFinder):
 
 sys.meta_path[sys.meta_path.index(PathFinder)] = Finder
 """
-COMMANDS = """import pkgutil, sys, threading, pytest, siglib
-from siglib.demo.session import demo_session
+COMMANDS = """import pkgutil, sys, pytest, siglib
 from siglib.methods import method_named
 from siglib.workspace import Workspace
 from tests.support.command import refs, run
@@ -72,9 +71,13 @@ def test_checks_and_the_other_methods_work_and_networks_say_why_not(hide_torch, 
     assert done.returncode == 0, done.stderr
 
 
-def test_the_network_pages_say_why_not_until_torch_arrives(hide_torch, open_page):
-    for path in ("how-it-works?stop=Paper+3%3A+Too+few+examples", "signet", "singan"):
-        page = open_page(path)
-        expect(page.get_by_text("needs torch").first).to_be_visible()
+def test_the_network_pages_say_why_not_until_torch_arrives(hide_torch, workspace, open_page):
+    expect(open_page("signet").get_by_text("Training a network needs torch").first).to_be_visible()
+
     hide_torch.unlink()
-    expect(open_page("signet").get_by_text("Runs on the")).to_be_visible()
+    expect(open_page("signet").get_by_text("Runs on the").first).to_be_visible()
+    run = trained(workspace, "singan")
+
+    hide_torch.touch()
+    for path in (f"singan?show={run.id}", "how-it-works?stop=Paper+3%3A+Too+few+examples"):
+        expect(open_page(path).get_by_text("Generating needs torch")).to_be_visible()
