@@ -4,11 +4,13 @@ import os
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 import run
@@ -107,10 +109,13 @@ def test_the_supported_computers_and_their_torch():
 )
 def test_each_dependency_has_one_pin_on_each_platform_inside_its_range(system, machine):
     project = tomllib.loads((run.ROOT / "pyproject.toml").read_text())["project"]
-    ranges = {canonicalize_name(one.name): one.specifier for one in map(Requirement, project["dependencies"])}
+    markers = {"sys_platform": system, "platform_machine": machine, "platform_version": ""}
+    ranges = defaultdict(SpecifierSet)
+    for one in map(Requirement, project["dependencies"]):
+        if not one.marker or one.marker.evaluate(markers):
+            ranges[canonicalize_name(one.name)] &= one.specifier
     lines = (run.ROOT / "requirements.txt").read_text().splitlines()
     pins = [Requirement(line) for line in lines if line and not line.startswith("#")]
-    markers = {"sys_platform": system, "platform_machine": machine}
     pins = [pin for pin in pins if not pin.marker or pin.marker.evaluate(markers)]
     assert sorted(canonicalize_name(pin.name) for pin in pins) == sorted(ranges)
     assert all(bound.version in ranges[canonicalize_name(pin.name)] for pin in pins for bound in pin.specifier)
