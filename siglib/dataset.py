@@ -68,7 +68,7 @@ class Dataset:
 
     Examples
     --------
-    >>> from siglib.synthetic.demo import demo_dataset
+    >>> from siglib.synthetic import demo_dataset
     >>> dataset = demo_dataset("ink")
     >>> len(dataset.writers), len(dataset.of("Synthetic 1", "forged"))
     (20, 10)

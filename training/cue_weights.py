@@ -21,7 +21,7 @@ from siglib.scan.cleaning import clean
 from siglib.scan.paper import resize
 from siglib.scan.thinning import CentreLine
 from siglib.signature import Floats, Ink, Kind, Scan, Signature
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset
 from siglib.verification.hands import imitation_evidence
 from siglib.verification.matchers import template_of, trace_of
 from siglib.verification.model import built_in_model, outline_model

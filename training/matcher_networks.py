@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
-import numpy as np
 import safetensors.numpy
 from joblib import Parallel, delayed
 
 from siglib.core.arrays import Arrays
 from siglib.dataset import Dataset
-from siglib.methods.matchers.settings import Hyperparameters, subset
+from siglib.methods.matchers.settings import InkMatcherSettings, MatcherSettings, ScanMatcherSettings, subset
 from siglib.nn.hardware import DeviceChoice, Hardware, find_hardware
 from siglib.signature import Kind
 from training.material.pack import network_input, read_pack, write_pack
@@ -32,7 +31,7 @@ Writers = dict[PublicSet, list[int]]
 class Network:
     sets: tuple[PublicSet, ...]
     without: frozenset[int]  # folds
-    hyper: Hyperparameters
+    settings: MatcherSettings
 
     @property
     def writers(self) -> Writers:
@@ -41,7 +40,7 @@ class Network:
     @property
     def path(self) -> Path:
         names = [*(Path(one.file).stem for one in self.sets), *(f"no{fold}" for fold in sorted(self.without))]
-        return CACHE / "networks" / f"{'_'.join(names)}_{self.hyper.steps}.safetensors"
+        return CACHE / "networks" / f"{'_'.join(names)}_{self.settings.steps}.safetensors"
 
     def weights(self) -> Arrays:
         return safetensors.numpy.load_file(self.path)
@@ -71,12 +70,13 @@ def _ink_fit(network: Network) -> Fit:
 
 
 def _left_out_fit(left: PublicSet) -> Fit:
-    network = Network(tuple(one for one in SCAN_SETS if one != left), frozenset({0}), Hyperparameters(3500, 8, 3e-3))
+    settings = ScanMatcherSettings(steps=3500, episodes=8, learning_rate=3e-3)
+    network = Network(tuple(one for one in SCAN_SETS if one != left), frozenset({0}), settings)
     return Fit(network, {0: network})
 
 
-_INK = Network((SVC,), frozenset(), Hyperparameters(3000, 3, 4e-3))
-_SCAN = Network(SCAN_SETS, frozenset(), Hyperparameters(5000, 8, 3e-3))
+_INK = Network((SVC,), frozenset(), InkMatcherSettings(steps=3000, episodes=3, learning_rate=4e-3))
+_SCAN = Network(SCAN_SETS, frozenset(), ScanMatcherSettings(steps=5000, episodes=8, learning_rate=3e-3))
 SHIPPED: dict[Kind, Fit] = {"scan": Fit(_SCAN, {0: _SCAN.excluding(0)}), "ink": _ink_fit(_INK)}
 LEFT_OUT = {left: _left_out_fit(left) for left in SCAN_SETS}
 CROSS_VALIDATION = [_ink_fit(_INK.excluding(fold)) for fold in range(FOLDS)]
@@ -110,22 +110,14 @@ def chosen(sets: Mapping[str, Dataset], writers: Writers) -> list[Dataset]:
 
 
 def _train(network: Network, sets: list[Dataset], inputs: Mapping[str, Any], hardware: Hardware) -> None:
-    from siglib.methods.matchers.episodes import training_writers
-    from siglib.methods.matchers.ink_training import train_ink_network
-    from siglib.methods.matchers.scan_training import train_scan_network
+    from siglib.methods.matchers.networks import train_network, training_writers
     from siglib.nn.devices import running_on
-
-    def report(share: float, loss: float) -> None:
-        losses.append(loss)
 
     path, began, losses = network.path, time.perf_counter(), list[float]()
     samples, writers = training_writers(sets)
     rows = [inputs[sample.digest] for sample in samples]
     with running_on(hardware, to_save_memory="Use --device cpu.") as device:
-        if network.sets[0].kind == "scan":
-            weights = train_scan_network(np.array(rows), writers, None, device, network.hyper, report)
-        else:
-            weights = train_ink_network(rows, writers, None, device, network.hyper, report)
+        weights = train_network(rows, writers, None, device, network.settings, lambda _, loss: losses.append(loss))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(safetensors.numpy.save(weights))
     print(f"{path.stem}: loss {losses[-1]:.2f} after {time.perf_counter() - began:.0f} s, {hardware.name}", flush=True)

@@ -19,7 +19,7 @@ from siglib.dataset import Dataset, Sample
 from siglib.detection.view import shared, turned_box
 from siglib.evaluation.metrics import equal_error_rate
 from siglib.signature import Box, Pixels, Scan
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset
 from training.material.pages import cheque, compose, contract, form, letter, sheet, unsigned
 from training.material.public_sets import DATA_FOLDER, REFERENCES, SCAN_SETS, PublicSet, open_set
 

@@ -15,7 +15,7 @@ from playwright.sync_api import Page
 
 from benchmarks.measuring import print_table
 from siglib.methods import method_named
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset
 from siglib.workspace import Workspace
 from tests.support.browser import answered, choose, chromium, dashboard, fill_in, open_page, upload
 from tests.support.kills import (

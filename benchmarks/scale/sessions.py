@@ -18,7 +18,7 @@ from benchmarks.measuring import peak_memory, print_figures, spoken
 from siglib.detection.upload import Upload
 from siglib.methods import method_named
 from siglib.reports.captions import score_line
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
 from tests.support.browser import check_on_page, chromium, dashboard, give_references, open_page, upload

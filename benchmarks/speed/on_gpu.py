@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.measuring import command, print_table, spoken
 from siglib.methods import method_named
 from siglib.nn.hardware import find_hardware
-from siglib.synthetic.demo import DEMO_NAMES
+from siglib.synthetic import DEMO_NAMES
 from tests.support.cluster import local_cluster
 
 # Each method's setting that grows, its smaller value, and the other options.

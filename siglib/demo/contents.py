@@ -6,7 +6,7 @@ from siglib.dataset import Dataset, Label
 from siglib.methods import method_named
 from siglib.methods.base import DEMO_PRESET, Method, Settings
 from siglib.methods.running import plan
-from siglib.synthetic.demo import DEMO_NAMES, demo_dataset
+from siglib.synthetic import DEMO_NAMES, demo_dataset
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
 from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace

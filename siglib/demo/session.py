@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from siglib.demo.contents import JOBS, DemoJob, add_people_and_checks
 from siglib.errors import DamageError, InputError, WorkspaceError
-from siglib.synthetic.demo import DEMO_DIGEST
+from siglib.synthetic import DEMO_DIGEST
 from siglib.ui.frame import DEMO_VARIABLE
 from siglib.workspace import Workspace
 from siglib.workspace.store import new_id

@@ -121,9 +121,8 @@ class Prediction:
 
     Examples
     --------
-    >>> def prediction(sample, score):
-    ...     label = "genuine" if score > 0 else "forged"
-    ...     return Prediction(sample, 0, label, label == sample.label, score)
+    >>> sample = Sample("Ada", "forged", "1.png", "scan", "a1", lambda: siglib.read("1.png"))
+    >>> false_accept = Prediction(sample, fold=0, predicted="genuine", correct=False, score=0.4)
     """
 
     sample: Sample

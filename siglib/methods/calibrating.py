@@ -60,7 +60,7 @@ def calibrate(
 
     Examples
     --------
-    >>> from siglib.synthetic.demo import demo_dataset
+    >>> from siglib.synthetic import demo_dataset
     >>> class Duration:
     ...     task = "verify"
     ...     def score(self, questioned, references):

@@ -57,12 +57,9 @@ class RunContext:
 
     Examples
     --------
-    >>> from siglib.synthetic.demo import demo_dataset
-    >>> context, duration = RunContext(), FeatureSet("duration-1", lambda ink: np.array([ink.duration]))
-    >>> context.features(duration, demo_dataset("ink").samples[:3]).shape
-    (3, 1)
-    >>> list(context.map(lambda fold, inner: 2 * fold, [1, 2], context.part(0.3, 0.7, "Fitting")))
-    [2, 4]
+    >>> context = RunContext()
+    >>> context.part(0.3, 0.7, "Fold 1")(0.5, "Fitting")  # reports 0.65, "Fold 1: Fitting"
+    >>> context.curve("Loss by step", 10, Training=0.4)
     """
 
     def __init__(self, cache: Path | None = None, checkpoints: Path | None = None) -> None:
@@ -94,7 +91,17 @@ class RunContext:
     ) -> Iterator[Outcome]:
         """`work(item, context)` for each item, in order. On a cluster they are worked on side by side.
 
-        So `work` and the items must pickle, and share no state, such as a random generator.
+        Parameters
+        ----------
+        work, items : callable, sequence
+            They must pickle, and share no state, such as a random generator.
+        progress : callable
+            Such as from `part`.
+
+        Examples
+        --------
+        >>> list(RunContext().map(lambda fold, context: 2 * fold, [1, 2], progress=print))
+        [2, 4]
         """
         for done, item in enumerate(items):
             yield work(item, self.inside(subprogress(progress, done / len(items), 1 / len(items)), charts=True))
@@ -110,14 +117,41 @@ class RunContext:
         return unpacked(*self.recall("checkpoints", [f"{owner}.{name}"])) or None
 
     def save_checkpoint(self, owner: str, name: str, arrays: Arrays | None) -> None:
-        """Keep arrays to resume from. `owner` is the digest or fingerprint of the signature or dataset learnt from.
+        """Keep arrays to resume from.
 
-        It is erased with its owner, or by saving None. `name` must change with whatever would change the arrays.
+        Parameters
+        ----------
+        owner : str
+            The digest of the signature, or the fingerprint of the dataset, learnt from. They are erased with it.
+        name : str
+            Must change with whatever would change the arrays.
+        arrays : dict of str to ndarray, or None to erase them
+
+        Examples
+        --------
+        >>> context = RunContext(checkpoints=Path())
+        >>> context.save_checkpoint("a1", "mean-1", {"mean": np.ones(2)})
+        >>> context.checkpoint("a1", "mean-1")
+        {'mean': array([1., 1.])}
         """
         self.keep("checkpoints", {f"{owner}.{name}": b"" if arrays is None else packed(arrays)})
 
     def features(self, features: FeatureSet, samples: Sequence[Sample], until: float = 0.3) -> NDArray[Any]:
-        """(samples, features), computed once per signature. Meanwhile progress runs up to `until`."""
+        """A row for each sample, computed once per signature.
+
+        Parameters
+        ----------
+        features, samples : FeatureSet, sequence of Sample
+        until : float, default 0.3
+            The share that progress reaches meanwhile.
+
+        Examples
+        --------
+        >>> from siglib.synthetic import demo_dataset
+        >>> duration = FeatureSet("duration-1", lambda ink: np.array([ink.duration]))
+        >>> RunContext().features(duration, demo_dataset("ink").samples[:3]).shape
+        (3, 1)
+        """
 
         def computed(sample: Sample) -> bytes:
             with blaming(sample.name):

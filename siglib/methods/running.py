@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
 
 from siglib.core.limits import MAX_SWEEP_RUNS
 from siglib.core.wording import KIND_WORDS, duration
@@ -17,11 +17,11 @@ from siglib.errors import InputError, WorkspaceError
 from siglib.methods import method_named
 from siglib.methods.base import Method, Result, Settings
 from siglib.methods.context import RunContext
-from siglib.nn.hardware import Hardware
+from siglib.nn.hardware import Hardware, torch_version
 
 RANGE = re.compile(r"(\d{1,10})\s*(?:-|\.\.)\s*(\d{1,10})")
 
-LIBRARIES = ("siglib", "numpy", "scipy", "scikit-learn", "scikit-image", "opencv-python-headless", "numba", "torch")
+LIBRARIES = ("siglib", "numpy", "scipy", "scikit-learn", "scikit-image", "opencv-python-headless", "numba")
 OnStart = Callable[[Hardware, dict[str, str]], None]  # is given the libraries' versions too
 
 
@@ -98,21 +98,16 @@ def execute(request: RunRequest, dataset: Dataset, context: RunContext, on_start
         method = method_named(request.method)
         settings = method.settings.build(request.settings)
         settings.check(dataset)  # it may have changed while the job waited
-        on_start(settings.hardware(), _versions())
+        versions = {"python": platform.python_version()} | {library: version(library) for library in LIBRARIES}
+        if torch := torch_version():
+            versions["torch"] = torch
+        on_start(settings.hardware(), versions)
         result = method.train(dataset, settings, context)
     except Exception as error:
         return cause_of(error)
     # Only a job's first run loads libraries and computes features, so runs are compared without that.
     result.metrics["training_seconds"] = context.clock() - context.features_ready
     return FinishedRun(result, context.clock() - start)
-
-
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for library in LIBRARIES:
-        with suppress(PackageNotFoundError):  # torch is optional
-            versions[library] = version(library)
-    return versions
 
 
 def cause_of(error: BaseException) -> str:

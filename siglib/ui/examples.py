@@ -6,7 +6,7 @@ from functools import cache
 from siglib.dataset import Label
 from siglib.detection.upload import Upload
 from siglib.signature import Kind
-from siglib.synthetic.demo import demo_signature
+from siglib.synthetic import demo_signature
 from siglib.workspace import Workspace
 
 REFERENCES = range(1, 6)

@@ -4,7 +4,7 @@ import threading
 import time
 from functools import cache
 
-from siglib.synthetic.demo import demo_signature
+from siglib.synthetic import demo_signature
 from siglib.verification.matchers import MATCHER_TYPES
 from siglib.verification.verifier import Verifier
 

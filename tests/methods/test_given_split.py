@@ -7,7 +7,7 @@ from siglib.methods import method_named
 from siglib.methods.context import RunContext
 from siglib.methods.matchers.settings import InkMatcherSettings
 from siglib.methods.signet.settings import SigNetSettings
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset
 from tests.support.lab import assert_units
 
 QUICK_SEARCH = {"population": 4, "generations": 1, "references": 2}

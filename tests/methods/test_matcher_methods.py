@@ -12,12 +12,12 @@ from siglib.ink.features import movement_channels
 from siglib.methods import method_named
 from siglib.methods.context import RunContext
 from siglib.methods.matchers import settings as settings_module
-from siglib.methods.matchers.episodes import EPISODE, FORGED, TrainingWriter, draw_episodes
+from siglib.methods.matchers.networks import EPISODE, FORGED, TrainingWriter, draw_episodes
 from siglib.methods.matchers.settings import seen_writers, short_digest, subset
 from siglib.nn.layers import NumpyLayers
 from siglib.nn.torch_layers import TorchLayers
 from siglib.scan import network as scan_network
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset
 from siglib.verification.matchers import built_in_matcher, built_in_weights, template_of, trace_of
 from siglib.verification.model import TemplateModel, built_in_model
 from tests.support.command import run as command

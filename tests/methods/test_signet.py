@@ -18,7 +18,7 @@ from siglib.methods.signet.pictures import Pictures, load_pictures
 from siglib.methods.signet.settings import ARMS, SigNetSettings
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.methods.singan.stage import Stage
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset
 from siglib.verification.trained import FeatureModel
 from tests.support.lab import QUICK
 from tests.support.samples import genuine, references, signatures

@@ -18,7 +18,7 @@ from siglib.methods.singan.fitting import fit, restored
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.methods.singan.stage import Stage
 from siglib.nn import downloads
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset
 from tests.support.command import run as command
 from tests.support.lab import QUICK
 from tests.support.plain_loops import PlainStage

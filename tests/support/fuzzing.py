@@ -28,8 +28,7 @@ from siglib.io.lists import parse_list
 from siglib.io.sources import open_source
 from siglib.scan.paper import resize
 from siglib.signature import Kind
-from siglib.synthetic import on_paper, sign
-from siglib.synthetic.demo import demo_signature
+from siglib.synthetic import demo_signature, on_paper, sign
 from siglib.verification.verifier import Verifier
 from siglib.workspace.checks.claims import open_claims
 

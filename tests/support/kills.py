@@ -15,8 +15,7 @@ import psutil
 import safetensors.numpy
 
 from siglib.detection.upload import Upload
-from siglib.synthetic import sign
-from siglib.synthetic.demo import DEMO_NAMES
+from siglib.synthetic import DEMO_NAMES, sign
 from siglib.workspace import Workspace
 from siglib.workspace.store.database import Connection, query
 from tests.support.command import start_command

@@ -13,6 +13,7 @@ from joblib import Parallel, delayed
 from siglib.dataset import Dataset, Label, Sample
 from siglib.io.decoding import decode
 from siglib.io.ink.json_formats import encode_json
+from siglib.methods.matchers.augmentation import training_lines
 from siglib.scan.cleaning import clean
 from siglib.signature import Ink, Scan, Signature
 from siglib.verification.matchers import trace_of
@@ -49,8 +50,6 @@ def read_pack(path: Path) -> dict[str, Dataset]:
 
 def network_input(sample: Sample) -> Any:
     """A scan's training lines, or ink's track."""
-    from siglib.methods.matchers.scan_training import training_lines  # which loads torch
-
     signature = sample.load()
     if isinstance(signature, Scan):
         return training_lines(signature.pixels.astype(np.float32) / FULL_INK)

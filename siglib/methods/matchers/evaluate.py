@@ -15,18 +15,7 @@ from siglib.methods import method_named
 from siglib.methods.base import Method, Prediction
 from siglib.methods.context import Progress, RunContext
 from siglib.methods.matchers.settings import MatcherSettings, WriterSplit
-from siglib.methods.matchers.trials import (
-    REFERENCE_COUNTS,
-    ROLES,
-    TEST_DRAWS,
-    TEST_PROTOCOLS,
-    Evaluation,
-    Role,
-    Scores,
-    can_be_tried,
-    draws,
-    evidence,
-)
+from siglib.methods.matchers.trials import REFERENCE_COUNTS, ROLES, Evaluation, Role, Scores, evidence
 from siglib.signature import Floats
 from siglib.verification.matchers import template_of
 from siglib.verification.model import outline_model
@@ -51,74 +40,71 @@ def skilled_figures(genuine: list[Floats], skilled: list[Floats]) -> dict[str, f
     }
 
 
-def metrics(evaluation: Evaluation, references: int) -> dict[str, float]:
-    scores = evaluation.scores(references)
+def metrics(test: Evaluation, references: int) -> dict[str, float]:
+    scores = test.scores(references)
     genuine, _, random = map(np.concatenate, scores)
-    rates = vars(evaluation.outcomes(references)["balanced"])
+    rates = vars(test.outcomes(references)["balanced"])
     outcome = {name: rates[name] for name in ("skilled_accepted", "genuine_rejected", "inconclusive")}
     return skilled_figures(*scores[:2]) | {"random_eer": equal_error_rate(genuine, random)} | outcome
 
 
-def tables(evaluation: Evaluation, dataset: Dataset, references: int) -> dict[str, list[Row]]:
+def tables(test: Evaluation, dataset: Dataset, references: int) -> dict[str, list[Row]]:
     return {
-        "scores": _score_counts(evaluation, references),
-        "by_references": list(_by_references(evaluation)),
-        "worst": list(_worst(evaluation, dataset, references)),
+        "scores": _score_counts(test, references),
+        "by_references": list(_by_references(test)),
+        "worst": list(_worst(test, dataset, references)),
     }
 
 
-def predictions(evaluation: Evaluation, dataset: Dataset, references: int) -> list[Prediction]:
+def predictions(test: Evaluation, dataset: Dataset, references: int) -> list[Prediction]:
     """With the first draw of references."""
     return [
         Prediction(sample, 0, "genuine" if score > 0 else "forged", (score > 0) == (role == "genuine"), score)
         for role in ROLES[:2]
-        for score, sample, _ in _first_draw(evaluation, dataset, references, role)
+        for score, sample, _ in _first_draw(test, dataset, references, role)
     ]
 
 
-def _score_counts(evaluation: Evaluation, references: int) -> list[Row]:
+def _score_counts(test: Evaluation, references: int) -> list[Row]:
     """How many trials of each role scored from `score` up to the next step."""
     rows = []
-    for role, scores in zip(ROLES, evaluation.scores(references), strict=True):
+    for role, scores in zip(ROLES, test.scores(references), strict=True):
         steps, counts = np.unique(np.floor(np.concatenate(scores) / SCORE_STEP), return_counts=True)
         pairs = zip((steps * SCORE_STEP).round(2).tolist(), counts.tolist(), strict=True)
         rows += [{"role": role, "score": score, "trials": count} for score, count in pairs]
     return rows
 
 
-def _by_references(evaluation: Evaluation) -> Iterator[Row]:
+def _by_references(test: Evaluation) -> Iterator[Row]:
     for count in REFERENCE_COUNTS:
-        genuine, skilled, _ = evaluation.scores(count)
+        genuine, skilled, _ = test.scores(count)
         if genuine:
             low, high = interval_over_writers(equal_error_rate, genuine, skilled, rounds=200)
             figures = skilled_figures(genuine, skilled)
             yield {"references": count, "writers": len(genuine), **figures, "eer_low": low, "eer_high": high}
 
 
-def _worst(evaluation: Evaluation, dataset: Dataset, references: int) -> Iterator[Row]:
+def _worst(test: Evaluation, dataset: Dataset, references: int) -> Iterator[Row]:
     for role, sign in zip(ROLES[:2], (1, -1), strict=True):
-        trials = sorted(_first_draw(evaluation, dataset, references, role), key=lambda trial: sign * trial[0])
+        trials = sorted(_first_draw(test, dataset, references, role), key=lambda trial: sign * trial[0])
         for score, sample, nearest in trials[:WORST]:
             yield {"label": sample.label, "score": score, "questioned": sample.digest, "reference": nearest}
 
 
-def _first_draw(
-    evaluation: Evaluation, dataset: Dataset, references: int, role: Role
-) -> Iterator[tuple[float, Sample, str]]:
+def _first_draw(test: Evaluation, dataset: Dataset, references: int, role: Role) -> list[tuple[float, Sample, str]]:
     """Each questioned signature's score, its sample, and the digest of its nearest reference."""
-    samples = {sample.digest: sample for sample in dataset.samples}
-    for seed, (writer, model) in enumerate(zip(evaluation.writers, evaluation.models, strict=True)):
-        if can_be_tried(writer, references):
-            (known, later), *_ = draws(TEST_PROTOCOLS[model.kind], writer.size, references, 1, seed)
-            asked = getattr(writer, role)
-            scores = model.against_forger(references, *evidence(writer, role, [(known, later)]))
-            for row, score in zip(later if role == "genuine" else range(len(scores)), scores.tolist(), strict=True):
-                nearest = known[asked.costs[row, known, 0].argmin()]
-                yield score, samples[asked.digests[row]], writer.genuine.digests[nearest]
+    samples, trials = {sample.digest: sample for sample in dataset.samples}, []
+    for writer, model, ((known, later), *_) in test.trials(references):
+        asked = getattr(writer, role)
+        scores = model.against_forger(references, *evidence(writer, role, [(known, later)]))
+        for row, score in zip(later if role == "genuine" else range(len(scores)), scores.tolist(), strict=True):
+            nearest = known[asked.costs[row, known, 0].argmin()]
+            trials.append((score, samples[asked.digests[row]], writer.genuine.digests[nearest]))
+    return trials
 
 
 def leaderboard(
-    name: str, evaluation: Evaluation, split: WriterSplit, settings: MatcherSettings, context: RunContext, start: float
+    name: str, test: Evaluation, split: WriterSplit, settings: MatcherSettings, context: RunContext, start: float
 ) -> list[Row]:
     """Best first. A method that cannot work on the data has a `reason` in place of figures."""
     training = replace(split.training, samples=split.training.samples + split.calibrating.samples)
@@ -132,12 +118,12 @@ def leaderboard(
     if settings.kind == "ink":
         baselines.append(("outline", "Scan matcher" + AS_PICTURES, lambda _: _outline_scorer(split.test)))
 
-    rows = [{"method": name} | _figures(evaluation.scores(settings.references))]
+    rows = [{"method": name} | _figures(test.scores(settings.references))]
     share = (1 - start) / len(baselines)
     for index, (key, title, make_scorer) in enumerate(baselines):
         progress = context.part(start + index * share, share, title)
         try:
-            scores = _same_trials(make_scorer(context.inside(progress)), evaluation, settings, progress)
+            scores = _same_trials(make_scorer(context.inside(progress)), test, settings.references, progress)
             rows.append({"method": title, "key": key} | _figures(scores))
         except InputError as error:
             rows.append({"method": title, "reason": str(error)})
@@ -173,19 +159,16 @@ def _outline_scorer(test: Dataset) -> Scorer:
     return score
 
 
-def _same_trials(scorer: Scorer, evaluation: Evaluation, settings: MatcherSettings, progress: Progress) -> Scores:
+def _same_trials(scorer: Scorer, test: Evaluation, references: int, progress: Progress) -> Scores:
     scores: Scores = [[], [], []]
-    for seed, writer in enumerate(evaluation.writers):
+    for writer, _, chosen in test.trials(references):
         progress(1, "Testing")
-        if can_be_tried(writer, settings.references):
-            own, trials = np.array(writer.genuine.digests), []
-            for known, later in draws(
-                TEST_PROTOCOLS[settings.kind], writer.size, settings.references, TEST_DRAWS, seed
-            ):
-                by_role = own[later].tolist(), writer.skilled.digests, writer.random.digests
-                trials.append([scorer(asked, own[known].tolist()) for asked in by_role])
-            for collected, of_role in zip(scores, zip(*trials, strict=True), strict=True):
-                collected.append(np.concatenate(of_role))
+        own, by_draw = np.array(writer.genuine.digests), []
+        for known, later in chosen:
+            by_role = own[later].tolist(), writer.skilled.digests, writer.random.digests
+            by_draw.append([scorer(asked, own[known].tolist()) for asked in by_role])
+        for collected, of_role in zip(scores, zip(*by_draw, strict=True), strict=True):
+            collected.append(np.concatenate(of_role))
     return scores
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -16,24 +16,8 @@ from siglib.nn.hardware import Hardware
 from siglib.signature import Kind
 from siglib.verification.model import TemplateModel, built_in_model
 
-if TYPE_CHECKING:
-    pass
-
-if TYPE_CHECKING:
-    pass
-if TYPE_CHECKING:
-    pass
-
 MIN_TESTED, MIN_CALIBRATING, MIN_TRAINING = 2, 4, 2
 MAX_TRAINING = 25_000  # signatures in memory at once, which keeps a run within 2 GB
-
-
-@dataclass(frozen=True)
-class Hyperparameters:
-    steps: int
-    episodes: int  # writers a step
-    rate: float
-    seed: int = 0
 
 
 @dataclass(frozen=True)
@@ -184,21 +168,17 @@ class MatcherSettings(NetworkSettings):
 
 
 class ScanMatcherSettings(MatcherSettings):
-    presets: ClassVar[dict[str, dict[str, object]]] = MatcherSettings.presets | {
-        DEMO_PRESET: {"test_writers": 6, "per_writer": 8}
-    }
-    kind: ClassVar[Kind] = "scan"
-    signature_seconds: ClassVar[float] = 0.07
-    episode_seconds: ClassVar[float] = 0.2
+    presets = MatcherSettings.presets | {DEMO_PRESET: {"test_writers": 6, "per_writer": 8}}
+    kind = "scan"
+    signature_seconds = 0.07
+    episode_seconds = 0.2
 
 
 class InkMatcherSettings(MatcherSettings):
-    presets: ClassVar[dict[str, dict[str, object]]] = MatcherSettings.presets | {
-        DEMO_PRESET: {"test_writers": 15, "per_writer": 8}
-    }
-    kind: ClassVar[Kind] = "ink"
-    signature_seconds: ClassVar[float] = 0.02
-    episode_seconds: ClassVar[float] = 0.011
+    presets = MatcherSettings.presets | {DEMO_PRESET: {"test_writers": 15, "per_writer": 8}}
+    kind = "ink"
+    signature_seconds = 0.02
+    episode_seconds = 0.011
 
     def training_seconds(self) -> float:
         return self.steps * self.episodes * self.episode_seconds  # the alignment runs on one core, whatever the device

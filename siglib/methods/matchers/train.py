@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from siglib.errors import InputError
 from siglib.methods.base import Result
 from siglib.methods.context import Progress, RunContext
 from siglib.methods.matchers import evaluate
-from siglib.methods.matchers.settings import Hyperparameters, MatcherSettings, WriterSplit, short_digest
+from siglib.methods.matchers.augmentation import LINES, PENS, POINTS
+from siglib.methods.matchers.settings import MatcherSettings, WriterSplit, short_digest
 from siglib.methods.matchers.trials import Evaluation, WriterCosts, calibrations, can_be_tried, writers_costs
 from siglib.methods.reporting import split_notes
 from siglib.signature import Kind, device_of
@@ -104,9 +106,7 @@ def _has_even_lines(dataset: Dataset) -> bool:
 def _retrained(
     training: Dataset, start: Arrays | None, settings: MatcherSettings, context: RunContext, until: float
 ) -> Arrays:
-    from siglib.methods.matchers.episodes import training_writers
-    from siglib.methods.matchers.ink_training import train_ink_network
-    from siglib.methods.matchers.scan_training import LINES, PENS, POINTS, train_scan_network
+    from siglib.methods.matchers.networks import train_network, training_writers
     from siglib.nn.devices import running_on
 
     def report(share: float, loss: float) -> None:
@@ -115,14 +115,12 @@ def _retrained(
             context.curve("Loss by step", step, Training=loss)
 
     samples, writers = training_writers([training])
-    hyper = Hyperparameters(settings.steps, settings.episodes, settings.learning_rate, settings.seed)
     with running_on(settings.hardware(), to_save_memory="Lower episodes.") as device:
         if settings.kind == "scan":
-            lines = context.features(LINES, samples, until / 4).reshape(len(samples), PENS, POINTS, -1)
-            weights = train_scan_network(lines, writers, start, device, hyper, report)
+            inputs: Any = context.features(LINES, samples, until / 4).reshape(len(samples), PENS, POINTS, -1)
         else:
-            tracks = [trace_of(sample.load()).track for sample in samples]
-            weights = train_ink_network(tracks, writers, start, device, hyper, report)
+            inputs = [trace_of(sample.load()).track for sample in samples]
+        weights = train_network(inputs, writers, start, device, settings, report)
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise InputError("The training went astray. Lower learning_rate.")
     return weights

@@ -69,13 +69,19 @@ class Evaluation:
     writers: list[WriterCosts]
     models: list[TemplateModel]
 
-    def scores(self, references: int, protocol: Protocol | None = None) -> Scores:
-        scores: Scores = [[], [], []]
+    def trials(
+        self, references: int, protocol: Protocol | None = None
+    ) -> Iterator[tuple[WriterCosts, TemplateModel, list[Draw]]]:
         for seed, (writer, model) in enumerate(zip(self.writers, self.models, strict=True)):
             if can_be_tried(writer, references):
                 chosen = draws(protocol or TEST_PROTOCOLS[model.kind], writer.size, references, TEST_DRAWS, seed)
-                for role, collected in zip(ROLES, scores, strict=True):
-                    collected.append(model.against_forger(references, *evidence(writer, role, chosen)))
+                yield writer, model, chosen
+
+    def scores(self, references: int, protocol: Protocol | None = None) -> Scores:
+        scores: Scores = [[], [], []]
+        for writer, model, chosen in self.trials(references, protocol):
+            for role, collected in zip(ROLES, scores, strict=True):
+                collected.append(model.against_forger(references, *evidence(writer, role, chosen)))
         return scores
 
     def outcomes(self, references: int, margin: float = 0.0) -> dict[Strictness, ErrorRates]:

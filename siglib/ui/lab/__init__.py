@@ -14,7 +14,7 @@ from siglib.errors import InputError
 from siglib.methods.base import Method, Settings
 from siglib.methods.running import forecast, parse_values, plan
 from siglib.nn.downloads import Download
-from siglib.synthetic.demo import DEMO_NAMES
+from siglib.synthetic import DEMO_NAMES
 from siglib.ui.frame import announce, errors_shown, scroll_to
 from siglib.ui.lab.comparing import sweep_table
 from siglib.ui.lab.job_panel import job_panel

@@ -6,7 +6,7 @@ from siglib.core.wording import counted
 from siglib.methods.hierarchy.preprocessing import preprocess
 from siglib.methods.hierarchy.settings import HierarchySettings
 from siglib.signature import Scan
-from siglib.synthetic.demo import demo_signature
+from siglib.synthetic import demo_signature
 from siglib.ui.lab.hierarchy_steps import show_pictures
 from siglib.ui.lab.run_view import view_of
 from siglib.ui.results.hierarchy import cluster_map

@@ -6,7 +6,7 @@ import streamlit as st
 
 from siglib.methods import method_named, module_of
 from siglib.methods.running import plan
-from siglib.synthetic.demo import DEMO_NAMES, WRITERS
+from siglib.synthetic import DEMO_NAMES, WRITERS
 from siglib.ui.frame import errors_shown
 from siglib.ui.lab.job_panel import job_panel
 from siglib.ui.text import notice, table

@@ -10,7 +10,7 @@ from siglib.methods.canvas import HEIGHT, WIDTH, on_canvas
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.reports.pictures import changes_in_red
 from siglib.signature import Pixels
-from siglib.synthetic.demo import demo_signature
+from siglib.synthetic import demo_signature
 from siglib.ui.frame import errors_shown
 from siglib.ui.session import session_cached
 from siglib.ui.text import notice

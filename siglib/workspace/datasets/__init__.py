@@ -15,7 +15,7 @@ from siglib.io.decoding import blank, decode, read_bytes
 from siglib.io.ink.points import AmbiguousInkError
 from siglib.io.sources import Entry, Source
 from siglib.signature import Ink, Kind, Signature
-from siglib.synthetic.demo import DEMO_NAMES, demo_dataset
+from siglib.synthetic import DEMO_NAMES, demo_dataset
 from siglib.verification.references import refuse_generated
 from siglib.workspace.datasets.importing import Progress, import_dataset, open_dataset, refused_samples
 from siglib.workspace.people import People

@@ -19,8 +19,7 @@ from siglib.methods.ga_svm.features import DYNAMIC_FEATURES, PRESSURE, TILT
 from siglib.methods.ga_svm.matcher import differences
 from siglib.methods.ga_svm.settings import PROTOCOLS, GaSvmSettings
 from siglib.signature import Ink
-from siglib.synthetic import sign
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset, sign
 from siglib.ui.results import RunView
 from training.material.public_sets import SVC, open_set
 

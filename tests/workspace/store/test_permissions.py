@@ -15,7 +15,7 @@ import pytest
 from siglib.core.files import BUNDLE
 from siglib.demo import session
 from siglib.methods import method_named
-from siglib.synthetic.demo import demo_dataset
+from siglib.synthetic import demo_dataset
 from siglib.workspace import Workspace
 from siglib.workspace.backup import back_up, restore
 from siglib.workspace.store.database import log_of, query
