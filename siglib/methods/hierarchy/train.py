@@ -105,7 +105,7 @@ def _fit_matcher(
     axes = np.array(
         [np.diag(leaf.variances.mean(axis=0) ** -0.5) if leaf.axes is None else leaf.axes for leaf in model.leaves_]
     )
-    # Whoever is enrolled can be asked about, so an axis counts by how well it parts all writers, not the leaf's few.
+    # Whoever is enrolled can be asked about, so an axis counts by how well it separates all writers, not a leaf's few.
     variances = (((values - model.mean_) / model.scale_) @ axes).var(axis=1)
     weights = (1 - 1 / variances.clip(1)) + 1e-3
     return HierarchyMatcher(
