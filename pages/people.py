@@ -22,7 +22,7 @@ from siglib.verification.verifier import Verifier
 from siglib.workspace import Workspace
 from siglib.workspace.forgetting import Remains
 from siglib.workspace.people import Person, Reference
-from siglib.workspace.people.enrolment import STILL_MIXED, TOO_SIMPLE, MixedReferencesError
+from siglib.workspace.people.enrolment import TOO_SIMPLE, MixedReferencesError
 
 workspace = Workspace()
 people = workspace.people.names()
@@ -48,8 +48,8 @@ def enrol(key: str, name: str, tray: Tray, person: Person | None, *, several_sty
         return
     tray.empty()
     st.session_state.pop(f"stopped-{key}", None)
-    # The person's references come with these two for as long as they hold.
-    doubts = [("warning", doubt) for doubt in enrolment.doubts if doubt not in (TOO_SIMPLE, STILL_MIXED)]
+    # Its other doubts are shown with the person's references, for as long as they hold.
+    doubts = [("warning", enrolment.duplicate_warning)] if enrolment.duplicate_warning else []
     st.session_state.update(just_enrolled=enrolment.person.id, news=[("success", enrolment.summary), *doubts])
     if not person:
         st.session_state["enrolled"] += 1

@@ -16,11 +16,7 @@ from siglib.cli import backup, checks, people, training
 from siglib.cli.common import Scheduler, exit_on_bad_input, say
 from siglib.workspace.runs.cluster import SCHEDULER_VARIABLE, check_reachable
 
-cli = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
+cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 def _print_version(asked: bool) -> None:

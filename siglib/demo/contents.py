@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from siglib.dataset import Dataset, Label
 from siglib.methods import method_named
-from siglib.methods.base import DEMO_PRESET, Method, Settings
+from siglib.methods.base import DEMO_PRESET, Method, NetworkSettings, Settings
 from siglib.methods.running import plan
 from siglib.synthetic import DEMO_NAMES, demo_dataset
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
@@ -28,6 +28,10 @@ class DemoJob:
     @property
     def dataset(self) -> Dataset:
         return demo_dataset(self.method.kind)
+
+    @property
+    def needs_torch(self) -> bool:
+        return issubclass(self.method.settings, NetworkSettings)
 
     def planned(self) -> list[Settings]:
         return plan(self.method, self.dataset, {}, self.sweep, self.preset)

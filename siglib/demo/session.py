@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from siglib.demo.contents import JOBS, DemoJob, add_people_and_checks
 from siglib.errors import DamageError, InputError, WorkspaceError
+from siglib.nn.hardware import torch_version
 from siglib.synthetic import DEMO_DIGEST
 from siglib.ui.frame import DEMO_VARIABLE
 from siglib.workspace import Workspace
@@ -109,8 +110,13 @@ def _erase(home: Path) -> None:
 def _train_missing(jobs: tuple[DemoJob, ...], workspace: Workspace, master: Workspace, over: threading.Event) -> None:
     """One at a time, as ordinary jobs: the pages show their progress, and the presenter's own go ahead of the rest."""
     ready = workspace.runs.all()
-    for wanted in (job for job in jobs if not job.is_among(ready)):
+    for wanted in jobs if torch_version() else sorted(jobs, key=lambda job: job.needs_torch):
+        while wanted.needs_torch and not torch_version():  # run.py adds it while the dashboard runs
+            if over.wait(POLL_SECONDS):
+                return
         with suppress(InputError, WorkspaceError):  # such as too many jobs; the next demo tries again
+            if wanted.is_among(ready):
+                continue
             job = workspace.jobs.submit(wanted.method, wanted.dataset, wanted.planned())
             while job.process():
                 if over.wait(POLL_SECONDS):

@@ -1,8 +1,4 @@
-"""Everything that a user keeps. The pages and the command line both work through `Workspace`.
-
-Each part builds on those before it: store, people, checks and datasets, runs, forgetting and backup.
-`batch` and `gans` work on a `Workspace`, which does not import them.
-"""
+"""Everything that a user keeps. The pages and the command line both work through `Workspace`."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -73,7 +69,7 @@ class Workspace:
                 f"These signatures look like those of {' and '.join(alike)}, already enrolled. If that is the same "
                 "person, keep only one of the two names: Identify cannot tell them apart."
             )
-            return replace(enrolment, doubts=[twice, *enrolment.doubts])
+            return replace(enrolment, doubts=[twice, *enrolment.doubts], duplicate_warning=twice)
         return enrolment
 
     def forget(self, person: Person) -> Remains:

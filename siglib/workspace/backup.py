@@ -6,20 +6,19 @@ import re
 import shutil
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
 from siglib.core.arrays import is_intact
+from siglib.core.files import bytes_if_any
 from siglib.core.wording import counted
 from siglib.errors import DamageError, InputError, WorkspaceError
 from siglib.io.sources import DAMAGED
-from siglib.workspace.runs.jobs import Jobs
-from siglib.workspace.runs.progress import living_process, read_progress
+from siglib.workspace.runs.jobs import Jobs, living_process, read_progress
 from siglib.workspace.store import Store, new_id
-from siglib.workspace.store.database import Connection, attached, in_memory, is_damage, log_of, query
+from siglib.workspace.store.database import Connection, attached, in_memory, is_damage, log_of, query, scalars
 from siglib.workspace.store.files import is_decodable
 from siglib.workspace.store.schema import migrate
 
@@ -228,9 +227,7 @@ def _unpack(source: Path, folder: Path, progress: Progress) -> list[str]:
 
 def _read_checksums(path: Path) -> dict[str, str]:
     """By path. Backups of 0.5.0 and earlier have none."""
-    with suppress(FileNotFoundError):
-        return {line[66:]: line[:64] for line in path.read_text(encoding="utf-8", errors="replace").splitlines()}
-    return {}
+    return {line[66:]: line[:64] for line in bytes_if_any(path).decode(errors="replace").splitlines()}
 
 
 def _upgrade(path: Path, source: Path) -> list[NamedFile]:
@@ -282,5 +279,5 @@ def _named_files(database: Connection) -> list[NamedFile]:
 
 def _read_every_row(database: Connection) -> None:
     """DuckDB checks a block against its checksum only when it reads it."""
-    for (table,) in query(database, "SHOW TABLES"):
+    for table in scalars(database, "SHOW TABLES"):
         query(database, 'SELECT bit_xor(hash(COLUMNS(*))) FROM "{}"'.format(table.replace('"', '""')))

@@ -1,10 +1,9 @@
-"""Draw samples from the GANs of a run. Importing this loads torch."""
+"""Draw samples from the GANs of a run."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-
-import torch
+from typing import TYPE_CHECKING
 
 from siglib.core.limits import MAX_GENERATED
 from siglib.dataset import Sample
@@ -12,24 +11,26 @@ from siglib.detection.upload import Upload
 from siglib.errors import InputError
 from siglib.methods.canvas import on_canvas
 from siglib.methods.context import RunContext
-from siglib.methods.singan.fitting import restored
-from siglib.methods.singan.pyramid import Pyramid
 from siglib.methods.singan.settings import SinGanSettings
-from siglib.nn.devices import running_on
-from siglib.nn.hardware import Hardware
+from siglib.nn.hardware import Hardware, require_torch
 from siglib.signature import Pixels, Scan
 from siglib.workspace import Workspace
+
+if TYPE_CHECKING:  # torch may not be installed
+    from siglib.methods.singan.pyramid import Pyramid
 
 
 @dataclass(frozen=True)
 class Gan:
     source: Sample
     canvas: Pixels
-    pyramid: Pyramid
+    pyramid: "Pyramid"
     default_start: int
 
     def scans(self, count: int, start: int | None = None, seed: int = 0) -> list[Scan]:
         """Marked as generated, and named by paths that import as the source's writer and label."""
+        from siglib.nn.devices import running_on
+
         start, scales = self.default_start if start is None else start, len(self.pyramid.reals)
         if not 0 <= start < scales:
             raise InputError(f"The starting scale is one of 0 to {scales - 1}.")
@@ -43,6 +44,7 @@ class Gan:
 
 class RunGans:
     def __init__(self, workspace: Workspace, run_id: str) -> None:
+        require_torch("Generating")
         run = workspace.runs.with_id(run_id)
         if run is None or (run.method, run.status) != ("singan", "done"):
             raise InputError(f"There is no finished OffSig-SinGAN run {run_id}.")
@@ -58,6 +60,10 @@ class RunGans:
         return self._sources.get(self.rows[position]["digest"])
 
     def open(self, position: int) -> Gan:
+        import torch
+
+        from siglib.methods.singan.fitting import restored
+
         row, source = self.rows[position], self.source(position)
         if source is None:
             raise InputError("The signature that this GAN learnt from is no longer in the run's dataset.")

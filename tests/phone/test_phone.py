@@ -18,7 +18,7 @@ from siglib.phone import hosting, server
 from siglib.phone.addresses import addresses
 from siglib.phone.certificates import CERTIFICATE_VARIABLE, KEY_VARIABLE, generated_certificate, given_certificate
 from siglib.phone.hosting import GuestServer
-from siglib.workspace.runs.progress import living_process
+from siglib.workspace.runs.jobs import living_process
 from tests.support.lab import until
 from tests.support.samples import genuine
 

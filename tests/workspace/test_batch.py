@@ -12,9 +12,8 @@ from siglib.core.limits import MAX_BATCH
 from siglib.errors import InputError
 from siglib.io.lists import parse_list
 from siglib.workspace.batch import Batch
-from siglib.workspace.checks.claims import open_claims
+from siglib.workspace.checks.claims import NamesInPaths, open_claims
 from siglib.workspace.people import Person
-from siglib.workspace.people.path_names import NamesInPaths
 from tests.support.batches import as_text, run
 from tests.support.samples import forged, genuine, references, zipped
 

@@ -10,8 +10,7 @@ from siglib.methods.base import NetworkSettings
 from siglib.ui.components.charts import chart, line
 from siglib.ui.text import heading
 from siglib.workspace import Workspace
-from siglib.workspace.runs.jobs import Job
-from siglib.workspace.runs.progress import JobProgress
+from siglib.workspace.runs.jobs import Job, JobProgress
 
 POLL_SECONDS = 0.25
 NETWORK_POLL_SECONDS = 1.0  # redrawing more often would take a core from its training

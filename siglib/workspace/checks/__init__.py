@@ -1,1 +1,1 @@
-"""Checks: those that History keeps, reused signatures, files with several, and what a batch is to check."""
+"""Checks: their history, reused signatures, co-signers, and the claims of a batch."""

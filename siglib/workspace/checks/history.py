@@ -20,7 +20,7 @@ from siglib.workspace.checks.reuse import (
     seen_before,
 )
 from siglib.workspace.store import Store, new_id, now
-from siglib.workspace.store.database import GIVEN_IDS, Connection, insert, query
+from siglib.workspace.store.database import GIVEN_IDS, Connection, insert, query, scalars
 from siglib.workspace.store.files import StoredFile, origin_cell
 
 Task = Literal["verify", "identify"]
@@ -104,14 +104,14 @@ class History:
         occurrences: list[Occurrence],
         replacing: Collection[str],
     ) -> list[str]:
-        claimed = list({check.person_id for check in checks if check.person_id})
-        enrolled = query(database, f"SELECT 1 FROM people WHERE id IN {GIVEN_IDS}", ids=json.dumps(claimed))
+        claimed = {check.person_id for check in checks if check.person_id}
+        enrolled = query(database, f"SELECT 1 FROM people WHERE id IN {GIVEN_IDS}", ids=claimed)
         if len(enrolled) < len(claimed):
             raise InputError("That person has just been forgotten.")
         ids = [new_id() for _ in checks]
         insert_occurrences(self._store, database, dict(zip(ids, occurrences, strict=True)), replacing)
         if replacing:
-            delete_checks(database, list(replacing))
+            delete_checks(database, replacing)
         rows, inputs, candidates = [], [], []
         for key, check in zip(ids, checks, strict=True):
             synthetic = any(upload.signature.synthetic for upload in check.uploads)
@@ -142,13 +142,11 @@ class History:
                   WHERE checks.id IN {GIVEN_IDS} ORDER BY checked_at DESC, checks.id"""
         checks = []
         with self._store.connect() as database:
-            for row in query(database, sql, ids=json.dumps(ids)):
-                check, at, task, person, decision, score, version, synthetic, note, *stored, remarks = row
+            for row in query(database, sql, ids=ids):
+                key, at, task, person, decision, score, version, synthetic, note, *stored, remarks = row
                 when, file = at.replace(tzinfo=UTC), StoredFile(self._store, *stored)
                 verdict = _verdict_from_json(database, decision, score, version, remarks) if remarks else None
-                checks.append(
-                    Check(check, when, task, person, decision, score, version, synthetic, note, file, verdict)
-                )
+                checks.append(Check(key, when, task, person, decision, score, version, synthetic, note, file, verdict))
         return checks
 
     def inputs(self, check_id: str) -> Inputs:
@@ -175,10 +173,10 @@ class History:
             delete_checks(database, check_ids)
 
 
-def delete_checks(database: Connection, ids: Sequence[str]) -> None:
+def delete_checks(database: Connection, ids: Collection[str]) -> None:
     for table in ("check_inputs", "check_candidates", "sightings"):
-        query(database, f"DELETE FROM {table} WHERE check_id IN {GIVEN_IDS}", ids=json.dumps(ids))
-    query(database, f"DELETE FROM checks WHERE id IN {GIVEN_IDS}", ids=json.dumps(ids))
+        query(database, f"DELETE FROM {table} WHERE check_id IN {GIVEN_IDS}", ids=ids)
+    query(database, f"DELETE FROM checks WHERE id IN {GIVEN_IDS}", ids=ids)
 
 
 def _held_only_by(database: Connection, ids: Collection[str]) -> set[str]:
@@ -189,7 +187,7 @@ def _held_only_by(database: Connection, ids: Collection[str]) -> set[str]:
         EXCEPT SELECT file FROM used WHERE check_id NOT IN {GIVEN_IDS}
         EXCEPT SELECT file FROM enrolments
         UNION SELECT note FROM checks WHERE id IN {GIVEN_IDS}"""
-    return {held for (held,) in query(database, sql, ids=json.dumps(list(ids))) if held}
+    return set(filter(None, scalars(database, sql, ids=ids)))
 
 
 def _matching(search: str) -> str:

@@ -21,14 +21,14 @@ from siglib.verification.reuse import EMBEDDING_SIZE, is_copy, quantised_embeddi
 from siglib.verification.verdict import Verdict
 from siglib.workspace.people import Person
 from siglib.workspace.store import Store, new_id, now
-from siglib.workspace.store.database import GIVEN_IDS, Connection, insert, query
+from siglib.workspace.store.database import GIVEN_IDS, Connection, insert, query, scalars
 from siglib.workspace.store.files import StoredFile
 
 MAX_BACKFILLED = 100  # older checks at a time, which takes a few seconds
 QUESTIONED = "JOIN check_inputs ON check_inputs.check_id = checks.id AND role = 'questioned'"
 WITH_CHECKS = f"FROM sightings JOIN checks ON checks.id = sightings.check_id {QUESTIONED}"
 
-# Between embeddings: the distances within which max_misses copies lie, and nearly all, and the worst that was seen.
+# Between embeddings: the distances within which most copies lie, and nearly all, and the worst that was seen.
 DISTANCES: dict[Kind, tuple[float, float, float]] = {"scan": (110, 220, 320), "ink": (25, 50, 60)}
 MAX_SHORTLIST = 1000
 MAX_MISSES, MAX_MISSES_FOR_A_NOTE = 8, 2  # near embeddings that prove to be of other signatures
@@ -164,7 +164,7 @@ class ReuseDetector:
 
     def _read(self, place: str) -> Signature | None:
         upload = self._upload(place)
-        return replace(upload).signature if upload else None  # of a twin, since an upload holds on to its signature
+        return replace(upload).signature if upload else None  # of a copy, since an upload holds on to its signature
 
     def _upload(self, place: str) -> Upload | None:
         return self._extracted.get(place) or _stored_upload(self._store, place)
@@ -207,7 +207,7 @@ def insert_occurrences(
 ) -> None:
     """One that takes the place of a replaced check's keeps that one's id and time, and so stays the first."""
     sql = f"SELECT place, id, seen_at FROM sightings WHERE check_id IN {GIVEN_IDS}"
-    replaced = query(database, sql, ids=json.dumps(list(replacing))) if replacing else []
+    replaced = query(database, sql, ids=replacing) if replacing else []
     inherited, rows = {place: (key, at) for place, key, at in replaced}, []
     for check, one in by_check.items():
         key, at = inherited.pop(one.place, (new_id(), now()))
@@ -217,7 +217,7 @@ def insert_occurrences(
 
 
 def first_occurrence(database: Connection, place: str) -> str | None:
-    ((key,),) = query(database, "SELECT arg_min(id, seen_at) FROM sightings WHERE place = $place", place=place)
+    (key,) = scalars(database, "SELECT arg_min(id, seen_at) FROM sightings WHERE place = $place", place=place)
     return str(key) if key else None
 
 
@@ -254,7 +254,7 @@ def _backfill(store: Store, person_id: str | None) -> bool:
         return False
     with suppress(WorkspaceError), store.connect() as database:  # a full or read-only disk stops no check
         sql = f"SELECT id FROM checks WHERE id IN {GIVEN_IDS} EXCEPT SELECT check_id FROM sightings"
-        insert(database, "sightings", [rows[check] for (check,) in query(database, sql, ids=json.dumps(list(rows)))])
+        insert(database, "sightings", [rows[check] for check in scalars(database, sql, ids=rows)])
     return True
 
 

@@ -22,10 +22,9 @@ from siglib.workspace.people import People
 from siglib.workspace.people.cached_gallery import CachedFeatures
 from siglib.workspace.people.names import id_named, tidy
 from siglib.workspace.store import Store
-from siglib.workspace.store.database import Connection, query
+from siglib.workspace.store.database import Connection, MemoryCache, query, scalars
 from siglib.workspace.store.files import StoredFile
 from siglib.workspace.store.layout import THINNED
-from siglib.workspace.store.memory_cache import MemoryCache
 
 ENROLLED = "Enrolled people"
 BUILT_IN = (*DEMO_NAMES.values(), ENROLLED)
@@ -217,13 +216,13 @@ def load_for_display(sample: Sample) -> Signature:
 
 def delete_unused_images(database: Connection) -> None:
     sql = "SELECT id FROM datasets WHERE layout = $unlisted AND name NOT IN (SELECT dataset FROM runs)"
-    for (key,) in query(database, sql, unlisted=ONE_IMAGE):
+    for key in scalars(database, sql, unlisted=ONE_IMAGE):
         _delete(database, key)
 
 
 def drop_samples(store: Store, database: Connection, condition: str, values: Mapping[str, object]) -> None:
     """In an erasing transaction. A dataset that is left empty goes too."""
-    for (key,) in set(query(database, f"DELETE FROM samples WHERE {condition} RETURNING dataset_id", **values)):
+    for key in set(scalars(database, f"DELETE FROM samples WHERE {condition} RETURNING dataset_id", **values)):
         (store.datasets / key / THINNED).touch()
         rows = query(database, "SELECT writer, label, digest, split FROM samples WHERE dataset_id = $id", id=key)
         query(database, "UPDATE datasets SET fingerprint = $new WHERE id = $id", new=fingerprint_of(rows), id=key)

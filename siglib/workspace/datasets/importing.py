@@ -5,12 +5,12 @@ import json
 import shutil
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from siglib.core.files import bytes_if_any
 from siglib.core.parallel import in_processes, processes_for
-from siglib.dataset import Dataset, Sample
+from siglib.dataset import Dataset
 from siglib.detection.screening import screen
 from siglib.errors import InputError
 from siglib.io.datasets.importing import (
@@ -29,15 +29,14 @@ from siglib.io.decoding import READING_VERSION, decode
 from siglib.io.sources import Entry, Source, open_source
 from siglib.workspace.people.names import id_named, tidy
 from siglib.workspace.store import Store, new_id, now
-from siglib.workspace.store.database import Connection, insert, query
+from siglib.workspace.store.database import GIVEN_PAIRS, Connection, insert, query
 from siglib.workspace.store.files import is_decodable
 from siglib.workspace.store.garbage import collect_dataset_files
 
 Progress = Callable[[int, int], object]  # files done, files in all
 
-UNCHECKED_SAMPLES = "SELECT position, digest FROM samples WHERE dataset_id = $id AND sha256 IS NULL AND source IS NULL"
-MARK_CHECKED = """UPDATE samples SET sha256 = file[2] FROM unnest(from_json($files, '[["VARCHAR"]]')) AS given(file)
-            WHERE dataset_id = $id AND position = file[1]::INTEGER"""
+UNCHECKED = "SELECT position, digest FROM samples WHERE dataset_id = $id AND sha256 IS NULL AND source IS NULL"
+PASSED = f"UPDATE samples SET sha256 = pair[2] FROM {GIVEN_PAIRS} WHERE dataset_id = $id AND position = pair[1]::INT"
 
 
 class _Journal:
@@ -47,25 +46,15 @@ class _Journal:
         listing = json.dumps([READING_VERSION, *sorted(one.path for one in entries)]).encode()
         self.path = store.datasets / f"unfinished-{hashlib.sha256(listing).hexdigest()[:16]}"
         self.known: dict[str, FileFacts] = {}  # by a file's SHA-256
-        with suppress(FileNotFoundError):
-            for line in self.path.read_bytes().splitlines():
-                with suppress(ValueError, TypeError):  # the line that was being written
-                    facts = FileFacts(*json.loads(line))
-                    self.known[facts.sha256] = facts
+        for line in bytes_if_any(self.path).splitlines():
+            with suppress(ValueError, TypeError):  # the line that was being written
+                facts = FileFacts(*json.loads(line))
+                self.known[facts.sha256] = facts
 
     def note(self, found: Found) -> None:
         if found.facts.sha256 not in self.known:
             with self.path.open("a", encoding="utf-8") as file:
                 file.write(f"\n{json.dumps(astuple(found.facts))}")
-
-
-@dataclass
-class _Copied:
-    samples: list[Sample] = field(default_factory=list)
-    facts: list[FileFacts] = field(default_factory=list)  # of each sample
-    layouts: set[str] = field(default_factory=set)
-    skipped: list[Skipped] = field(default_factory=list)
-    fingerprint: str = ""
 
 
 def open_dataset(source: Source) -> AbstractContextManager[list[Entry]]:
@@ -94,44 +83,43 @@ def import_dataset(
     with store.explained(), store.import_lock(key):
         folder.mkdir()
         try:
-            copied = _copy_files(entries, folder, journal, progress)
+            found, skipped = _copy_files(entries, folder, journal, progress)
+            fingerprint = Dataset(name, tuple(one.sample for one in found)).fingerprint
+            layout = layout or ", ".join(sorted({one.layout for one in found}))
+            synthetic = any(one.facts.synthetic for one in found)
             with store.connect() as database:
                 _check_free(database, name, reserved)
-                _insert_rows(database, key, tidy(name), layout, copied)
+                insert(database, "datasets", [(key, tidy(name), layout, fingerprint, synthetic, now())])
+                insert(database, "samples", [(key, at, *_sample_row(one)) for at, one in enumerate(found)])
+                insert(database, "skipped_files", [(key, at, one.path, one.reason) for at, one in enumerate(skipped)])
             journal.path.unlink(missing_ok=True)
         finally:  # Ctrl+C may come just after the commit
             if not store.query("SELECT 1 FROM datasets WHERE id = $id", id=key):
                 shutil.rmtree(folder)
 
 
-def _copy_files(entries: list[Entry], folder: Path, journal: _Journal, progress: Progress | None) -> _Copied:
-    copied = _Copied()
+def _copy_files(
+    entries: list[Entry], folder: Path, journal: _Journal, progress: Progress | None
+) -> tuple[list[Found], list[Skipped]]:
+    found: list[Found] = []
+    skipped: list[Skipped] = []
     for done, result in enumerate(survey(entries, screen, journal.known), start=1):
         if isinstance(result, Found):
-            (folder / str(len(copied.samples))).write_bytes(result.data)
+            (folder / str(len(found))).write_bytes(result.data)
             journal.note(result)
-            copied.samples.append(result.sample)
-            copied.facts.append(result.facts)
-            copied.layouts.add(result.layout)
+            found.append(replace(result, data=b""))
         else:
-            copied.skipped.append(result)
+            skipped.append(result)
         if progress:
             progress(min(done, len(entries)), len(entries))
-    if not copied.samples:
-        raise nothing_found(len(entries), copied.skipped)
-    copied.fingerprint = Dataset("", tuple(copied.samples)).fingerprint
-    return copied
+    if not found:
+        raise nothing_found(len(entries), skipped)
+    return found, skipped
 
 
-def _insert_rows(database: Connection, key: str, name: str, layout: str, copied: _Copied) -> None:
-    layout, synthetic = layout or ", ".join(sorted(copied.layouts)), any(one.synthetic for one in copied.facts)
-    insert(database, "datasets", [(key, name, layout, copied.fingerprint, synthetic, now())])
-    rows = [
-        (key, at, one.writer, one.label, one.name, one.kind, one.digest, one.source, one.split, copied.facts[at].sha256)
-        for at, one in enumerate(copied.samples)
-    ]
-    insert(database, "samples", rows)
-    insert(database, "skipped_files", [(key, at, one.path, one.reason) for at, one in enumerate(copied.skipped)])
+def _sample_row(found: Found) -> tuple[object, ...]:
+    one = found.sample
+    return one.writer, one.label, one.name, one.kind, one.digest, one.source, one.split, found.facts.sha256
 
 
 def _check_free(database: Connection, name: str, reserved: Collection[str]) -> None:
@@ -147,7 +135,7 @@ def refused_samples(store: Store, name: str, progress: Progress | None) -> set[s
     """
     with store.connect() as database:
         key = id_named(database, "datasets", name) or ""
-        rows = query(database, UNCHECKED_SAMPLES, id=key)
+        rows = query(database, UNCHECKED, id=key)
     refused, processes = set(), processes_for(len(rows), worth_it=MIN_FILES_FOR_PROCESSES)
     for start in range(0, len(rows), BATCH_FILES):
         if progress:
@@ -161,7 +149,7 @@ def refused_samples(store: Store, name: str, progress: Progress | None) -> set[s
                 passed.append((str(position), sha256))
             elif undamaged:
                 refused.add(digest)
-        store.query(MARK_CHECKED, files=json.dumps(passed), id=key)
+        store.query(PASSED, pairs=passed, id=key)
     return refused
 
 

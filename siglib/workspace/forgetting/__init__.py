@@ -1,6 +1,5 @@
 """Erase a person from wherever the workspace has put them."""
 
-import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from siglib.workspace.forgetting.search import FoundFiles, find_signatures_of
 from siglib.workspace.people import People, Person, Reference
 from siglib.workspace.runs.jobs import Jobs
 from siglib.workspace.store import Store
-from siglib.workspace.store.database import GIVEN_IDS, Connection, query
+from siglib.workspace.store.database import GIVEN_IDS, Connection, query, scalars
 from siglib.workspace.store.files import StoredFile
 
 MAX_SUBSTITUTES = 5  # of their past signatures, to know them by where no reference of that kind is left
@@ -84,16 +83,15 @@ class Remains:
 
 def forget(store: Store, person: Person) -> Remains:
     (files, digests), jobs = _their_signatures(store, person), Jobs(store)
-    theirs = {"ids": json.dumps(list(digests)), "person": person.id}
+    theirs = {"ids": digests, "person": person.id}
     runs = store.query(LEARNT_FROM_THEM, **theirs)
     for job in jobs.active():
         if job.id in {job_id for _, job_id, _, _ in runs}:  # it would go on writing what it learns
             jobs.cancel(job)
     with store.connect(erasing=True) as database:
         mentions = Mentions.of(database, person)
-        gone = {"ids": json.dumps(list(files.theirs)), "person": person.id}
-        delete_checks(database, [check for (check,) in query(database, THEIR_CHECKS, **gone)])
-        query(database, f"DELETE FROM former_references WHERE file IN {GIVEN_IDS}", ids=gone["ids"])
+        delete_checks(database, scalars(database, THEIR_CHECKS, ids=files.theirs, person=person.id))
+        query(database, f"DELETE FROM former_references WHERE file IN {GIVEN_IDS}", ids=files.theirs)
         query(database, f"DELETE FROM predictions WHERE writer = $person OR digest IN {GIVEN_IDS}", **theirs)
         for table in PERSONAL_TABLES:
             query(database, f"DELETE FROM {table} WHERE person_id = $id", id=person.id)
@@ -121,7 +119,7 @@ def _their_signatures(store: Store, person: Person) -> tuple[FoundFiles, set[str
         sql = """SELECT digest FROM former_references WHERE person_id = $id
                  UNION SELECT digest FROM enrolments WHERE person_id = $id
                  EXCEPT SELECT digest FROM enrolments WHERE person_id != $id"""
-        digests = {digest for (digest,) in query(database, sql, id=person.id)}
+        digests = set(scalars(database, sql, id=person.id))
     owned = [key for key in shared if not shared[key]]
     past = _read(store, owned, digests)
     inputs = [row for row in inputs if row[0] not in shared]
@@ -158,28 +156,25 @@ def _runs_naming(database: Connection, mentions: Mentions) -> list[tuple[Any, ..
     """Trained on an imported dataset in which a writer has their name."""
     sql = f"""SELECT id, job_id, method, dataset FROM runs
               WHERE id IN (SELECT run_id FROM predictions WHERE writer IN {GIVEN_IDS}) ORDER BY created_at"""
-    return query(database, sql, ids=json.dumps(list(mentions.among(database, "predictions", "writer"))))
+    return query(database, sql, ids=mentions.among(database, "predictions", "writer"))
 
 
-def _datasets_holding(database: Connection, mentions: Mentions, theirs: Mapping[str, str]) -> list[str]:
-    holding = {key for (key,) in query(database, f"SELECT dataset_id FROM samples WHERE {THEIR_SAMPLES}", **theirs)}
+def _datasets_holding(database: Connection, mentions: Mentions, theirs: Mapping[str, object]) -> list[str]:
+    holding = set(scalars(database, f"SELECT dataset_id FROM samples WHERE {THEIR_SAMPLES}", **theirs))
     for key, text in query(database, "SELECT DISTINCT dataset_id, writer FROM samples"):
         if mentions.is_name(text) and not text.isdecimal():  # most datasets number their writers
             holding.add(key)
     for table, column, key in DATASET_TEXTS:
-        texts = json.dumps(list(mentions.among(database, table, column)))
         sql = f"SELECT {key} FROM {table} WHERE {column} IN {GIVEN_IDS}"
-        holding.update(row[0] for row in query(database, sql, ids=texts))
+        holding.update(scalars(database, sql, ids=mentions.among(database, table, column)))
     sql = f"SELECT name FROM datasets WHERE id IN {GIVEN_IDS} ORDER BY name"
-    return [name for (name,) in query(database, sql, ids=json.dumps(list(holding)))]
+    return scalars(database, sql, ids=holding)
 
 
-def _holders(database: Connection, files: Iterable[str]) -> tuple[list[str], list[str]]:
+def _holders(database: Connection, files: set[str]) -> tuple[list[str], list[str]]:
     """The questioned files' names of the checks, and the names of the people, that hold any of `files`."""
     checks = f"""SELECT coalesce(origin->>'file', file_name) FROM check_inputs WHERE role = 'questioned'
                  AND check_id IN (SELECT check_id FROM check_inputs WHERE file IN {GIVEN_IDS}) ORDER BY 1"""
     people = f"""SELECT name FROM people
                  WHERE id IN (SELECT person_id FROM enrolments WHERE file IN {GIVEN_IDS}) ORDER BY name"""
-    ids = json.dumps(list(files))
-    file_names = [name for (name,) in query(database, checks, ids=ids)]
-    return file_names, [name for (name,) in query(database, people, ids=ids)]
+    return scalars(database, checks, ids=files), scalars(database, people, ids=files)

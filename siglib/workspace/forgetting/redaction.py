@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from siglib.workspace.people import Person
 from siglib.workspace.people.names import Name, NameIndex
-from siglib.workspace.store.database import GIVEN_IDS, Connection, query
+from siglib.workspace.store.database import GIVEN_IDS, GIVEN_PAIRS, Connection, query, scalars
 
 REDACTED = "[forgotten]"
 MIN_LETTERS, MIN_DIGITS = 3, 5  # a shorter name or number turns up in text that is not about them
@@ -37,8 +37,8 @@ class Mentions:
     @classmethod
     def of(cls, database: Connection, person: Person) -> "Mentions":
         sql = "SELECT name FROM people WHERE id = $id UNION SELECT name FROM former_names WHERE person_id = $id"
-        others = query(database, "SELECT name FROM people WHERE id != $id", id=person.id)
-        return cls((name for (name,) in query(database, sql, id=person.id)), (name for (name,) in others))
+        others = scalars(database, "SELECT name FROM people WHERE id != $id", id=person.id)
+        return cls(scalars(database, sql, id=person.id), others)
 
     def is_name(self, text: str) -> bool:
         return {person.id for person in self._index.candidates(text)} == {"theirs"}
@@ -56,9 +56,9 @@ class Mentions:
 
     def among(self, database: Connection, table: str, column: str) -> dict[str, str]:
         """The texts of that column that hold a name, each with what is left of it."""
-        texts = query(database, f"SELECT DISTINCT {column} FROM {table} WHERE {column} IS NOT NULL")
+        texts = scalars(database, f"SELECT DISTINCT {column} FROM {table} WHERE {column} IS NOT NULL")
         without = self._without_in_origin if column == "origin" else self.without
-        return {text: left for (text,) in texts if (left := without(text)) != text}
+        return {text: left for text in texts if (left := without(text)) != text}
 
     def _without_in_origin(self, cell: str) -> str:
         origin = json.loads(cell)
@@ -76,11 +76,9 @@ def redact(database: Connection, mentions: Mentions) -> set[str]:
     for table, column, check in TEXTS:
         if changes := mentions.among(database, table, column):
             sql = f"SELECT {check} FROM {table} WHERE {column}::TEXT IN {GIVEN_IDS}"
-            checks.update(key for (key,) in query(database, sql, ids=json.dumps(list(changes))) if key)
-            sql = f"""UPDATE {table} SET {column} = change[2]
-                      FROM unnest(from_json($changes, '[["VARCHAR"]]')) AS given(change)
-                      WHERE {column}::TEXT = change[1]"""
-            query(database, sql, changes=json.dumps(list(changes.items())))
+            checks.update(filter(None, scalars(database, sql, ids=changes)))
+            sql = f"UPDATE {table} SET {column} = pair[2] FROM {GIVEN_PAIRS} WHERE {column}::TEXT = pair[1]"
+            query(database, sql, pairs=changes.items())
     return checks
 
 

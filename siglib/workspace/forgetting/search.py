@@ -1,11 +1,9 @@
 """Find a person's signatures among stored files that no check has put down to anyone."""
 
 import base64
-import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
@@ -106,7 +104,7 @@ def _rotated_embeddings(signature: Signature) -> Embedding:
 
 def _embeddings(store: Store, files: list[str]) -> Iterator[tuple[str, Arrays]]:
     """Under its kind. A check keeps its questioned signature's. The rest are made once, and cached."""
-    stored = {key: (kind, cell) for key, kind, cell in store.query(STORED_EMBEDDINGS, ids=json.dumps(files))}
+    stored = {key: (kind, cell) for key, kind, cell in store.query(STORED_EMBEDDINGS, ids=files)}
     missing = []
     for key in files:
         if key in stored:
@@ -116,11 +114,11 @@ def _embeddings(store: Store, files: list[str]) -> Iterator[tuple[str, Arrays]]:
         else:
             missing.append(key)
     processes = processes_for(len(missing), worth_it=WORTH_PROCESSES)
-    yield from zip(missing, in_processes(_embed, ((store.home, key) for key in missing), processes), strict=True)
+    yield from zip(missing, in_processes(_embed, ((store, key) for key in missing), processes), strict=True)
 
 
-def _embed(home: Path, key: str) -> Arrays:
-    file = StoredFile(Store(home), key, "")
+def _embed(store: Store, key: str) -> Arrays:
+    file = StoredFile(store, key, "")
 
     def compute() -> Arrays:
         signature = file.signature()

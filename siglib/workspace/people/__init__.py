@@ -16,9 +16,8 @@ from siglib.verification.references import refuse_generated
 from siglib.workspace.people.enrolment import sort_references
 from siglib.workspace.people.names import NameIndex, id_named, tidy
 from siglib.workspace.store import Store, new_id, now
-from siglib.workspace.store.database import Connection, insert, query
+from siglib.workspace.store.database import Connection, MemoryCache, insert, query
 from siglib.workspace.store.files import StoredFile, origin_cell
-from siglib.workspace.store.memory_cache import MemoryCache
 
 STATE = """SELECT bit_xor(hash(id, name)), (SELECT bit_xor(hash(id, file_name, origin, style)) FROM enrolments)
            FROM people"""
@@ -80,6 +79,7 @@ class Enrolment:
     disagreeing: list[str]  # names of references that do not fit the others
     namesakes: list[str]  # others whose name is another spelling of a new person's
     doubts: list[str]  # what may be wrong with it
+    duplicate_warning: str = ""  # the doubt that they are enrolled under another name too
 
     @property
     def summary(self) -> str:

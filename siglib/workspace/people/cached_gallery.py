@@ -17,7 +17,7 @@ from siglib.verification.matchers import CODE_VERSION, MATCHER_TYPES, built_in_m
 from siglib.verification.trained import FeatureModel
 from siglib.workspace.people import Person, Reference
 from siglib.workspace.store import Store
-from siglib.workspace.store.database import query
+from siglib.workspace.store.database import scalars
 from siglib.workspace.store.files import StoredFile
 from siglib.workspace.store.layout import INDEX_PREFIX, index_bytes, read_index
 
@@ -74,7 +74,7 @@ class CachedFeatures:
         rows |= fresh
         if len(fresh) >= WORTH_SAVING and not self._store.read_only:
             with self._store.connect() as database, suppress(OSError):  # not of anyone who has been forgotten meanwhile
-                enrolled = (key for (key,) in query(database, "SELECT file FROM enrolments"))
+                enrolled = scalars(database, "SELECT file FROM enrolments")
                 write_atomically(path, index_bytes({key: rows[key] for key in enrolled if key in rows}))
         return rows
 

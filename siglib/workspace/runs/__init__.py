@@ -19,8 +19,7 @@ from siglib.methods import method_named
 from siglib.verification.trained import CalibrationResult, Model, Task
 from siglib.workspace.datasets import ENROLLED, delete_unused_images
 from siglib.workspace.store import Store
-from siglib.workspace.store.database import GIVEN_IDS, insert, query
-from siglib.workspace.store.memory_cache import MemoryCache
+from siglib.workspace.store.database import GIVEN_IDS, MemoryCache, insert, query
 
 if TYPE_CHECKING:  # no check waits for the methods' classes
     from siglib.methods.base import Prediction, Result
@@ -132,14 +131,9 @@ class Runs:
         return method_named(method).model(f"{method}+{run_id}", arrays, trained)
 
     def start(self, run: Run, fingerprint: str, device: str, versions: Mapping[str, str]) -> None:
-        self._store.query(
-            """UPDATE runs SET status = 'running', fingerprint = $fingerprint, device = $device, versions = $versions
-               WHERE id = $id AND status IN ('queued', 'running')""",
-            id=run.id,
-            fingerprint=fingerprint,
-            device=device,
-            versions=json.dumps(versions),
-        )
+        sql = f"""UPDATE runs SET status = 'running', fingerprint = $fingerprint, device = $device, versions = $versions
+                  WHERE id = $id AND status IN {ACTIVE}"""
+        self._store.query(sql, id=run.id, fingerprint=fingerprint, device=device, versions=json.dumps(versions))
 
     def finish(self, run: Run, result: Result, seconds: float) -> None:
         predictions = [(run.id, *_prediction_row(one)) for one in result.predictions]
@@ -152,29 +146,22 @@ class Runs:
             if run.dataset == ENROLLED:  # someone may have been forgotten meanwhile
                 sql = "DELETE FROM predictions WHERE run_id = $id AND writer NOT IN (SELECT id FROM people)"
                 query(database, sql, id=run.id)
-            query(
-                database,
-                """UPDATE runs SET status = 'done', seconds = $seconds, notes = $notes, matcher = $matcher
-                   WHERE id = $id""",
-                id=run.id,
-                seconds=seconds,
-                notes=json.dumps(result.notes),
-                matcher=result.trained and json.dumps(asdict(result.trained)),
-            )
+            matcher = result.trained and json.dumps(asdict(result.trained))
+            sql = "UPDATE runs SET status = 'done', seconds = $took, notes = $notes, matcher = $matcher WHERE id = $id"
+            query(database, sql, id=run.id, took=seconds, notes=json.dumps(result.notes), matcher=matcher)
 
     def fail(self, runs: Sequence[Run], cause: str) -> None:
         """Those of them that have not ended."""
         sql = f"UPDATE runs SET status = 'failed', error = $cause WHERE id IN {GIVEN_IDS} AND status IN {ACTIVE}"
-        self._store.query(sql, ids=json.dumps([run.id for run in runs]), cause=cause)
+        self._store.query(sql, ids=[run.id for run in runs], cause=cause)
 
     def delete(self, run_ids: Sequence[str]) -> None:
-        ids = json.dumps(run_ids)
         with self._store.connect(erasing=True) as database:
-            if query(database, f"SELECT 1 FROM runs WHERE id IN {GIVEN_IDS} AND status IN {ACTIVE}", ids=ids):
+            if query(database, f"SELECT 1 FROM runs WHERE id IN {GIVEN_IDS} AND status IN {ACTIVE}", ids=run_ids):
                 raise InputError("A run that has not ended cannot be deleted. Cancel it first.")
             for table in RESULT_TABLES:
-                query(database, f"DELETE FROM {table} WHERE run_id IN {GIVEN_IDS}", ids=ids)
-            query(database, f"DELETE FROM runs WHERE id IN {GIVEN_IDS}", ids=ids)
+                query(database, f"DELETE FROM {table} WHERE run_id IN {GIVEN_IDS}", ids=run_ids)
+            query(database, f"DELETE FROM runs WHERE id IN {GIVEN_IDS}", ids=run_ids)
             query(database, "DELETE FROM jobs WHERE id NOT IN (SELECT job_id FROM runs)")
             delete_unused_images(database)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -10,19 +11,19 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import psutil
 
+from siglib.core.files import write_atomically
 from siglib.core.limits import MAX_ACTIVE_JOBS
 from siglib.dataset import Dataset
 from siglib.errors import InputError
 from siglib.workspace.runs import ACTIVE, Status
-from siglib.workspace.runs.progress import JobProgress, living_process, read_progress
 from siglib.workspace.store import FULL, Store, new_id, now
-from siglib.workspace.store.database import Connection, insert, query
+from siglib.workspace.store.database import Connection, insert, query, scalars
 
 if TYPE_CHECKING:  # no check waits for the methods' classes
     from siglib.methods.base import Method, Settings
@@ -43,6 +44,8 @@ SPARE_SECONDS = 300
 _spares: dict[Path, subprocess.Popen[bytes]] = {}
 _lock = threading.Lock()
 
+SHORT_JOB_SECONDS = 5
+
 
 @dataclass(frozen=True)
 class Job:
@@ -54,6 +57,43 @@ class Job:
 
     def process(self) -> psutil.Process | None:
         return living_process(self.pid, self.process_started)
+
+
+@dataclass
+class JobProgress:
+    """It is a file for each job, so that following one never takes the database's lock."""
+
+    pid: int
+    process_started: float  # tells the job from a later process that got the same pid
+    runs: int
+    arrived: float  # seconds since the epoch
+    ended: int = 0
+    share: float = 0.0  # of the current run
+    doing: str = "Starting"
+    waiting: bool = False
+    worked: float = 0.0  # seconds, without waiting
+    curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
+    pictures: dict[str, str] = field(default_factory=dict)  # PNGs in base 64, by caption
+    device: str = ""
+    threads: int = 1  # of this computer, so none on a cluster
+
+    @property
+    def overall(self) -> float:
+        return min((self.ended + self.share) / self.runs, 1.0)
+
+    @property
+    def seconds_left(self) -> float | None:
+        return self.worked * (1 / self.overall - 1) if self.overall > 0.02 and not self.waiting else None
+
+    @property
+    def precedence(self) -> tuple[int, float, int]:
+        """Lower goes first: in order of arrival, but a job steps back each time its work has grown fourfold."""
+        level = math.ceil(math.log(max(self.worked / SHORT_JOB_SECONDS, 1), 4))
+        return level, self.arrived, self.pid
+
+    def save(self, path: Path) -> None:
+        with suppress(OSError):  # a full disk, or Windows while it is being read; the next save is a moment away
+            write_atomically(path, json.dumps(asdict(self)).encode(), durable=False)
 
 
 class Jobs:
@@ -68,7 +108,7 @@ class Jobs:
             active, wanted = self._active(database), [json.dumps(one.model_dump()) for one in runs]
             sql = "SELECT settings FROM runs WHERE job_id = $job AND fingerprint = $data ORDER BY position"
             for job in active:  # such as after a double click
-                if [text for (text,) in query(database, sql, job=job.id, data=dataset.fingerprint)] == wanted:
+                if scalars(database, sql, job=job.id, data=dataset.fingerprint) == wanted:
                     return job
             if len(active) >= MAX_ACTIVE_JOBS:
                 raise InputError(f"{MAX_ACTIVE_JOBS} jobs are under way, which is the limit. Wait, or cancel one.")
@@ -132,6 +172,22 @@ class Jobs:
         sql = f"UPDATE runs SET status = $status, error = $error WHERE job_id = $job AND status IN {ACTIVE}"
         query(database, sql, status=status, error=error, job=job.id)
         (self._store.jobs / f"{job.id}.json").unlink(missing_ok=True)
+
+
+def read_progress(path: Path) -> JobProgress | None:
+    try:
+        return JobProgress(**json.loads(path.read_text(encoding="utf-8")))
+    except (OSError, ValueError):
+        return None
+
+
+def living_process(pid: int, started: float) -> psutil.Process | None:
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        # Linux derives the start from the clock, which may be adjusted by a little.
+        if abs(process.create_time() - started) < 5 and process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    return None
 
 
 def _keep_one_ready(home: Path, libraries: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -25,7 +26,7 @@ from siglib.signature import Pixels, Scan
 from siglib.workspace.datasets import Datasets
 from siglib.workspace.people import People
 from siglib.workspace.runs import Run, Runs
-from siglib.workspace.runs.progress import JobProgress, living_process, read_progress
+from siglib.workspace.runs.jobs import JobProgress, living_process, read_progress
 from siglib.workspace.store import Store
 from siglib.workspace.store.permissions import OTHERS
 
@@ -101,7 +102,7 @@ def work(job_id: str, scheduler: str | None) -> None:
     def outcomes() -> Iterator[tuple[int, FinishedRun | str]]:
         orders = [RunRequest(run.method, run.settings) for run in runs]
         if scheduler:
-            from siglib.workspace.runs.cluster.dispatch import attempts_on
+            from siglib.workspace.runs.remote import attempts_on
 
             yield from attempts_on(scheduler, orders, dataset, context, began)
             return
@@ -146,7 +147,8 @@ def main() -> None:
     process = psutil.Process()
     process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or min(process.nice() + 10, 19))
     for library in sys.argv[1:]:
-        import_module(library)
+        with suppress(ImportError):  # without torch, the run itself says so
+            import_module(library)
     if job := sys.stdin.read():
         work(*json.loads(job))
 

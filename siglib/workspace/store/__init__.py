@@ -25,6 +25,7 @@ from siglib.detection.upload import Upload
 from siglib.errors import DamageError, WorkspaceError
 from siglib.workspace.store.database import (
     Connection,
+    MemoryCache,
     attached,
     files_of_rewrite,
     format_of,
@@ -36,7 +37,6 @@ from siglib.workspace.store.database import (
 )
 from siglib.workspace.store.garbage import collect_garbage, delete_stale_caches
 from siglib.workspace.store.layout import Layout
-from siglib.workspace.store.memory_cache import MemoryCache
 from siglib.workspace.store.permissions import close_to_others, privately
 from siglib.workspace.store.schema import FORMAT_VERSION, migrate
 
@@ -79,7 +79,7 @@ class Store(Layout):
         """
         if erasing:
             self.check_writable()
-        with self._locked() as writable, self.explained():
+        with self.locked() as writable, self.explained():
             if not self.database_path.exists():
                 self._check_unused("missing")
                 if writable:
@@ -123,11 +123,6 @@ class Store(Layout):
             yield copy
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        with self._locked():
-            yield
-
-    @contextmanager
     def explained(self) -> Iterator[None]:
         """Turns errors of the disk and of DuckDB into ones that say what to do."""
         try:
@@ -154,7 +149,7 @@ class Store(Layout):
             raise
 
     @contextmanager
-    def _locked(self) -> Iterator[bool]:
+    def locked(self) -> Iterator[bool]:
         """Yields whether the workspace can be written."""
         writable = not self.read_only
         with privately(), ExitStack() as held:

@@ -1,13 +1,15 @@
 """DuckDB itself: opening a file for a moment, asking it, and writing it anew."""
 
+import gc
 import json
 import os
+import threading
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import duckdb
 
@@ -16,11 +18,21 @@ OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_know
 # DuckDB has no class of error for these.
 DAMAGE = ("Corrupt ", "not a valid DuckDB", "Could not read", "replaying WAL", "Serialization Error")
 GIVEN_IDS = """(SELECT unnest(from_json($ids, '["VARCHAR"]')))"""
+GIVEN_PAIRS = """unnest(from_json($pairs, '[["VARCHAR"]]')) AS given(pair)"""
+
+Loaded = TypeVar("Loaded")
 
 
 def query(database: Connection, sql: str, **values: object) -> list[tuple[Any, ...]]:
-    """Run `sql` with its $names bound to `values`."""
+    """Run `sql` with its $names bound to `values`. For `GIVEN_IDS` and its like, give any collection."""
+    for name, value in values.items():
+        if f"from_json(${name}," in sql and isinstance(value, Collection):
+            values[name] = json.dumps(list(value), default=str)
     return database.execute(sql, values).fetchall()
+
+
+def scalars(database: Connection, sql: str, **values: object) -> list[Any]:
+    return [cell for (cell,) in query(database, sql, **values)]
 
 
 def insert(database: Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
@@ -28,7 +40,7 @@ def insert(database: Connection, table: str, rows: Sequence[Sequence[object]]) -
     if rows:
         cells = ", ".join(f"row[{column + 1}]" for column in range(len(rows[0])))
         sql = f"""INSERT INTO {table} SELECT {cells} FROM (SELECT unnest(from_json($rows, '[["VARCHAR"]]')) AS row)"""
-        query(database, sql, rows=json.dumps(rows, default=str))
+        query(database, sql, rows=rows)
 
 
 def log_of(path: Path) -> Path:
@@ -43,7 +55,7 @@ def is_damage(error: Exception) -> bool:
 def format_of(database: Connection) -> int:
     """0 before it has any tables."""
     try:
-        return int(query(database, "SELECT coalesce(max(version), 0) FROM store_format")[0][0])
+        return int(scalars(database, "SELECT coalesce(max(version), 0) FROM store_format")[0])
     except duckdb.CatalogException:
         return 0
 
@@ -83,13 +95,9 @@ def rewrite(path: Path) -> None:
 
     A file that is missing is created. Either way it appears complete or not at all.
     """
-    fresh, its_log = files_of_rewrite(path)
-
-    def clear() -> None:
-        fresh.unlink(missing_ok=True)
-        its_log.unlink(missing_ok=True)
-
-    clear()
+    fresh, _ = leftovers = files_of_rewrite(path)
+    for leftover in leftovers:
+        leftover.unlink(missing_ok=True)
     try:
         with duckdb.connect(config=OFFLINE) as database:
             database.execute(f"ATTACH {_quoted(fresh)} AS fresh")
@@ -98,7 +106,8 @@ def rewrite(path: Path) -> None:
             database.execute("CHECKPOINT fresh")  # closing would do it too, but hide a failure
         os.replace(fresh, path)
     finally:
-        clear()
+        for leftover in leftovers:
+            leftover.unlink(missing_ok=True)
 
 
 @cache
@@ -109,3 +118,27 @@ def _engine() -> Connection:
 
 def _quoted(path: Path) -> str:
     return "'{}'".format(str(path).replace("'", "''"))
+
+
+class MemoryCache(Generic[Loaded]):
+    """What was last loaded, under the state of the rows that it came from."""
+
+    def __init__(self, size: int = 1) -> None:
+        self._size, self._entries, self._lock = size, dict[Hashable, Loaded](), threading.RLock()
+
+    def get(self, state: Hashable, load: Callable[[], Loaded]) -> Loaded:
+        """Sessions that ask at the same time share one load."""
+        with self._lock:
+            self._entries[state] = self._entries.pop(state) if state in self._entries else _without_collecting(load)
+            if len(self._entries) > self._size:
+                del self._entries[next(iter(self._entries))]
+            return self._entries[state]
+
+
+def _without_collecting(load: Callable[[], Loaded]) -> Loaded:
+    """Python would look for cycles again and again among 100,000 new objects, which doubles the time."""
+    gc.disable()
+    try:
+        return load()
+    finally:
+        gc.enable()

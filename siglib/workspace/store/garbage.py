@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from siglib.core.files import write_atomically
-from siglib.workspace.store.database import Connection, query
+from siglib.workspace.store.database import Connection, scalars
 from siglib.workspace.store.layout import INDEX_PREFIX, THINNED, Layout, index_bytes, read_index
 
 CACHE_FOLDER = re.compile(r"(templates|features)(-\d+)?")
@@ -78,4 +78,4 @@ def _prune_indexes(folder: Path, in_use: set[str]) -> None:
 
 
 def _keys(database: Connection, sql: str, **values: object) -> set[str]:
-    return {key for (key,) in query(database, sql, **values)}
+    return set(scalars(database, sql, **values))

@@ -32,16 +32,13 @@ class Layout:
         self.files = home / "files"  # uploads, under their SHA-256
         self.cache = home / f"templates-{READING_VERSION}"  # of those uploads, with the embedding indexes
         self.datasets = home / "datasets"
-        self.features = home / f"features-{READING_VERSION}"  # of datasets' signatures
+        self.features = home / f"features-{READING_VERSION}"
         self.models = home / "models"
         self.checkpoints = home / "checkpoints"
-        self.jobs = home / "jobs"  # each one's progress and log
+        self.jobs = home / "jobs"
         self.snapshots = home / "snapshots"
-
-    @property
-    def folders(self) -> tuple[Path, ...]:
-        caches = (self.cache, self.features)
-        return self.files, self.datasets, self.models, self.checkpoints, self.jobs, self.snapshots, *caches
+        stored = (self.files, self.datasets, self.models, self.checkpoints)
+        self.folders = (*stored, self.cache, self.features, self.jobs, self.snapshots)
 
     def holds_stored_files(self) -> bool:
         """Of the kinds that only a row can bring back into use."""

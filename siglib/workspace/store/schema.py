@@ -1,7 +1,6 @@
 """The database's tables, and their upgrade. A released migration is never edited: a new format is a new entry."""
 
 import hashlib
-import json
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from siglib.io.decoding import decode
 from siglib.io.images.pdf import is_pdf
 from siglib.io.images.raster import encode_png
 from siglib.signature import Scan
-from siglib.workspace.store.database import Connection, query
+from siglib.workspace.store.database import GIVEN_PAIRS, Connection, query, scalars
 from siglib.workspace.store.layout import THINNED, Layout
 
 # Times are UTC. A `file` is the SHA-256 of what is kept of an upload, which lies under that name in files/.
@@ -95,8 +94,7 @@ ONE_IMAGES = "SELECT id, position FROM samples JOIN datasets ON id = dataset_id 
 def migrate(database: Connection) -> None:
     """Bring the database to the current format. Runs inside the caller's transaction."""
     ours = "SELECT 1 FROM duckdb_tables() WHERE table_name = 'store_format' AND database_name = current_database()"
-    exists = database.execute(ours).fetchall()
-    version = database.execute("SELECT version FROM store_format").fetchall()[0][0] if exists else 0
+    version = scalars(database, "SELECT version FROM store_format")[0] if query(database, ours) else 0
     if version > FORMAT_VERSION:
         raise WorkspaceError(
             f"The workspace has format {version}, and this Siglib reads up to {FORMAT_VERSION}. Upgrade Siglib."
@@ -113,7 +111,7 @@ def replace_stored_pdfs(database: Connection) -> None:
 
     The PDFs go only with the garbage collection that follows the transaction, so a kill loses nothing.
     """
-    ((path,),) = query(database, "SELECT path FROM duckdb_databases() WHERE database_name = current_database()")
+    (path,) = scalars(database, "SELECT path FROM duckdb_databases() WHERE database_name = current_database()")
     layout = Layout(Path(path).parent) if path else None
     if layout and layout.files.is_dir():  # or else it is a copy, to be read
         _replace_uploaded_pdfs(database, layout)
@@ -121,7 +119,7 @@ def replace_stored_pdfs(database: Connection) -> None:
 
 
 def _replace_uploaded_pdfs(database: Connection, layout: Layout) -> None:
-    pdfs = [layout.files / key for (key,) in query(database, AS_GIVEN) if _holds_pdf(layout.files / key)]
+    pdfs = [layout.files / key for key in scalars(database, AS_GIVEN) if _holds_pdf(layout.files / key)]
     processes, changes = processes_for(len(pdfs), worth_it=WORTH_PROCESSES), []
     for start in range(0, len(pdfs), AT_A_TIME):
         chunk = pdfs[start : start + AT_A_TIME]
@@ -132,9 +130,8 @@ def _replace_uploaded_pdfs(database: Connection, layout: Layout) -> None:
                 write_atomically(layout.files / key, picture)
                 layout.erasing_mark.touch()
     for table in ("enrolments", "check_inputs") if changes else ():
-        sql = f"""UPDATE {table} SET file = change[2], origin = json_object('sha256', file)
-                  FROM unnest(from_json($changes, '[["VARCHAR"]]')) AS given(change) WHERE file = change[1]"""
-        query(database, sql, changes=json.dumps(changes))
+        replace = f"UPDATE {table} SET file = pair[2], origin = json_object('sha256', file)"
+        query(database, f"{replace} FROM {GIVEN_PAIRS} WHERE file = pair[1]", pairs=changes)
 
 
 def _replace_dataset_pdfs(database: Connection, layout: Layout) -> None:

@@ -10,8 +10,8 @@ from tests.support.samples import files_holding, genuine, references, signatures
 
 @pytest.fixture(autouse=True)
 def few_are_many(monkeypatch):
-    monkeypatch.setattr(gallery, "SIFTED", 3)
-    monkeypatch.setattr(gallery, "ALL_UP_TO", 5)
+    monkeypatch.setattr(gallery, "SHORTLIST", 3)
+    monkeypatch.setattr(gallery, "MAX_EXHAUSTIVE", 5)
     monkeypatch.setattr(cached_gallery, "WORTH_SAVING", 5)
 
 

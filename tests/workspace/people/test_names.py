@@ -5,9 +5,9 @@ from typer.testing import CliRunner
 
 from siglib.cli import cli
 from siglib.errors import InputError
+from siglib.workspace.checks.claims import NamesInPaths
 from siglib.workspace.people import Person
 from siglib.workspace.people.names import Name, NameIndex
-from siglib.workspace.people.path_names import NamesInPaths
 from tests.support.samples import references
 
 SAME = [

@@ -9,7 +9,7 @@ from siglib.methods import method_named
 from siglib.methods.context import FeatureSet, RunContext
 from siglib.methods.running import parse_values, plan
 from siglib.workspace.runs import jobs, ranked, worker
-from siglib.workspace.runs.progress import SHORT_JOB_SECONDS, JobProgress
+from siglib.workspace.runs.jobs import SHORT_JOB_SECONDS, JobProgress
 from tests.support.command import run as command
 from tests.support.lab import DEMO, ENDLESS, QUICK, ended, submit, trained, until
 from tests.support.samples import files_holding, forged, references, zipped

@@ -17,7 +17,7 @@ from siglib.core.arrays import is_intact, packed, unpacked
 from siglib.errors import DamageError, InputError
 from siglib.workspace import Workspace
 from siglib.workspace.backup import back_up, restore
-from siglib.workspace.runs.progress import JobProgress
+from siglib.workspace.runs.jobs import JobProgress
 from siglib.workspace.store.database import log_of
 from tests.support.command import run
 from tests.support.documents import contract_pages

@@ -122,8 +122,8 @@ def test_a_check_of_a_refused_file_keeps_its_report(old, name):
 def test_identifying_goes_by_the_other_references(old, monkeypatch, crowd):
     if crowd:
         for module, name, value in (
-            (gallery, "ALL_UP_TO", 3),
-            (gallery, "SIFTED", 2),
+            (gallery, "MAX_EXHAUSTIVE", 3),
+            (gallery, "SHORTLIST", 2),
             (cached_gallery, "WORTH_SAVING", 1),
         ):
             monkeypatch.setattr(module, name, value)

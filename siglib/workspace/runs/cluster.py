@@ -1,7 +1,4 @@
-"""Runs on a Dask cluster. Its workers keep nothing: they ask the job for signatures, features and checkpoints.
-
-Only this file can be imported without Dask, which is an extra.
-"""
+"""Connect to a Dask cluster. Dask is an extra, and this file, unlike `remote.py`, can be imported without it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
