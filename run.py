@@ -138,7 +138,12 @@ class Environment:
 
     def call(self, program: str, *arguments: str, silent: bool = False) -> int:
         command = [str(self.programs / program), *arguments]
-        return subprocess.call(command, cwd=self.root, stderr=subprocess.DEVNULL if silent else None)
+        process = subprocess.Popen(command, cwd=self.root, stderr=subprocess.DEVNULL if silent else None)
+        try:
+            return process.wait()
+        except KeyboardInterrupt:  # it got Ctrl-C too, and subprocess.call would kill it before it has tidied up
+            process.wait()
+            raise
 
     def run(self, program: str, *arguments: str) -> None:
         status = self.call(program, *arguments)

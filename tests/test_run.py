@@ -7,6 +7,7 @@ import tomllib
 from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
+from unittest.mock import Mock, call
 
 import pytest
 from packaging.requirements import Requirement
@@ -52,9 +53,9 @@ class Programs:
             self.add_package("torch" if "--constraint" in command else "siglib")
         return 0
 
-    def start(self, command):
-        self.commands.append(command)
-        return SimpleNamespace(poll=lambda: 0)
+    def start(self, command, **_):
+        status = self.call(command)
+        return SimpleNamespace(poll=lambda: status, wait=lambda: status)
 
     @property
     def pip_commands(self):
@@ -182,6 +183,14 @@ def test_a_second_start_waits_for_the_first_install_and_does_not_repeat_it(progr
     programs.environment().install("requirements.txt")
     assert held.closed
     assert len(programs.pip_commands) == 1
+
+
+def test_ctrl_c_lets_the_program_tidy_up(programs, monkeypatch):
+    process = Mock(wait=Mock(side_effect=[KeyboardInterrupt, 0]))
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: process)
+    with pytest.raises(KeyboardInterrupt):
+        programs.environment().call("siglib", "app", "--demo")
+    assert process.mock_calls == [call.wait(), call.wait()]
 
 
 def test_the_dashboard_does_not_wait_for_torch(programs):
