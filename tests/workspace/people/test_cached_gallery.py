@@ -22,7 +22,7 @@ def test_the_shortlist_keeps_the_nearest_person(kind):
         questioned = genuine(kind, writer=writer).signature
         if kind == "ink" and writer % 2:
             questioned = replace(questioned, y=-questioned.y, y_direction_known=False)
-        shortlist, _ = people.shortlist(questioned)
+        shortlist, _ = people.candidates(questioned)
         assert shortlist[0] == str(writer)
         assert len(shortlist) <= 3
 
