@@ -55,7 +55,7 @@ class Bench(ExitStack):
     def server(self) -> Server:
         """Warmed up."""
         server = self.enter_context(dashboard(self.home))
-        self.callback(_kill_children, server.pid)
+        self.callback(_end_children, server.pid)
         open_page(self.tab, server.url)
         self.tab.get_by_text("Genuine drawing").click()
         self.tab.locator(".js-plotly-plot").wait_for()
@@ -83,12 +83,12 @@ class Bench(ExitStack):
         return path
 
 
-def _kill_children(pid: int) -> None:
+def _end_children(pid: int) -> None:
     """A killed dashboard cannot end a batch's workers. They would hold our stderr open, and a pipe would not end."""
     with suppress(psutil.NoSuchProcess):
         for child in psutil.Process(pid).children(recursive=True):
             with suppress(psutil.NoSuchProcess):
-                child.kill()
+                child.terminate()  # which joblib's tracker outlasts, to free their semaphores
 
 
 def median(action: Callable[[Item], object], items: Iterable[Item]) -> float:

@@ -203,12 +203,12 @@ def odd_picture(random: Random) -> bytes:
 
 def odd_ink(random: Random) -> bytes:
     """A valid table of any size, scale and rhythm."""
-    random, count = np.random.default_rng(random.getrandbits(32)), random.choice([1, 2, 10, 11, 30, 300, 5000])
-    moves = random.normal(size=(count, 2)) * (random.random((count, 1)) < random.choice([0.05, 1, 1]))
+    rng, count = np.random.default_rng(random.getrandbits(32)), random.choice([1, 2, 10, 11, 30, 300, 5000])
+    moves = rng.normal(size=(count, 2)) * (rng.random((count, 1)) < random.choice([0.05, 1, 1]))
     points = moves.cumsum(axis=0) * 10.0 ** random.choice([-300, -9, 0, 0, 0, 15]) + random.choice([0, 0, 1e15])
-    steps = random.exponential(10.0 ** random.randint(-4, 4), count) * (random.random(count) < random.choice([0.02, 1]))
-    strokes = (random.random(count) < random.choice([0, 0.1, 1])).cumsum()
-    table = np.column_stack([points, steps.cumsum(), strokes, random.normal(random.choice([-9, 0, 9]), 1, count)])
+    steps = rng.exponential(10.0 ** random.randint(-4, 4), count) * (rng.random(count) < random.choice([0.02, 1]))
+    strokes = (rng.random(count) < random.choice([0, 0.1, 1])).cumsum()
+    table = np.column_stack([points, steps.cumsum(), strokes, rng.normal(random.choice([-9, 0, 9]), 1, count)])
     return ("x,y,t,stroke,pressure\n" + "".join(",".join(map(repr, row)) + "\n" for row in table.tolist())).encode()
 
 
