@@ -15,16 +15,15 @@ from torch import Tensor
 
 from siglib.errors import InputError
 from siglib.methods.canvas import on_canvas
-from siglib.methods.singan.fitting import WARM_START, random_for, starting_weights
-from siglib.methods.singan.pyramid import Pyramid
+from siglib.methods.singan.model import SinGAN
 from siglib.methods.singan.settings import Model, SinGanSettings
-from siglib.methods.singan.stage import Stage
+from siglib.methods.singan.train import WARM_START, scale_trainers
 from siglib.nn.devices import running_on
 from siglib.signature import Pixels, Scan
 from siglib.synthetic import sign
 
 FIRST_WRITER = 1000  # beyond the demo set's
-SIGNATURES, BATCH, ITERATIONS = 600, 1, 6000
+SIGNATURES, ITERATIONS = 600, 6000
 SCHEDULE: dict[str, object] = {"warm_start": False, "taper": 0.64, "learning_rate": 5e-4, "reconstruction": 10}
 
 
@@ -44,28 +43,23 @@ def invented(number: int) -> Pixels | None:
     return None
 
 
-def pretrain(canvases: Pixels, settings: SinGanSettings, batch: int, device: torch.device) -> dict[str, Tensor]:
-    """The same training as one signature gets, but with one set of weights, and other signatures in each iteration."""
-    everything = Pyramid.of(canvases, settings, device).reals
-    pyramid = Pyramid(settings, [reals[:, :batch].clone() for reals in everything])
-    weights, critic = dict[str, Tensor](), None
-    for scale in range(settings.scales):
-        random, began = random_for(settings, scale), time.monotonic()
-        generator, critic = starting_weights(pyramid, scale, critic, random)
-        stage = Stage(pyramid, scale, generator, critic, random)
-        iterations = settings.iterations_at(scale) if scale else 0  # the coarsest scale gets no warm start
+def pretrain(canvases: Pixels, settings: SinGanSettings, device: torch.device) -> dict[str, Tensor]:
+    """The same training as one signature gets, but with another signature in each iteration."""
+    everyone = SinGAN(canvases, settings, device).reals
+    gan, weights = SinGAN(canvases[:1], settings, device), dict[str, Tensor]()
+    for trainer in scale_trainers(gan):
+        if not (scale := trainer.scale):  # the coarsest scale gets no warm start
+            continue
+        iterations, began = settings.iterations_at(scale), time.monotonic()
         for iteration in range(iterations):
-            chosen = torch.randint(len(canvases), (batch,), generator=random).to(device)
-            for shown, reals in zip(pyramid.reals[: scale + 1], everything, strict=False):
-                shown.copy_(reals[:, chosen])
-            stage.look_at_reals()
-            stage.iterate(iteration / iterations)
-        generator, critic = stage.generator.detach(), stage.critic.detach()
-        pyramid.generators.append(generator)
-        pyramid.amplitudes.append(stage.amplitude.mean(1, keepdim=True).expand_as(stage.amplitude))
-        if scale:
-            weights |= {f"{settings.model}.generator{scale}": generator, f"{settings.model}.critic{scale}": critic}
-        print(settings.model, scale, (stage.losses / batch).tolist(), f"{time.monotonic() - began:.0f} s", flush=True)
+            chosen = torch.randint(len(canvases), (1,), generator=trainer.random).to(device)
+            for real, reals in zip(gan.reals[: scale + 1], everyone, strict=False):
+                real.copy_(reals[:, chosen])
+            trainer.prepare_reconstruction()
+            trainer.iterate(iteration / iterations)
+        weights[f"{settings.model}.generator{scale}"] = trainer.generator.network.weights()
+        weights[f"{settings.model}.critic{scale}"] = trainer.critic.weights()
+        print(settings.model, scale, trainer.losses.tolist(), f"{time.monotonic() - began:.0f} s", flush=True)
     return {name: tensor.half().cpu() for name, tensor in weights.items()}
 
 
@@ -83,7 +77,7 @@ def main() -> None:
     for model in get_args(Model):
         settings = SinGanSettings.build(SCHEDULE | {"model": model, "iterations": options.iterations})
         with running_on(settings.hardware(), to_save_memory="") as device:
-            weights |= pretrain(canvases, settings, BATCH, device)
+            weights |= pretrain(canvases, settings, device)
         safetensors.torch.save_file(weights, options.out)
 
 

@@ -1,4 +1,4 @@
-"""SigNet's accuracy, speed and augmentation study: python -m benchmarks.papers.signet [accuracy] [speed] [study]"""
+"""SigNet's accuracy and augmentation study: python -m benchmarks.papers.signet [accuracy] [study]"""
 
 import argparse
 import tempfile
@@ -24,10 +24,8 @@ def split_of(public: PublicSet) -> dict[str, object]:
 
 def measure_accuracy(public: PublicSet) -> None:
     """As a user's first job on the set, with nothing cached."""
-    from benchmarks.speed.lab import (
-        start,
-        time_and_memory,  # the study also runs where there is no DuckDB or browser
-    )
+    # Imported here, so that the study also runs where there is no DuckDB or browser.
+    from benchmarks.speed.lab import start, time_and_memory
     from siglib.workspace import Workspace
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""OffSig-SinGAN's quality and speed: python -m benchmarks.papers.singan [quality] [rivals] [speed] [rate]
+"""OffSig-SinGAN's quality and speed: python -m benchmarks.papers.singan [quality] [baselines] [speed] [rate]
 
 The trained GANs stay in .cache/, so that measuring again after a change of the matcher trains nothing.
 """
@@ -17,13 +17,14 @@ from benchmarks.papers.hierarchy import genuine_of
 from benchmarks.speed.devices import CPU
 from benchmarks.speed.lab import start, time_and_memory
 from siglib.core.files import BUNDLE
+from siglib.core.tables import Row
 from siglib.dataset import Dataset, Sample
 from siglib.detection.upload import Upload
 from siglib.methods.canvas import on_canvas
 from siglib.methods.context import RunContext
-from siglib.methods.singan import METHOD, quality
-from siglib.methods.singan.fitting import fit, restored
-from siglib.methods.singan.settings import SinGanSettings
+from siglib.methods.singan import METHOD, evaluate
+from siglib.methods.singan.settings import INCEPTION, SinGanSettings
+from siglib.methods.singan.train import fit, load_gan
 from siglib.signature import Pixels, Scan, Signature
 from siglib.workspace import Workspace
 from training.material.public_sets import CEDAR, HINDI, REFERENCES, UTSIG
@@ -32,8 +33,6 @@ CACHE = BUNDLE / ".cache" / "singan"
 SOURCES = {CEDAR: 4, HINDI: 3, UTSIG: 3}  # the first signature of each of the first writers
 ENROLLED = 30
 COLUMNS = ("ssim", "ssim_ink", "psnr", "fid", "variety", "blank_paper")
-
-Row = dict[str, object]
 
 
 def sources(stack: ExitStack, skipped: int) -> Iterator[tuple[Dataset, Sample]]:
@@ -65,7 +64,7 @@ def called_a_copy(samples: Pixels, source: Signature) -> float:
 
 def with_mean(rows: list[Row]) -> list[Row]:
     numbers = [name for name in rows[0] if isinstance(rows[0][name], float)]
-    mean: Row = {name: float(np.mean([row.get(name, np.nan) for row in rows])) for name in numbers}  # type: ignore[arg-type]
+    mean: Row = {name: float(np.mean([row.get(name, np.nan) for row in rows])) for name in numbers}
     return [*rows, {next(iter(rows[0])): "Mean"} | mean]
 
 
@@ -74,8 +73,10 @@ def rounded(rows: list[Row]) -> list[Row]:
 
 
 def measure_quality(chosen: list[tuple[Dataset, Sample]], context: RunContext, options: argparse.Namespace) -> None:
-    """Samples are identified among 30 writers with 5 references each. No source is one."""
-    rows: list[Row] = []
+    """Every metric at both starts. Samples are identified among 30 writers with 5 references each. No source is one."""
+    weights = INCEPTION.path()
+    inception = evaluate.InceptionStem(weights) if weights else None
+    tables: dict[str, list[Row]] = {"finest": [], "default": []}
     enrolled: dict[str, dict[str, list[Signature]]] = {}
     for dataset, source in chosen:
         if dataset.name not in enrolled:
@@ -84,32 +85,34 @@ def measure_quality(chosen: list[tuple[Dataset, Sample]], context: RunContext, o
                 for writer in dataset.writers[:ENROLLED]
             }
         settings, canvas = settings_for(dataset, source, start=options.start), on_canvas(source.load())
-        result = METHOD.train(dataset, settings, context)
         ((_, saved),) = fit(canvas[None], [source.digest], settings, context, context.progress)
-        gan, default = restored(canvas, saved, settings, CPU), result.tables["images"][0]["start"]
-        fine, varied = (gan.sample(scale, settings.samples, settings.seed) for scale in (settings.scales - 1, default))
-        own = quality.own_distances(dataset)(source.writer)
-        rows.append(
-            {"Source": f"{dataset.name} {source.writer}", "start": default}
-            | {name: result.metrics[name] for name in COLUMNS if name in result.metrics}
-            | {"between samples": float(np.mean(quality.varieties(varied[0], varied[1:], own)))}
-            | identified(varied, source.writer, enrolled[dataset.name])
-            | {"fine ones called a copy": called_a_copy(fine, source.load())}
-            | {"source named": identified(canvas[None], source.writer, enrolled[dataset.name])["named"]}
-        )
-        if options.samples:
-            folder = options.samples / "-".join(
-                [dataset.name.split()[0], source.writer, PurePosixPath(source.name).stem]
+        gan = load_gan(canvas, saved, settings, CPU)
+        within_writer = evaluate.within_writer_distances(dataset)(source.writer)
+        starts = {"finest": settings.scales - 1, "default": evaluate.default_start(gan, canvas, within_writer)}
+        for name, scale in starts.items():
+            samples = gan.sample(scale, settings.samples, settings.seed)
+            metrics = evaluate.measure(canvas, samples, samples, within_writer, inception)
+            tables[name].append(
+                {"Source": f"{dataset.name} {source.writer}", "start": scale}
+                | {column: metrics[column] for column in COLUMNS if metrics[column] is not None}
+                | {"between samples": float(np.mean(evaluate.varieties(samples[0], samples[1:], within_writer)))}
+                | identified(samples, source.writer, enrolled[dataset.name])
+                | {"called a copy": called_a_copy(samples, source.load())}
+                | {"source named": identified(canvas[None], source.writer, enrolled[dataset.name])["named"]}
             )
-            folder.mkdir(parents=True, exist_ok=True)
-            siglib.write(Scan(canvas), folder / "source.png")
-            for name, samples in (("fine", fine), ("default", varied)):
+            if options.samples:
+                folder = (
+                    options.samples / f"{dataset.name.split()[0]}-{source.writer}-{PurePosixPath(source.name).stem}"
+                )
+                folder.mkdir(parents=True, exist_ok=True)
+                siglib.write(Scan(canvas), folder / "source.png")
                 for n, sample in enumerate(samples, start=1):
                     siglib.write(Scan(sample, synthetic=True, source=source.digest), folder / f"{name}-{n}.png")
-    print_table("Targets: SSIM 0.93, variety 0.3, identified 0.95", rounded(with_mean(rows)))
+    for name, rows in tables.items():
+        print_table(f"At the {name} start", rounded(with_mean(rows)))
 
 
-def measure_rivals(chosen: list[tuple[Dataset, Sample]], context: RunContext, _: argparse.Namespace) -> None:
+def measure_baselines(chosen: list[tuple[Dataset, Sample]], context: RunContext, _: argparse.Namespace) -> None:
     tables = [
         METHOD.train(data, settings_for(data, one, compared=1), context).tables["by_start"] for data, one in chosen
     ]
@@ -136,11 +139,11 @@ def measure_speed(chosen: list[tuple[Dataset, Sample]], _: RunContext, __: argpa
             workspace = Workspace(Path(folder))
             image = workspace.datasets.keep_image(Upload.from_signature(chosen[0][1].load(), "source"))
             measured = time_and_memory(workspace, start(workspace, "singan", image.name, **changes))
-            rows.append({"What": f"A whole job of {what}", "Measured": measured, "Target": "120 s, 2 GB"})
+            rows.append({"What": f"A whole job of {what}", "Measured": measured})
     print_table("Speed", rows)
 
 
-PARTS = {"quality": measure_quality, "rivals": measure_rivals, "rate": measure_rate, "speed": measure_speed}
+PARTS = {"quality": measure_quality, "baselines": measure_baselines, "rate": measure_rate, "speed": measure_speed}
 
 
 def main() -> None:

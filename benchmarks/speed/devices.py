@@ -20,17 +20,15 @@ from benchmarks.measuring import print_table
 from siglib.core.arrays import Arrays
 from siglib.dataset import Dataset, Label, Sample
 from siglib.methods.context import RunContext
-from siglib.methods.signet.augmenting import augmented
-from siglib.methods.signet.fitting import Trainer
-from siglib.methods.signet.network import embed
-from siglib.methods.signet.pictures import Pictures
+from siglib.methods.signet.data import Pictures, augment
+from siglib.methods.signet.model import embed
 from siglib.methods.signet.settings import ARMS, CHECKS, SigNetSettings
-from siglib.methods.singan.fitting import fit, random_for, restored, starting_weights
-from siglib.methods.singan.pyramid import Pyramid
-from siglib.methods.singan.quality import likeness
+from siglib.methods.signet.train import Trainer
+from siglib.methods.singan.evaluate import similarity
+from siglib.methods.singan.model import SinGAN
 from siglib.methods.singan.settings import SinGanSettings
-from siglib.methods.singan.stage import Stage
-from siglib.nn.devices import EAGER_CALLS, running_on
+from siglib.methods.singan.train import fit, load_gan, scale_trainers
+from siglib.nn.devices import EAGER_CALLS, mixed_precision, running_on
 from siglib.nn.hardware import DeviceChoice, find_hardware
 from siglib.signature import Pixels, Scan
 from training.warm_start import invented_canvases
@@ -52,17 +50,6 @@ def seconds(work: Callable[[], object], device: torch.device, repeats: int = 1) 
         work()
     wait()
     return (time.perf_counter() - began) / repeats
-
-
-def stages(canvases: Pixels, settings: SinGanSettings, device: torch.device) -> Iterator[Stage]:
-    """Of each scale in turn. They are trained only as far as the caller iterates them."""
-    pyramid, critic = Pyramid.of(canvases, settings, device), None
-    for scale in range(settings.scales):
-        random = random_for(settings, scale)
-        generator, critic = (one.expand(len(canvases), -1) for one in starting_weights(pyramid, scale, critic, random))
-        yield (stage := Stage(pyramid, scale, generator, critic, random))
-        pyramid.generators.append(stage.generator.detach())
-        pyramid.amplitudes.append(stage.amplitude)
 
 
 def trained(canvases: Pixels, settings: SinGanSettings, device: torch.device, context: RunContext) -> list[Arrays]:
@@ -95,24 +82,26 @@ def agreement(canvases: Pixels, batch: list[Arrays], settings: SinGanSettings, d
     def relative(ours: Tensor, theirs: Tensor) -> float:
         return float((ours.cpu() - theirs.cpu()).norm() / ours.norm())
 
+    def of_first_gan(network: torch.nn.Module, gans: int) -> Tensor:
+        gradients = (one.grad for one in network.parameters() if one.grad is not None)
+        return torch.cat([one.reshape(gans, -1)[0] for one in gradients])
+
     def gradients(some: Pixels, place: torch.device) -> Tensor:
         frozen = settings.model_copy(update={"learning_rate": 0.0})
-        stage = next(one for one in stages(some, frozen, place) if one.scale == settings.scales // 2)
+        trainer = next(one for one in scale_trainers(SinGAN(some, frozen, place)) if one.scale == settings.scales // 2)
         for _ in range(EAGER_CALLS + 2):  # the last two are replays of the graph
-            stage.iterate(0)
-        assert stage.generator.grad is not None
-        assert stage.critic.grad is not None
-        return torch.stack([stage.generator.grad[0], stage.critic.grad[0]])
+            trainer.iterate(0)
+        return torch.stack([of_first_gan(network, len(some)) for network in (trainer.generator, trainer.critic)])
 
     alone, together = gradients(canvases[:1], CPU), gradients(canvases[:3], device)
     yield row("A generator's gradient, alone against in a batch: relative", relative(alone[0], together[0]), 0.25)
     yield row("Its critic's: relative", relative(alone[1], together[1]), 0.25)
 
-    here, there = (restored(canvases[0], batch[0], settings, place).sample(3, 4, 0) for place in (CPU, device))
+    here, there = (load_gan(canvases[0], batch[0], settings, place).sample(3, 4, 0) for place in (CPU, device))
     yield row("Samples of one GAN: mean grey levels of 255", np.abs(here - there.astype(float)).mean(), 0.5)
     (own,) = trained(canvases[:1], settings, CPU, RunContext())
-    again = restored(canvases[0], own, settings, CPU).sample(3, 4, 0)
-    ssims = [np.mean([likeness(canvases[0], sample)["ssim"] for sample in samples]) for samples in (again, there)]
+    again = load_gan(canvases[0], own, settings, CPU).sample(3, 4, 0)
+    ssims = [np.mean([similarity(canvases[0], sample)["ssim"] for sample in samples]) for samples in (again, there)]
     yield row("A whole `quick` training on each: SSIM of the samples", float(np.ptp(ssims)), 0.02)
 
     trainer = Trainer(as_writers(canvases), SigNetSettings(), device)
@@ -124,9 +113,9 @@ def agreement(canvases: Pixels, batch: list[Arrays], settings: SinGanSettings, d
 
 def paper_seconds(canvases: Pixels, device: torch.device) -> float:
     settings, total = SinGanSettings.build({}, "paper"), 0.0
-    for stage in stages(canvases, settings, device):
-        seconds(partial(stage.iterate, 0), device, EAGER_CALLS + 1)
-        total += settings.iterations_at(stage.scale) * seconds(partial(stage.iterate, 0), device, TIMED_ITERATIONS)
+    for trainer in scale_trainers(SinGAN(canvases, settings, device)):
+        seconds(partial(trainer.iterate, 0), device, EAGER_CALLS + 1)
+        total += settings.iterations_at(trainer.scale) * seconds(partial(trainer.iterate, 0), device, TIMED_ITERATIONS)
     return total
 
 
@@ -138,12 +127,13 @@ def study_seconds(
         SigNetSettings.build({"augmentation": "singan", "device": choice}, "paper"),
         as_writers(canvases),
     )
-    drawing = seconds(lambda: augmented(pictures, Dataset("", ()), settings, device, context, context.progress), device)
+    drawing = seconds(lambda: augment(pictures, Dataset("", ()), settings, device, context, context.progress), device)
     trainer = Trainer(pictures, settings, device)
     seconds(partial(trainer.step, 0), device, EAGER_CALLS + 1)
     network = settings.steps * seconds(partial(trainer.step, 0), device, 20)
-    embed(trainer.network, canvases, trainer.dtype)
-    checking = seconds(lambda: (embed(trainer.network, canvases, trainer.dtype), trainer.state()), device)
+    with mixed_precision(device):
+        embed(trainer.network, canvases)
+        checking = seconds(lambda: (embed(trainer.network, canvases), trainer.state()), device)
     batches = PAPERS_SOURCES / len(canvases)
     return batches * (for_gans + settings.seeds * drawing) + len(ARMS) * settings.seeds * (
         network + CHECKS * batches * checking
@@ -160,22 +150,20 @@ def main() -> None:
         sys.exit("torch finds no GPU here. With --device cpu, this compares the CPU with itself, slowly.")
     canvases, settings = invented_canvases(options.batch), SinGanSettings(device=options.device, together=options.batch)
 
-    def timing(what: str, measured: str, target: str) -> None:
-        print_table(hardware.name, [{"What": what, "Measured": measured, "Target on an H100": target}])
+    def timing(what: str, measured: str) -> None:
+        print_table(hardware.name, [{"What": what, "Measured": measured}])
 
     with running_on(hardware, to_save_memory="Lower --batch.") as device, tempfile.TemporaryDirectory() as folder:
         context = RunContext(checkpoints=Path(folder))
         quick = seconds(lambda: trained(canvases, settings, device, context), device)
-        timing(
-            f"`quick`, {len(canvases)} together, start-up included", f"{quick / len(canvases):.2f} s an image", "3 s"
-        )
+        timing(f"`quick`, {len(canvases)} together, start-up included", f"{quick / len(canvases):.2f} s an image")
         with running_on(find_hardware("cpu"), to_save_memory=""):
             rows = list(agreement(canvases, trained(canvases, settings, device, context), settings, device))
         print_table("Agreement", rows)
         paper = paper_seconds(canvases, device) / len(canvases)
-        timing(f"`paper`, extrapolated from {TIMED_ITERATIONS} iterations a scale", f"{paper:.0f} s an image", "60 s")
+        timing(f"`paper`, extrapolated from {TIMED_ITERATIONS} iterations a scale", f"{paper:.0f} s an image")
         study = study_seconds(canvases, quick, options.device, device, context)
-        timing(f"A study of {PAPERS_SOURCES} sources, extrapolated", f"{study / 60:.0f} min", "40 min")
+        timing(f"A study of {PAPERS_SOURCES} sources, extrapolated", f"{study / 60:.0f} min")
     sys.exit(not all(row["Agree"] for row in rows))
 
 

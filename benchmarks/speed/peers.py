@@ -8,13 +8,12 @@ from importlib.util import find_spec
 import cv2
 import numpy as np
 import pypdfium2
-import torch
 from dtaidistance import dtw_ndim
 from skimage import filters, transform
 from skimage.io import imread
 
 from siglib.methods.canvas import HEIGHT, WIDTH
-from siglib.methods.signet.network import SigNet, embed
+from siglib.methods.signet.model import SigNet, embed
 from siglib.signature import Floats
 
 Check = Callable[[bytes], float]
@@ -48,7 +47,7 @@ def by_signet(references: Sequence[bytes]) -> Check:
         rows, columns = np.nonzero(smooth < filters.threshold_otsu(smooth))
         cropped = pixels[rows.min() : rows.max(), columns.min() : columns.max()]
         canvas = transform.resize(cropped, (HEIGHT, WIDTH), preserve_range=True).astype(np.uint8)
-        return embed(network, canvas[None], torch.float32)
+        return embed(network, canvas[None])
 
     known = np.concatenate(list(map(described, references)))
     return lambda data: float(np.linalg.norm(known - described(data), axis=1).min())

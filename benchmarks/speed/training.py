@@ -8,22 +8,24 @@ from functools import partial
 import numpy as np
 import torch
 from dtaidistance import dtw_ndim
+from siglib.methods.signet.train import Trainer
+from siglib.methods.singan.model import SinGAN
+from siglib.methods.singan.train import scale_trainers
 
 from benchmarks.measuring import seconds
 from benchmarks.papers.ga_svm import RACE, raced_folds
 from benchmarks.speed.bench import Bench, Line, median, signatures_of
-from benchmarks.speed.devices import CPU, as_writers, stages
+from benchmarks.speed.devices import CPU, as_writers
 from siglib.ink.alignment import align
 from siglib.methods import method_named
 from siglib.methods.context import RunContext
-from siglib.methods.signet.fitting import Trainer
 from siglib.methods.signet.settings import SigNetSettings
 from siglib.methods.singan.settings import SinGanSettings
 from siglib.ui.text import label_of
 from siglib.verification.matchers import template_of
 from siglib.workspace import Workspace
 from tests.support.browser import choose, fill_in
-from tests.support.plain_loops import PlainStage, TwoPasses
+from tests.support.plain_loops import PlainIteration, TwoPasses
 from training.material.public_sets import CEDAR, DATA_FOLDER, SVC, open_set
 from training.warm_start import invented_canvases
 
@@ -100,25 +102,27 @@ def _alignment(repeats: int) -> Line:
     doubles = [np.ascontiguousarray(one.T, float) for one in series]
     ours = median(lambda _: list(map(align, series, series[1:])), range(5))
     theirs = median(lambda _: list(map(dtw_ndim.distance_fast, doubles, doubles[1:])), range(3))
-    return Line("Alignment", f"9 pairs{', 10 times as long' * (repeats > 1)}", ours, peer=("dtaidistance", theirs))
+    size = "9 pairs" if repeats == 1 else f"9 pairs, {repeats} times as long"
+    return Line("Alignment", size, ours, peer=("dtaidistance", theirs))
 
 
 def _search() -> Line:
     with open_set(SVC, SVC.test) as dataset:
-        fold, _, (ours, rival) = next(raced_folds(dataset, RunContext()))
+        fold, _, (ours, baseline) = next(raced_folds(dataset, RunContext()))
     problem, size = (
         (fold.problems[0].inputs, fold.problems[0].genuine),
         f"{RACE.population} subsets, {RACE.generations} generations",
     )
-    peer = "sklearn-genetic-opt", seconds(lambda: rival.fit(*problem))
+    peer = "sklearn-genetic-opt", seconds(lambda: baseline.fit(*problem))
     return Line("Feature search", size, median(lambda _: ours.fit(*problem), range(3)), peer=peer)
 
 
 def _networks() -> Iterator[Line]:
-    *_, stage = stages(invented_canvases(1), SinGanSettings.build({"device": "cpu"}, "paper"), CPU)
-    plain = PlainStage(stage)
-    baseline = "A plain torch loop", median(lambda _: plain.iterate(stage.noises, stage.blends), range(3))
-    yield Line("GAN iteration", "`paper`, finest scale", median(stage.iterate, [0.0] * 3), peer=baseline)
+    gan = SinGAN(invented_canvases(1), SinGanSettings.build({"device": "cpu"}, "paper"), CPU)
+    trainer = next(one for one in scale_trainers(gan) if one.scale == gan.settings.scales - 1)
+    plain = PlainIteration(trainer)
+    baseline = "A plain torch loop", median(lambda _: plain.iterate(trainer.noises, trainer.blends), range(3))
+    yield Line("GAN iteration", "`paper`, finest scale", median(trainer.iterate, [0.0] * 3), peer=baseline)
 
     settings, pictures = SigNetSettings(device="cpu"), as_writers(invented_canvases(64))
     pairs = settings.batch_writers * settings.batch_genuine * (settings.batch_genuine - 1)

@@ -1,4 +1,4 @@
-"""The preprocessing of OffSig-SinGAN's paper, which SigNet shares: the ink alone, centred on a canvas of one size."""
+"""The networks' input: the ink alone, centred on a canvas of one size, as in OffSig-SinGAN's paper."""
 
 import cv2
 import numpy as np
@@ -9,6 +9,8 @@ from siglib.signature import Pixels, Scan, Signature
 
 HEIGHT, WIDTH = 155, 220
 MARGIN = 6  # leaves room for a generated stroke to stray
+WARP_KNOTS = (6, 8)  # rows and columns of points that move independently
+WARP_PIXELS = 2.0
 
 
 def on_canvas(signature: Signature) -> Pixels:
@@ -35,3 +37,13 @@ def on_canvas(signature: Signature) -> Pixels:
 
 
 CANVAS = FeatureSet("canvas-1", lambda signature: on_canvas(signature).ravel(), np.uint8)
+
+
+def elastic_warp(canvas: Pixels, random: np.random.Generator, pixels: float = WARP_PIXELS) -> Pixels:
+    """A smooth random warp: the baseline for a GAN's samples. `pixels` is the deviation of each knot's move."""
+    moves = random.normal(0, pixels, (*WARP_KNOTS, 2)).astype(np.float32)
+    field = cv2.resize(moves, canvas.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    rows, columns = np.indices(canvas.shape, np.float32)
+    return np.asarray(
+        cv2.remap(canvas, columns + field[..., 0], rows + field[..., 1], cv2.INTER_LINEAR, borderValue=(255,))
+    )

@@ -42,6 +42,12 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Autocast to `fast_dtype`, without the cache of converted weights, which would go stale inside a CUDA graph."""
+    enabled = fast_dtype(device) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
+
+
 def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], None]:
     """On CUDA, `step` is soon recorded as a graph, which saves launching its kernels one by one.
 

@@ -17,14 +17,14 @@ from siglib.signature import Pixels, Scan
 from siglib.workspace import Workspace
 
 if TYPE_CHECKING:  # torch may not be installed
-    from siglib.methods.singan.pyramid import Pyramid
+    from siglib.methods.singan.model import SinGAN
 
 
 @dataclass(frozen=True)
 class Gan:
     source: Sample
     canvas: Pixels
-    pyramid: "Pyramid"
+    pyramid: "SinGAN"
     default_start: int
 
     def scans(self, count: int, start: int | None = None, seed: int = 0) -> list[Scan]:
@@ -62,13 +62,13 @@ class RunGans:
     def open(self, position: int) -> Gan:
         import torch
 
-        from siglib.methods.singan.fitting import restored
+        from siglib.methods.singan.train import load_gan
 
         row, source = self.rows[position], self.source(position)
         if source is None:
             raise InputError("The signature that this GAN learnt from is no longer in the run's dataset.")
         canvas, saved = on_canvas(source.load()), self._context.checkpoint(row["digest"], row["gan"]) or {}
-        pyramid = restored(canvas, saved, self.settings, torch.device("cpu"))
+        pyramid = load_gan(canvas, saved, self.settings, torch.device("cpu"))
         if len(pyramid.generators) < self.settings.scales:
             raise InputError("This GAN's checkpoint is missing or damaged. Train it again.")
         return Gan(source, canvas, pyramid, row["start"])

@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 import torch
 from safetensors.numpy import load, save
+from siglib.methods.signet.data import Pictures, load_pictures
+from siglib.methods.signet.evaluate import Pairs
+from siglib.methods.signet.model import LocalNorm, SigNet
+from siglib.methods.singan.train import ScaleTrainer
 
 import siglib
 from siglib.errors import InputError
 from siglib.methods.context import RunContext
-from siglib.methods.signet import METHOD, fitting, study
-from siglib.methods.signet.network import LocalNorm
-from siglib.methods.signet.pairs import Pairs
-from siglib.methods.signet.pictures import Pictures, load_pictures
+from siglib.methods.signet import METHOD, experiment, train
 from siglib.methods.signet.settings import ARMS, SigNetSettings
 from siglib.methods.singan.settings import SinGanSettings
-from siglib.methods.singan.stage import Stage
 from siglib.synthetic import demo_dataset
 from siglib.verification.trained import FeatureModel
 from tests.support.lab import QUICK
@@ -49,7 +49,7 @@ def test_writers_are_split_and_impossible_splits_are_refused():
 def test_the_batchs_loss_is_that_of_its_pairs_one_by_one():
     embeddings = torch.randn(2, 5, 4, generator=torch.Generator().manual_seed(0)) / 4
     rows = torch.tensor([[0, 1, 0, 2, 3], [4, 5, 6, 7, 8]])  # the first writer's third repeats their first
-    loss, strangers = fitting.batch_loss(embeddings, rows, 3, SMALL)
+    loss, impostors = train.batch_loss(embeddings, rows, 3, SMALL)
     alike = [(w, a, b) for w in (0, 1) for a, b in combinations(range(3), 2) if rows[w, a] != rows[w, b]]
     near = np.mean([torch.dist(embeddings[w, a], embeddings[w, b]) ** 2 for w, a, b in alike])
 
@@ -57,12 +57,19 @@ def test_the_batchs_loss_is_that_of_its_pairs_one_by_one():
         return np.mean([max(0, 1 - torch.dist(first, second)) ** 2 for first, second in pairs])
 
     assert loss == pytest.approx((near + far(pair for own in embeddings for pair in product(own[:3], own[3:]))) / 2)
-    assert strangers == pytest.approx(far(product(embeddings[0, :3], embeddings[1, :3])))
+    assert impostors == pytest.approx(far(product(embeddings[0, :3], embeddings[1, :3])))
 
 
 def test_the_local_norm_is_torchs():
     features = 50 * torch.randn(2, 9, 4, 4, generator=torch.Generator().manual_seed(0))
     assert torch.allclose(LocalNorm(9)(features), torch.nn.LocalResponseNorm(5, k=2)(features), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("local_norm", "positions"), [(False, [0, 1, 4, 5, 9, 10, 12, 13, 18, 21]), (True, [0, 2, 4, 6, 9, 11, 16, 19])]
+)
+def test_layers_keep_the_positions_that_stored_models_name_them_by(local_norm, positions):
+    assert sorted({int(name.split(".")[0]) for name in SigNet(0.1, local_norm=local_norm).state_dict()}) == positions
 
 
 def test_both_kinds_of_pair_weigh_the_same():
@@ -84,7 +91,7 @@ def test_a_resized_copy_is_left_out():
 def test_a_run_learns_resumes_exactly_and_serves_on_verify(context_in, tmp_path, monkeypatch):
     settings, step, steps = (
         SMALL.model_copy(update={"steps": 45, "dropout": 0.2, "jitter": 0}),
-        fitting.Trainer.step,
+        train.Trainer.step,
         [],
     )
     whole = METHOD.train(DEMO, settings, context_in())
@@ -97,7 +104,7 @@ def test_a_run_learns_resumes_exactly_and_serves_on_verify(context_in, tmp_path,
             raise KeyboardInterrupt
         step(trainer, number)
 
-    monkeypatch.setattr(fitting.Trainer, "step", stopped_once)
+    monkeypatch.setattr(train.Trainer, "step", stopped_once)
     with pytest.raises(KeyboardInterrupt):
         METHOD.train(DEMO, settings, context_in(tmp_path))
     resumed = METHOD.train(DEMO, settings, context_in(tmp_path))
@@ -120,8 +127,8 @@ def test_a_run_learns_resumes_exactly_and_serves_on_verify(context_in, tmp_path,
 def test_saved_images_are_trained_on_only_beside_their_source(context_in, monkeypatch):
     ours, tested = DEMO.samples[0], DEMO.of(DEMO.writers[-1], "genuine")[0]
     made = tuple(replace(one, digest=f"made-{one.digest}", source=one.digest) for one in (ours, tested))
-    trainer, seen = fitting.Trainer, []
-    monkeypatch.setattr(fitting, "Trainer", lambda pictures, *rest: seen.append(pictures) or trainer(pictures, *rest))
+    trainer, seen = train.Trainer, []
+    monkeypatch.setattr(train, "Trainer", lambda pictures, *rest: seen.append(pictures) or trainer(pictures, *rest))
     settings = SMALL.model_copy(update={"steps": 1, "augmentation": "saved"})
     METHOD.train(replace(DEMO, generated=made), settings, context_in())
     assert seen[0].samples[12:] == [ours]
@@ -131,7 +138,7 @@ def test_the_study_augments_training_writers_alone_and_resumes(context_in, tmp_p
     tiny = SinGanSettings(scales=2, channels=8, warm_start=False, iterations=1, train_from=0)
     monkeypatch.setattr(SigNetSettings, "gan", lambda _: tiny)
     settings = SMALL.model_copy(update={"study": True, "steps": 1, "copies": 1, "training_writers": 1, "per_writer": 3})
-    fit, iterate, fits, iterations = study.fit, Stage.iterate, [], []
+    fit, iterate, fits, iterations = experiment.fit, ScaleTrainer.iterate, [], []
 
     def stopped_once(training, validation, *rest):
         fits.append((len(training.samples), {one.writer for one in training.samples}, len(validation.samples)))
@@ -139,8 +146,8 @@ def test_the_study_augments_training_writers_alone_and_resumes(context_in, tmp_p
             raise KeyboardInterrupt
         return fit(training, validation, *rest)
 
-    monkeypatch.setattr(study, "fit", stopped_once)
-    monkeypatch.setattr(Stage, "iterate", lambda *given: iterations.append(iterate(*given)))
+    monkeypatch.setattr(experiment, "fit", stopped_once)
+    monkeypatch.setattr(ScaleTrainer, "iterate", lambda *given: iterations.append(iterate(*given)))
     with pytest.raises(KeyboardInterrupt):
         METHOD.train(DEMO, settings, context_in(tmp_path))
     result = METHOD.train(DEMO, settings, context_in(tmp_path))
@@ -154,5 +161,5 @@ def test_the_study_augments_training_writers_alone_and_resumes(context_in, tmp_p
 def test_the_studys_interval_holds_the_truth_as_often_as_it_says():
     random = np.random.default_rng(0)
     draws = (random.normal(size=(3, 1)) + random.normal(size=20) + random.normal(size=(3, 20)) for _ in range(200))
-    intervals = [study.interval("x", values) for values in draws]
+    intervals = [experiment.interval("x", values) for values in draws]
     assert 0.93 <= np.mean([row["x_low"] < 0 < row["x_high"] for row in intervals]) < 1

@@ -1,84 +1,59 @@
 """The obvious way to train each network, in eager float32: what the speeds are compared with, and tested against."""
 
+import copy
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-from siglib.methods.signet.fitting import new_network
-from siglib.methods.signet.network import contrastive
+from siglib.methods.signet.model import contrastive_loss, new_network
 from siglib.methods.signet.settings import SigNetSettings
-from siglib.methods.singan.layers import SLOPE
-from siglib.methods.singan.network import BLOCKS, GATE_LAYERS, Design
-from siglib.methods.singan.pyramid import resized
-from siglib.methods.singan.stage import BETAS, PENALTY, Stage
+from siglib.methods.singan.model import ConvNet, resize
+from siglib.methods.singan.train import BETAS, GRADIENT_PENALTY, ScaleTrainer
 
 
-class PlainNetwork(nn.Module):
-    def __init__(self, design: Design, weights: Tensor) -> None:
-        """With the weights of one GAN."""
-        super().__init__()
-        parts = {name: part[0].detach() for name, part in design.split(weights).items()}
-
-        def convolution(kernel: str, bias: str = "") -> nn.Conv2d:
-            outputs, size, _, inputs = parts[kernel].shape
-            layer = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=bool(bias))
-            layer.load_state_dict(
-                {"weight": parts[kernel].permute(0, 3, 1, 2)} | ({"bias": parts[bias]} if bias else {})
-            )
-            return layer
-
-        self.body, self.gate = nn.Sequential(), nn.Sequential()
-        for n in range(BLOCKS):
-            norm = nn.BatchNorm2d(design.channels, track_running_stats=False)
-            norm.load_state_dict({"weight": parts[f"scale{n}"], "bias": parts[f"shift{n}"]})
-            self.body.extend([convolution(f"kernel{n}"), norm, nn.LeakyReLU(SLOPE)])
-        for n in range(GATE_LAYERS):
-            self.gate.extend([convolution(f"gate{n}", f"gate_bias{n}"), nn.ReLU()])
-        self.last = convolution("last", "bias")
-
-    def forward(self, image: Tensor) -> Tensor:
-        features = self.body(image)
-        output: Tensor = self.last(features * self.gate(features).sigmoid())
-        return output
+def _with_batch_norm(network: ConvNet) -> ConvNet:
+    network = copy.deepcopy(network)
+    for at, layer in enumerate(network.body):
+        if isinstance(layer, nn.GroupNorm):
+            network.body[at] = nn.BatchNorm2d(layer.num_channels, track_running_stats=False)
+            network.body[at].load_state_dict(layer.state_dict())
+    return network
 
 
-class PlainStage:
-    """The same iteration as `stage`, of one signature, from the same weights. It does no more passes than that."""
+class PlainIteration:
+    """That of `trainer`, for one OffSig-SinGAN, from the same weights. It does no more passes than that."""
 
-    def __init__(self, stage: Stage) -> None:
-        self.stage, pyramid = stage, stage.pyramid
-        self.below = [PlainNetwork(pyramid.design(n), weights) for n, weights in enumerate(pyramid.generators)]
-        self.generator, self.critic = (
-            PlainNetwork(pyramid.design(stage.scale), weights) for weights in (stage.generator, stage.critic)
-        )
-        self.teach_generator, self.teach_critic = (
-            torch.optim.Adam(network.parameters(), pyramid.settings.learning_rate, BETAS)
+    def __init__(self, trainer: ScaleTrainer) -> None:
+        self.trainer = trainer
+        self.below = [(_with_batch_norm(one.network), one.amplitude) for one in trainer.gan.generators]  # type: ignore[arg-type]
+        self.generator, self.critic = _with_batch_norm(trainer.generator.network), _with_batch_norm(trainer.critic)
+        self.generator_optimiser, self.critic_optimiser = (
+            torch.optim.Adam(network.parameters(), trainer.settings.learning_rate, BETAS)
             for network in (self.generator, self.critic)
         )
 
-    def iterate(self, noises: Sequence[Tensor], blends: Tensor) -> Tensor:
-        """Returns the reconstruction."""
-        stage, pyramid = self.stage, self.stage.pyramid
-        prior = torch.zeros_like(noises[0])
+    def iterate(self, noises: Sequence[Tensor], blends: Tensor) -> None:
+        trainer, real = self.trainer, self.trainer.real
+        prior = trainer.gan.reals[trainer.start - 1] if trainer.start else torch.zeros_like(noises[0])
         with torch.no_grad():
-            for network, amplitude, noise, above in zip(
-                self.below, pyramid.amplitudes, noises, noises[1:], strict=False
-            ):
-                prior = resized((prior + network(prior + amplitude * noise)).relu(), above.shape[2:])
+            for (network, amplitude), noise in list(zip(self.below, noises, strict=False))[trainer.start :]:
+                prior = resize(prior, noise.shape[2:])
+                prior = (prior + network(prior + amplitude * noise)).relu()
+        prior = resize(prior, real.shape[2:])
         for step in range(len(blends)):
-            fake = (prior + self.generator(prior + stage.amplitude * noises[-1])).relu()
+            fake = (prior + self.generator(prior + trainer.generator.amplitude * noises[-1])).relu()
             for blend in blends if step == 0 else ():
-                between = torch.lerp(fake.detach(), stage.real, blend).requires_grad_()
-                (slope,) = torch.autograd.grad(self.critic(between).sum(), between, create_graph=True)
-                gap = self.critic(stage.real).mean() - self.critic(fake.detach()).mean()
-                _descend(self.teach_critic, PENALTY * (slope.abs() - 1).square().mean() - gap)
-            rebuilt: Tensor = (stage.rebuilt_prior + self.generator(stage.rebuilt_prior + stage.anchors[-1])).relu()
-            error = (rebuilt - stage.real).square().mean()
+                between = torch.lerp(fake.detach(), real, blend).requires_grad_()
+                (gradient,) = torch.autograd.grad(self.critic(between).sum(), between, create_graph=True)
+                gap = self.critic(real).mean() - self.critic(fake.detach()).mean()
+                _descend(self.critic_optimiser, GRADIENT_PENALTY * (gradient.abs() - 1).square().mean() - gap)
+            fixed = trainer.reconstruction_prior
+            reconstruction = (fixed + self.generator(fixed + trainer.reconstruction_noises[-1])).relu()
+            error = (reconstruction - real).square().mean()
             self.critic.requires_grad_(False)
-            _descend(self.teach_generator, pyramid.settings.reconstruction * error - self.critic(fake).mean())
+            _descend(self.generator_optimiser, trainer.settings.reconstruction * error - self.critic(fake).mean())
             self.critic.requires_grad_(True)
-        return rebuilt.detach()
 
 
 class TwoPasses:
@@ -91,7 +66,7 @@ class TwoPasses:
     def step(self, first: Tensor, second: Tensor) -> None:
         """The first half of the pairs are alike."""
         alike, unlike = nn.functional.pairwise_distance(self.network(first), self.network(second)).chunk(2)
-        losses = (contrastive(part, alike=part is alike, margin=self.margin) for part in (alike, unlike))
+        losses = (contrastive_loss(part, alike=part is alike, margin=self.margin) for part in (alike, unlike))
         _descend(self.optimiser, torch.cat(list(losses)).mean())
 
 

@@ -5,16 +5,19 @@ from siglib.dataset import Dataset
 from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
 from siglib.methods.signet.settings import ARMS, SigNetSettings
+from siglib.nn.hardware import require_torch
 from siglib.verification.trained import Matcher
 
 
 def _train(dataset: Dataset, settings: SigNetSettings, context: RunContext) -> Result:
-    from siglib.methods.signet.training import train
+    require_torch("Training a network")
+    from siglib.methods.signet.experiment import run_experiment
 
-    return train(dataset, settings, context)
+    return run_experiment(dataset, settings, context)
 
 
 def _load(arrays: Arrays) -> Matcher:
+    require_torch("A SigNet model")
     from siglib.methods.signet.matcher import load
 
     return load(arrays)
@@ -35,5 +38,5 @@ METHOD = Method(
         "model_size": "Parameters of the network.",
         "validation_score": "Accuracy on the validation writers. It runs high, since they chose step and threshold.",
     },
-    slow_imports=("torch._dynamo", "siglib.methods.signet.training"),
+    slow_imports=("torch._dynamo", "siglib.methods.signet.experiment"),
 )

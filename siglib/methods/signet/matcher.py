@@ -8,7 +8,7 @@ import torch
 from siglib.core.arrays import Arrays
 from siglib.errors import InputError
 from siglib.methods.canvas import on_canvas
-from siglib.methods.signet.network import SigNet, embed
+from siglib.methods.signet.model import SigNet, embed
 from siglib.methods.signet.settings import SigNetSettings
 from siglib.nn.devices import running_on, to_arrays, to_tensors
 from siglib.nn.hardware import Hardware

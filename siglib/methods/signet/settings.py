@@ -73,10 +73,10 @@ class SigNetSettings(NetworkSettings):
                 raise InputError(f"{name} must be 0 or at least 3: two genuine signatures and a forgery.")
         training, *others = self.split(dataset)
         trained_on = [sample for writer in training for sample in writer]
-        added = len(trained_on) * self.copies * (self.study or self.augmentation in ARMS.keys() - {"none"})
-        if (
-            pictures := len(trained_on) + added + sum(len(writer) for part in others for writer in part)
-        ) > MAX_PICTURES:
+        pictures = len(trained_on) + sum(len(writer) for part in others for writer in part)
+        if self.study or self.augmentation not in ("none", "saved"):
+            pictures += len(trained_on) * self.copies
+        if pictures > MAX_PICTURES:
             raise InputError(
                 f"That takes {pictures:,} pictures; the limit is {MAX_PICTURES:,}. "
                 "Lower the numbers of writers, per_writer or copies."
@@ -107,11 +107,9 @@ class SigNetSettings(NetworkSettings):
         if not validation:
             count = self.validation_writers or max(1, round(len(training) * VALIDATION_SHARE))
             training, validation = training[:-count], training[-count:]
-        return (
-            (training, validation[-self.validation_writers :], test[-self.test_writers :])
-            if training and test
-            else None
-        )
+        if not (training and test):
+            return None
+        return training, validation[-self.validation_writers :], test[-self.test_writers :]
 
     def _last_writers(self, usable: list[str]) -> tuple[list[str], list[str], list[str]]:
         test = self.test_writers or max(1, round(len(usable) * TEST_SHARE))

@@ -3,14 +3,15 @@
 from siglib.dataset import Dataset
 from siglib.methods.base import Method, Result
 from siglib.methods.context import RunContext
-from siglib.methods.singan.settings import SinGanSettings
-from siglib.methods.singan.weights import INCEPTION
+from siglib.methods.singan.settings import INCEPTION, SinGanSettings
+from siglib.nn.hardware import require_torch
 
 
 def _train(dataset: Dataset, settings: SinGanSettings, context: RunContext) -> Result:
-    from siglib.methods.singan.training import train
+    require_torch("Training a network")
+    from siglib.methods.singan.experiment import run_experiment
 
-    return train(dataset, settings, context)
+    return run_experiment(dataset, settings, context)
 
 
 METHOD = Method(
@@ -30,7 +31,7 @@ METHOD = Method(
         "blank_paper": "At the default start: the share of the paper, away from the source's ink, that is pure white.",
         "model_size": "Parameters in one signature's generators.",
     },
-    slow_imports=("torch._dynamo", "siglib.methods.singan.training"),
+    slow_imports=("torch._dynamo", "siglib.methods.singan.experiment"),
     download=INCEPTION,
     takes_one_image=True,
 )

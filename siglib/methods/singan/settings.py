@@ -9,6 +9,7 @@ from siglib.dataset import Dataset, Sample
 from siglib.errors import InputError
 from siglib.methods.base import DEMO_PRESET, NetworkSettings
 from siglib.methods.canvas import HEIGHT, WIDTH
+from siglib.nn.downloads import Download
 from siglib.nn.hardware import Hardware, find_hardware
 
 Model = Literal["offsig", "plain"]
@@ -18,6 +19,12 @@ WARM_SCALES, WARM_CHANNELS = 6, 32  # of the shipped warm start
 MAX_TOGETHER = 32
 GIGABYTES_A_CHANNEL = 0.6 / 32  # for one GAN at the finest scale
 NOT_OF_TRAINING = ("images", "first", "samples", "start", "aimed_variety", "compared", "together")
+INCEPTION = Download(
+    purpose="FID",
+    repository="timm/inception_v3.tv_in1k",
+    revision="393d84cc85c467d8fbc0dc81a65c04e87a32572c",
+    megabytes=96,
+)
 
 
 class SinGanSettings(NetworkSettings):
@@ -96,7 +103,8 @@ class SinGanSettings(NetworkSettings):
         return [(round(HEIGHT * zoom), round(WIDTH * zoom)) for zoom in zooms]
 
     def channels_at(self, scale: int) -> int:
-        return min(self.channels << (scale // 4 * self.widen), 128)
+        doublings = scale // 4 if self.widen else 0
+        return min(self.channels * 2**doublings, 128)
 
     def iterations_at(self, scale: int) -> int:
         return max(1, round(self.iterations * self.taper**scale))
@@ -119,6 +127,7 @@ class SinGanSettings(NetworkSettings):
         return 5 + self.training_seconds(self.images) + self.training_seconds(compared) + self.images + 3 * compared
 
     def batch(self) -> int:
+        """How many GANs train together."""
         fitting = self.hardware().gigabytes / (GIGABYTES_A_CHANNEL * self.channels_at(self.scales - 1))
         return self.together or min(max(int(fitting), 1), MAX_TOGETHER)
 

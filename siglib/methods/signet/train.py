@@ -10,11 +10,11 @@ from torch import Tensor
 from siglib.core.arrays import Arrays
 from siglib.errors import InputError
 from siglib.methods.context import Progress, RunContext
-from siglib.methods.signet.network import SigNet, contrastive, embed, mixed_precision
-from siglib.methods.signet.pairs import Pairs
-from siglib.methods.signet.pictures import Pictures
+from siglib.methods.signet.data import Pictures
+from siglib.methods.signet.evaluate import Pairs
+from siglib.methods.signet.model import SigNet, contrastive_loss, embed, new_network
 from siglib.methods.signet.settings import CHECKS, SigNetSettings
-from siglib.nn.devices import fast_dtype, replayed, to_arrays, to_tensors
+from siglib.nn.devices import mixed_precision, replayed, to_arrays, to_tensors
 from siglib.signature import Floats, Integers
 
 VERSION = "signet-1"
@@ -26,17 +26,13 @@ OWN_JITTER = np.array([[0.015, 0.015, 0.015], [0.015, 0.02, 0.02]])
 WARM_UP_STEPS = 20  # RMSprop's first steps are ten times the rate
 
 
-def new_network(settings: SigNetSettings) -> SigNet:
-    return SigNet(settings.width, local_norm=settings.norm == "local", dropout=settings.dropout)
-
-
 def batch_loss(embeddings: Tensor, rows: Tensor, genuine: int, settings: SigNetSettings) -> tuple[Tensor, Tensor]:
     """The loss with genuine-genuine and genuine-forged pairs weighing the same, and that of different writers' pairs.
 
     `rows` is (writers, signatures), the first `genuine` of each being genuine. `embeddings` has one more dimension.
     """
 
-    def apart(first: Tensor, second: Tensor) -> Tensor:
+    def distances_between(first: Tensor, second: Tensor) -> Tensor:
         return ((first.unsqueeze(-2) - second.unsqueeze(-3)).square().sum(-1) + 1e-9).sqrt()
 
     def mean_of_distinct(losses: Tensor, ids: Tensor) -> Tensor:
@@ -44,19 +40,21 @@ def batch_loss(embeddings: Tensor, rows: Tensor, genuine: int, settings: SigNetS
         return (losses * distinct).sum() / distinct.sum().clamp(min=1)
 
     own, margin = embeddings[:, :genuine], settings.margin
-    distances = apart(own, embeddings)
+    distances = distances_between(own, embeddings)
     # A writer with few signatures fills the batch with repeats, which are no pair.
-    alike = mean_of_distinct(contrastive(distances[..., :genuine], alike=True, margin=margin), rows[:, :genuine])
-    forged = contrastive(distances[..., genuine:], alike=False, margin=margin).mean()
+    alike = mean_of_distinct(contrastive_loss(distances[..., :genuine], alike=True, margin=margin), rows[:, :genuine])
+    forged = contrastive_loss(distances[..., genuine:], alike=False, margin=margin).mean()
     writers = torch.arange(len(rows), device=rows.device)[:, None].expand(-1, genuine).flatten()
     everyone = own.flatten(0, 1)
-    strangers = mean_of_distinct(contrastive(apart(everyone, everyone), alike=False, margin=margin), writers)
-    return (alike + forged) / 2, strangers
+    unlike = contrastive_loss(distances_between(everyone, everyone), alike=False, margin=margin)
+    return (alike + forged) / 2, mean_of_distinct(unlike, writers)
 
 
 class Trainer:
+    """A step reads and writes fixed tensors, which lets CUDA replay it as a graph."""
+
     def __init__(self, training: Pictures, settings: SigNetSettings, device: torch.device) -> None:
-        self.writers, self.settings, self.dtype = training.writers, settings, fast_dtype(device)
+        self.writers, self.settings = training.writers, settings
         self.canvases = torch.from_numpy(training.canvases).to(device)
         torch.manual_seed(settings.seed)
         self.network = new_network(settings).to(device)
@@ -64,29 +62,46 @@ class Trainer:
         self.optimiser = torch.optim.RMSprop(
             self.network.parameters(), self.rate, alpha=0.9, capturable=device.type == "cuda"
         )
-        self.rows = torch.tensor(self.draw(0), device=device)
-        self.moves = torch.zeros(self.rows.numel(), 2, 3, device=device) if settings.jitter else None
+        self.rows = torch.tensor(self._batch(0), device=device)
+        self.warps = torch.zeros(self.rows.numel(), 2, 3, device=device) if settings.jitter else None
         self.summed_loss = torch.zeros((), device=device)
         self._step = replayed(self._update, device)
 
-    def draw(self, step: int) -> Integers:
-        random, count = np.random.default_rng([self.settings.seed, step]), self.settings.batch_genuine
-        chosen = (self.writers[at] for at in random.permutation(len(self.writers))[: self.settings.batch_writers])
-        return np.array(
-            [
-                [*np.resize(random.permutation(own), count), *np.resize(random.permutation(forged), count // 2)]
-                for own, forged in chosen
-            ]
-        )
-
     def step(self, step: int) -> None:
-        self.rows.copy_(torch.from_numpy(self.draw(step)))
-        if self.moves is not None:
-            self.moves.copy_(torch.from_numpy(self._jitter(step)))
-        share = min(1, (step + 1) / WARM_UP_STEPS) * (1 + math.cos(math.pi * step / self.settings.steps)) / 2
-        self.rate.fill_(self.settings.learning_rate * share)
+        self.rows.copy_(torch.from_numpy(self._batch(step)))
+        if self.warps is not None:
+            self.warps.copy_(torch.from_numpy(self._jitter(step)))
+        warm_up = min(1, (step + 1) / WARM_UP_STEPS)
+        decay = (1 + math.cos(math.pi * step / self.settings.steps)) / 2
+        self.rate.fill_(self.settings.learning_rate * (warm_up * decay))
         self.network.train()
         self._step()
+
+    def _update(self) -> None:
+        with mixed_precision(self.rows.device):
+            embeddings = self.network(self.canvases[self.rows.flatten()], self.warps).unflatten(0, self.rows.shape)
+        loss, impostors = batch_loss(embeddings, self.rows, self.settings.batch_genuine, self.settings)
+        self.optimiser.zero_grad()
+        (loss + self.settings.strangers * impostors).backward()  # type: ignore[no-untyped-call]
+        self.optimiser.step()
+        self.summed_loss += loss.detach()
+
+    def _batch(self, step: int) -> Integers:
+        """Rows of the canvases, (writers, signatures): genuine ones, then half as many forgeries."""
+        random, count = np.random.default_rng([self.settings.seed, step]), self.settings.batch_genuine
+        rows = []
+        for writer in random.permutation(len(self.writers))[: self.settings.batch_writers]:
+            genuine, forged = map(random.permutation, self.writers[writer])
+            rows.append([*np.resize(genuine, count), *np.resize(forged, count // 2)])
+        return np.array(rows)
+
+    def _jitter(self, step: int) -> Floats:
+        """A writer's pictures are stretched, slanted and mirrored alike, into a new writer. Each moves a little too."""
+        random, (writers, each) = np.random.default_rng([self.settings.seed, step, 1]), self.rows.shape
+        alike = random.normal(0, WRITER_JITTER, (writers, 1, 2, 3))
+        own = random.normal(0, OWN_JITTER, (writers, each, 2, 3))
+        mirrors = random.choice([1, -1], (writers, 1, 2, 1))
+        return np.asarray((np.eye(2, 3) + self.settings.jitter * (alike + own)) * mirrors, np.float32).reshape(-1, 2, 3)
 
     def state(self) -> Arrays:
         squares = {str(at): state["square_avg"] for at, state in self.optimiser.state_dict()["state"].items()}
@@ -98,25 +113,6 @@ class Trainer:
         for at, weights in enumerate(self.network.parameters()):
             average = torch.empty_like(weights).copy_(squares[str(at)])
             self.optimiser.state[weights] = {"step": torch.zeros_like(self.rate), "square_avg": average}
-
-    def _jitter(self, step: int) -> Floats:
-        """A writer's pictures are stretched, slanted and mirrored alike, into a new writer. Each moves a little too."""
-        random, (writers, each) = np.random.default_rng([self.settings.seed, step, 1]), self.rows.shape
-        alike, own = (
-            random.normal(0, WRITER_JITTER, (writers, 1, 2, 3)),
-            random.normal(0, OWN_JITTER, (writers, each, 2, 3)),
-        )
-        mirrors = random.choice([1, -1], (writers, 1, 2, 1))
-        return np.asarray((np.eye(2, 3) + self.settings.jitter * (alike + own)) * mirrors, np.float32).reshape(-1, 2, 3)
-
-    def _update(self) -> None:
-        with mixed_precision(self.rows.device, self.dtype):
-            embeddings = self.network(self.canvases[self.rows.flatten()], self.moves).unflatten(0, self.rows.shape)
-        loss, strangers = batch_loss(embeddings, self.rows, self.settings.batch_genuine, self.settings)
-        self.optimiser.zero_grad()
-        (loss + self.settings.strangers * strangers).backward()  # type: ignore[no-untyped-call]
-        self.optimiser.step()
-        self.summed_loss += loss.detach()
 
 
 @dataclass(frozen=True)
@@ -140,7 +136,8 @@ def fit(
     best: Arrays = {}
     if saved := context.checkpoint(owner, name):
         trainer.restore(saved)
-        history, best = saved["history"].tolist(), {key: one for key, one in saved.items() if key.startswith("best.")}
+        history = saved["history"].tolist()
+        best = {key: one for key, one in saved.items() if key.startswith("best.")}
     for row in history:
         context.curve("Loss", row[0], Training=row[1], Validation=row[2])
     stride = max(MIN_STEPS_A_CHECK, math.ceil(settings.steps / CHECKS))
@@ -154,7 +151,8 @@ def fit(
         trainer.summed_loss.zero_()
         if not math.isfinite(loss):
             raise InputError("The training diverged. Lower learning_rate.")
-        pairs = Pairs.of(validation, embed(trainer.network, validation.canvases, trainer.dtype))
+        with mixed_precision(device):
+            pairs = Pairs.of(validation, embed(trainer.network, validation.canvases))
         accuracy = pairs.accuracy(pairs.best_threshold())
         if all(accuracy > row[3] for row in history):
             best = to_arrays(trainer.network.state_dict(), "best.")
@@ -168,4 +166,6 @@ def fit(
 
 def _loss_of(pairs: Pairs, margin: float) -> float:
     kinds = ((torch.tensor(pairs.distances[pairs.alike == alike]), alike) for alike in (True, False))
-    return float(np.mean([contrastive(distances, alike=alike, margin=margin).mean() for distances, alike in kinds]))
+    return float(
+        np.mean([contrastive_loss(distances, alike=alike, margin=margin).mean() for distances, alike in kinds])
+    )
