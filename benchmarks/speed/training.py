@@ -8,9 +8,6 @@ from functools import partial
 import numpy as np
 import torch
 from dtaidistance import dtw_ndim
-from siglib.methods.signet.train import Trainer
-from siglib.methods.singan.model import SinGAN
-from siglib.methods.singan.train import scale_trainers
 
 from benchmarks.measuring import seconds
 from benchmarks.papers.ga_svm import RACE, raced_folds
@@ -20,7 +17,10 @@ from siglib.ink.alignment import align
 from siglib.methods import method_named
 from siglib.methods.context import RunContext
 from siglib.methods.signet.settings import SigNetSettings
+from siglib.methods.signet.train import Trainer
+from siglib.methods.singan.model import SinGAN
 from siglib.methods.singan.settings import SinGanSettings
+from siglib.methods.singan.train import scale_trainers
 from siglib.ui.text import label_of
 from siglib.verification.matchers import template_of
 from siglib.workspace import Workspace

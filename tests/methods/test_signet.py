@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 import torch
 from safetensors.numpy import load, save
-from siglib.methods.signet.data import Pictures, load_pictures
-from siglib.methods.signet.evaluate import Pairs
-from siglib.methods.signet.model import LocalNorm, SigNet
-from siglib.methods.singan.train import ScaleTrainer
 
 import siglib
 from siglib.errors import InputError
 from siglib.methods.context import RunContext
 from siglib.methods.signet import METHOD, experiment, train
+from siglib.methods.signet.data import Pictures, load_pictures
+from siglib.methods.signet.evaluate import Pairs
+from siglib.methods.signet.model import LocalNorm, SigNet
 from siglib.methods.signet.settings import ARMS, SigNetSettings
 from siglib.methods.singan.settings import SinGanSettings
+from siglib.methods.singan.train import ScaleTrainer
 from siglib.synthetic import demo_dataset
 from siglib.verification.trained import FeatureModel
 from tests.support.lab import QUICK

@@ -8,15 +8,15 @@ import pytest
 import safetensors.torch
 import scipy.linalg
 import torch
-from siglib.methods.singan.model import SinGAN
-from siglib.methods.singan.train import ScaleTrainer, fit, load_gan, scale_trainers
 
 import siglib
 from siglib.errors import InputError
 from siglib.methods.canvas import HEIGHT, WIDTH, on_canvas
 from siglib.methods.context import RunContext
 from siglib.methods.singan import METHOD, evaluate
+from siglib.methods.singan.model import SinGAN
 from siglib.methods.singan.settings import SinGanSettings
+from siglib.methods.singan.train import ScaleTrainer, fit, load_gan, scale_trainers
 from siglib.nn import devices, downloads
 from siglib.synthetic import demo_dataset
 from tests.support.command import run as command
