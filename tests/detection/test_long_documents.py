@@ -10,7 +10,7 @@ from siglib.detection import document
 from siglib.detection.document import MAX_PAGES_DRAWN_UNASKED, Document
 from siglib.detection.upload import Upload
 from siglib.verification.reuse import same_place
-from tests.support.loans import file, rewritten
+from tests.support.documents import file, rewritten
 
 
 @cache

@@ -16,8 +16,7 @@ from siglib.verification.matchers import trace_of
 from siglib.workspace import Workspace
 from siglib.workspace.people.enrolment import MixedReferencesError
 from siglib.workspace.store.database import query
-from tests.support.marks import MARKS, mark
-from tests.support.samples import forged, genuine, references, signatures
+from tests.support.samples import MARKS, forged, genuine, mark, references, signatures
 from training.material.print_samples import HEADINGS, typeset
 
 both_kinds = pytest.mark.parametrize("kind", ["scan", "ink"])

@@ -12,7 +12,7 @@ from siglib.errors import InputError, WorkspaceError
 from siglib.workspace import Workspace, store
 from siglib.workspace.checks.history import NewCheck
 from siglib.workspace.store.schema import FORMAT_VERSION
-from tests.support.loans import check as check_document
+from tests.support.documents import check as check_document
 from tests.support.samples import AWKWARD_NAME, files_holding, forged, genuine, references, signatures
 from tests.support.workspaces import FIXTURES
 

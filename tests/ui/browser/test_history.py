@@ -5,8 +5,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from siglib.verification.verifier import Verifier
-from tests.support.documents import text_of
-from tests.support.loans import check
+from tests.support.documents import check, text_of
 from tests.support.samples import AWKWARD_NAME, genuine, references, signatures
 
 

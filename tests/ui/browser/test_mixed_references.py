@@ -8,8 +8,7 @@ from playwright.sync_api import expect
 from siglib.detection.upload import Upload
 from tests.support.browser import upload
 from tests.support.driving import answer, expand, settle, within
-from tests.support.marks import mark
-from tests.support.samples import genuine, references, saved
+from tests.support.samples import genuine, mark, references, saved
 
 ADA, OTHER = references("ink", 5, 3), references("ink", 8, 2)
 

@@ -16,8 +16,7 @@ from siglib.detection.upload import Upload
 from siglib.reports.history import kept_report
 from siglib.workspace.checks import reuse
 from siglib.workspace.checks.history import NewCheck
-from tests.support.documents import text_of
-from tests.support.loans import TERMS, check, file, found, loan, verifier
+from tests.support.documents import TERMS, check, file, found, loan, text_of, verifier
 from tests.support.samples import files_holding, forged, genuine, references, saved, signatures
 
 
