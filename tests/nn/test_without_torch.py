@@ -11,6 +11,7 @@ from siglib.core.files import BUNDLE
 from tests.support.lab import trained
 
 HIDE_TORCH = """import os, sys
+from importlib import metadata
 from importlib.machinery import PathFinder
 
 def hidden():
@@ -21,10 +22,12 @@ class Finder(PathFinder):
     def find_spec(cls, name, path=None, target=None):
         return None if name == "torch" and hidden() else super().find_spec(name, path, target)
 
-    @staticmethod
-    def find_distributions(context):
-        return () if context.name == "torch" and hidden() else PathFinder.find_distributions(context)
+def distribution(name, real=metadata.distribution):
+    if name == "torch" and hidden():
+        raise metadata.PackageNotFoundError(name)
+    return real(name)
 
+metadata.distribution = distribution
 sys.meta_path[sys.meta_path.index(PathFinder)] = Finder
 """
 COMMANDS = """import pkgutil, sys, pytest, siglib
@@ -38,7 +41,8 @@ for module in pkgutil.walk_packages(siglib.__path__, "siglib."):
         __import__(module.name)
 assert "good.png: match" in run("verify", "good.png", *refs(sys.argv[1:])).stdout
 
-workspace, matcher = Workspace(), {"test_writers": 5, "per_writer": 6}
+workspace = Workspace()
+matcher = {"action": "recalibrate", "test_writers": 5, "calibrating_writers": 10, "per_writer": 6}
 runs = [trained(workspace, "hierarchy"), trained(workspace, "ga-svm")]
 runs.append(trained(workspace, "ink-matcher", changes=matcher, dataset=DEMO["ga-svm"]))
 assert all("numpy" in one.versions and "torch" not in one.versions for one in runs)
@@ -47,9 +51,11 @@ for command in (
     ["train", "signet", "--dataset", DEMO["signet"]],
     ["train", "singan", "--image", "good.png", "--no-download"],
     ["train", "ink-matcher", "--dataset", DEMO["ga-svm"], "--set", "action=retrain"],
-    ["generate", "any-run", "--out", "samples"],
+    ["generate", "any-run", "samples"],
 ):
-    assert "needs torch" in run(*command).stderr, command
+    result = run(*command)
+    assert "needs torch" in result.stderr, (command, result.output)
+assert len(workspace.runs.all()) == len(runs)  # so they were refused before a job began
 with pytest.raises(siglib.InputError, match="needs torch"):
     method_named("signet").load({})
 """
