@@ -2,13 +2,14 @@
 
 import copy
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from siglib.methods.signet.model import contrastive_loss, new_network
 from siglib.methods.signet.settings import SigNetSettings
-from siglib.methods.singan.model import ConvNet, resize
+from siglib.methods.singan.model import ConvNet, Generator, resize
 from siglib.methods.singan.train import BETAS, GRADIENT_PENALTY, ScaleTrainer
 
 
@@ -26,7 +27,8 @@ class PlainIteration:
 
     def __init__(self, trainer: ScaleTrainer) -> None:
         self.trainer = trainer
-        self.below = [(_with_batch_norm(one.network), one.amplitude) for one in trainer.gan.generators]  # type: ignore[arg-type]
+        below = cast(Sequence[Generator], trainer.gan.generators)
+        self.below = [(_with_batch_norm(one.network), one.amplitude) for one in below]
         self.generator, self.critic = _with_batch_norm(trainer.generator.network), _with_batch_norm(trainer.critic)
         self.generator_optimiser, self.critic_optimiser = (
             torch.optim.Adam(network.parameters(), trainer.settings.learning_rate, BETAS)

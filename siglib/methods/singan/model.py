@@ -62,7 +62,7 @@ class ConvNet(nn.Module):
     def load_weights(self, weights: Tensor) -> None:
         """What `weights` gives, or one row for all GANs."""
         views = self._stored_layout()
-        parts = weights.expand(self.gans, -1).split([view.numel() // self.gans for view in views], dim=1)
+        parts = torch.split(weights.expand(self.gans, -1), [view.numel() // self.gans for view in views], dim=1)
         for view, part in zip(views, parts, strict=True):
             view.copy_(part.reshape(view.shape))
 
