@@ -16,7 +16,7 @@ from PIL import Image
 import siglib
 from benchmarks.measuring import peak_memory, percent, print_table, spoken
 from siglib.dataset import Dataset, Sample
-from siglib.detection.view import shared, turned_box
+from siglib.detection.boxes import shared, turned_box
 from siglib.evaluation.metrics import equal_error_rate
 from siglib.signature import Box, Pixels, Scan
 from siglib.synthetic import demo_dataset

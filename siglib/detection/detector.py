@@ -1,195 +1,123 @@
-"""Detect the signatures on a page, or the one in a box that the user marked."""
+"""Where the signatures on a page are, which way is up, and how far the page is askew."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from siglib.detection.extraction import CloseUp, Found, belonging, close_up, extract
-from siglib.detection.grouping import group, in_reading_order, stroke_width, without_corners
-from siglib.detection.plain import as_it_is, filling_signature, is_winding, reads_the_same
-from siglib.detection.rules import long_lines
-from siglib.detection.survey import AREA, Survey, survey
-from siglib.detection.view import View, box_of, part, shared, turned_box, widened
-from siglib.errors import InputError
-from siglib.scan.components import connected_components
-from siglib.signature import Box, Mask, Scan
+from siglib.detection.boxes import diagonal, intersection_over_union, part, shared, turned_box, widened
+from siglib.detection.networks import CELL, PAGE_AREA, as_input, flat_field, run, shrunk, sigmoid
+from siglib.signature import Box, Floats, Pixels
 
-MIN_DIAGONAL = 40  # diagonal, in the survey's pixels
-MAX_TRIED = 100
-
-
-def find_signatures(page: Scan) -> list[Found]:
-    """Detect the signatures on a page, and extract each.
-
-    Parameters
-    ----------
-    page : Scan
-        Scanned or photographed, any way up.
-
-    Returns
-    -------
-    list of Found
-        In reading order. Other handwriting, such as a date, is proposed as well.
-
-    Examples
-    --------
-    >>> pages = siglib.read_pages("contract.pdf")
-    >>> boxes = [[found.box for found in siglib.find_signatures(page)] for page in pages]
-    """
-    if min(page.pixels.shape) < 8:
-        return []
-    if plain := as_it_is(page):
-        return [plain]
-    seen = survey(page)
-    found = signatures_in(page, seen)
-    if not found and seen.view.print.sum() < 0.08 * seen.view.ink.sum() and (box := filling_signature(page)):
-        return [Found(box, page, turn_known=False)]
-    if len(found) == 1 and not (seen.turn_known and seen.turns):
-        (only,) = found
-        if seen.view.print.sum() < 100 and reads_the_same(page, only.scan):
-            return [replace(only, scan=page)]
-        if seen.turns and only.box[2] > only.box[3]:  # one signature is too little to stand it on end for
-            upright = np.rot90(only.scan.pixels, -seen.turns).copy()
-            return [replace(only, scan=replace(only.scan, pixels=upright))]
-    return found
+CONFIDENT = 0.5  # from which a box is used without asking
+MIN_CONFIDENCE = 0.2  # from which it is offered
+MAX_DETECTIONS = 100
+MAX_SIDE = 2000  # of what the network sees, however narrow the page
+SURE_TURN = 0.8
+CROP_SIDE = 420  # the longer side at which a crop around a signature is seen
+LARGE = 280  # diagonal, as the network sees it, from which a signature may need such a look from afar
+SKEWS = np.arange(-20, 20.1, 0.5)
 
 
-def signatures_in(page: Scan, seen: Survey, area: Box | None = None) -> list[Found]:
-    """Those that reach into an `area` of the upright page, or all."""
-    view, chances = seen.view, seen.view.handwriting
-    if np.count_nonzero(view.ink & (chances > 0.7)) > view.print.sum():  # as on a sheet of signatures
-        chances = 3.5 * chances / (1 + 2.5 * chances)  # the odds, times 3.5
-    unlikely = long_lines(view.ink, seen.skew) | (view.darkness <= _pattern_level(view))
-    writing = view.writing(view.ink & ~(unlikely & (view.handwriting < 0.85)), chances)
-    writing = without_corners(writing, view.ink)
-    is_strip = writing.size < 0.4 * AREA and writing.shape[1] > 1.6 * len(writing)  # cut out around one signature
-    widest_gap = max((0.2 if is_strip else 0.055) * max(writing.shape), 30 * stroke_width(writing))
-    groups = group(writing, view.dividers(writing), widest_gap)
-    is_list, found = groups.is_list, dict[Box, Found]()
-    for seed in groups.only(np.argsort(-groups.ink)[:MAX_TRIED]).boxes:
-        size, chance = np.hypot(*seed[2:]), chances[part(seed)][writing[part(seed)]].mean()
-        promising = size >= MIN_DIAGONAL and chance > np.interp(size, (45, 110), (0.6, 0.4))  # print is small
-        if area and not shared(seen.page_box(seed), area):
-            continue
-        if not promising or any(shared(seen.page_box(seed), other) > 0.6 for other in found):
-            continue
-        close, ours = _within(seen, seen.page_box(seed)) if is_list else _followed(seen, seed, writing, widest_gap)
-        if not _is_handwritten(close.view, ours, seen.zoom / close.zoom):
-            if is_list or chance < 0.9:
-                continue
-            close = close_up(seen, seen.page_box(seed))  # following it has led astray, as along a crooked rule
-            ours, inside = np.zeros_like(close.writing), part(close.seen_box(seen.page_box(seed), 3))
-            ours[inside] = close.writing[inside]
-            if not _is_handwritten(close.view, ours, seen.zoom / close.zoom):
-                continue
-        one, box = extract(page, seen, close, ours), close.page_box(box_of(ours))
-        if is_winding(ours[part(box_of(ours))], one.scan):
-            found = {other: kept for other, kept in found.items() if shared(other, box) <= 0.6} | {box: one}
-    return [found[box] for box in in_reading_order(list(found))]
+@dataclass(frozen=True)
+class Detection:
+    box: Box
+    confidence: float
 
 
-def _pattern_level(view: View) -> float:
-    """The darkness of a faint pattern, if one covers much of the page."""
-    peaks = cv2.dilate(view.darkness, np.ones((20, 20), np.uint8))[::20, ::20]
-    rows, columns = (side // 6 for side in peaks.shape)
-    peaks = peaks[rows : len(peaks) - rows, columns : peaks.shape[1] - columns]  # a desk lies at the edges
-    faint = peaks[(peaks > 12) & (peaks < 85)]
-    return float(np.percentile(faint, 80)) if faint.size > 0.4 * peaks.size else 0
+@dataclass(frozen=True)
+class Layout:
+    """What the detector makes of a page."""
+
+    detections: list[Detection]  # in the page's own pixels, the most confident first
+    turns: int  # by which np.rot90 makes the page upright
+    turn_known: bool
+    rest: Pixels  # the upright page's darkness, as the network saw it, without the detections
+
+    @cached_property
+    def skew(self) -> float:
+        """The degrees, anticlockwise, that would level print and rules: their rows are then at their sharpest."""
+        rows, columns = np.divmod(np.flatnonzero(self.rest > 50), self.rest.shape[1])
+        if len(rows) < 1000:
+            return 0
+        chosen, angles = np.random.default_rng(0).integers(len(rows), size=3000), np.radians(SKEWS)[:, None]
+        heights = np.cos(angles) * rows[chosen] - np.sin(angles) * columns[chosen]
+        sharpness = np.array([(np.bincount(((one - one.min()) / 2).astype(int)) ** 2).sum() for one in heights])
+        return float(SKEWS[sharpness.argmax()]) if sharpness.max() > 1.5 * np.median(sharpness) else 0
 
 
-def _with_tails(seed: Box, view: View, writing: Mask) -> Box:
-    """The network is least sure of long strokes, which would then be cut off or pass for rules."""
-    around = widened(seed, 0.8 * max(seed[2:]), writing.shape)
-    ink, start = (writing | view.ink & (view.handwriting > 0.15))[part(around)], np.zeros_like(writing)
-    start[part(seed)] = writing[part(seed)]
-    labels = cv2.connectedComponents(ink.view(np.uint8))[1]
-    x, y, width, height = box_of(np.isin(labels, np.unique(labels[start[part(around)]])))
-    return around[0] + x, around[1] + y, width, height
-
-
-def _within(seen: Survey, box: Box) -> tuple[CloseUp, Mask]:
-    close = close_up(seen, box)
-    return close, belonging(close.writing, close.seen_box(box, 3))
-
-
-def _followed(seen: Survey, seed: Box, writing: Mask, widest_gap: float) -> tuple[CloseUp, Mask]:
-    """With stamps and rules gone, more of a signature may show."""
-    box = seen.page_box(_with_tails(seed, seen.view, writing))
-    for _ in range(3):
-        close, ours = _within(seen, box)
-        if not ours.any():
-            break
-        parts = group(close.writing, close.view.dividers(close.writing), widest_gap / seen.zoom * close.zoom).boxes
-        for one in parts:
-            if ours[part(one)].sum() > 0.25 * ours.sum():
-                ours |= belonging(close.writing, one)
-        grown = close.page_box(box_of(ours))
-        cut_off = shared(widened(grown, 6 / close.zoom, seen.picture.shape), close.around) < 1
-        if not cut_off and shared(box, grown) > 0.35:
-            break
-        box = widened(grown, 0.15 * max(grown[2:]) * cut_off, seen.picture.shape)
-    return close, ours
-
-
-def _is_handwritten(view: View, ours: Mask, to_survey: float) -> bool:
-    """Not print, a logo, or a detail of a photo, which lies on no even paper."""
-    chances, size = view.layers[..., 0][ours], np.hypot(*box_of(ours)[2:]) * to_survey
-    least = np.interp(size, (60, 250), (1.7, 1.2))  # print is small
-    if not len(chances) or chances.mean() + np.percentile(chances, 75) < least:
+def is_negative(pixels: Pixels) -> bool:
+    """Whether the ink is lighter than the paper. It is the ink that departs far from its surroundings."""
+    if np.median(pixels[:: 1 + len(pixels) // 40, :: 1 + pixels.shape[1] // 40]) > 140:
         return False
-    unevenness = cv2.absdiff(view.paper, cv2.blur(view.paper, (15, 15)))[part(box_of(ours))]
-    roughness = np.percentile(np.asarray(unevenness, float), 80) / np.median(view.darkness[ours])
-    shape = ours[part(box_of(ours))].copy()
-    runs_off = (len(shape) == len(ours) or shape.shape[1] == ours.shape[1]) and chances.mean() < 0.8
-    return bool(roughness < 0.025) and not runs_off and not _is_symmetric(shape) and not _is_row_of_capitals(shape)
+    small = shrunk(pixels, min(1, 500 / max(pixels.shape)))
+    around = cv2.medianBlur(small, 15)
+    lighter, darker = (np.sum(cv2.subtract(*pair).astype(float) ** 3) for pair in ((small, around), (around, small)))
+    return bool(lighter > 3 * darker)
 
 
-def _is_symmetric(shape: Mask) -> bool:
-    soft = cv2.GaussianBlur(shape.astype(np.float32), (0, 0), 3)
-    soft -= soft.mean()
-    mirrored = max(np.sum(soft * cv2.flip(soft, axis)) for axis in (0, 1))
-    return bool(mirrored > 0.65 * np.sum(soft**2) and max(shape.shape) < 1.6 * min(shape.shape))
+def detect(pixels: Pixels) -> Layout:
+    """`pixels` are dark on light."""
+    zoom = min(1, (PAGE_AREA / pixels.size) ** 0.5, MAX_SIDE / max(pixels.shape))
+    small = shrunk(pixels, zoom)
+    detections, chances = look(darkness := flat_field(small))
+    turn_known = bool(chances.max() > SURE_TURN)
+    if turns := int(chances.argmax()) if turn_known else 0:
+        small, darkness = np.rot90(small, turns).copy(), np.rot90(darkness, turns).copy()
+        detections = look(darkness)[0]
+    if not any(one.confidence >= CONFIDENT for one in detections) or any(diagonal(one.box) > LARGE for one in detections):
+        detections = _suppressed(detections + _from_afar(small))
+
+    def on_page(box: Box) -> Box:
+        return widened(turned_box(box, darkness.shape, -turns), 0, pixels.shape, 1 / zoom)
+
+    for one in detections:
+        darkness[part(one.box)] = 0
+    return Layout([replace(one, box=on_page(one.box)) for one in detections], turns, turn_known, darkness)
 
 
-def _is_row_of_capitals(shape: Mask) -> bool:
-    components = connected_components(shape)
-    height = components.bottom - components.top
-    level = np.abs(height / height.max() - 0.96) <= 0.05
-    return bool(level.sum() >= 4 and components.area[level].sum() > 0.85 * components.area.sum())
+def look(darkness: Pixels) -> tuple[list[Detection], Floats]:
+    """One pass of the network: its detections, and the chances that the picture needs 0 to 3 quarter turns."""
+    logits, distances, turn_logits = run("detector", as_input(darkness))
+    rows, columns = np.nonzero(logits > np.log(MIN_CONFIDENCE / 2))
+    scores, centres = sigmoid(logits[rows, columns]), (np.column_stack([columns, rows]) + 0.5) * CELL
+    sides = distances[:, rows, columns].T
+    corners, detections = np.hstack([centres - sides[:, :2], centres + sides[:, 2:]]), []
+    # Weighted box fusion: the best cell, and all that agree with it, vote for one box.
+    while len(scores) and scores.max() >= MIN_CONFIDENCE and len(detections) < 3 * MAX_DETECTIONS:
+        agree = _overlaps(corners, corners[scores.argmax()]) > 0.5
+        left, top, right, bottom = np.average(corners[agree], axis=0, weights=scores[agree] ** 2)
+        box = widened((left, top, right - left, bottom - top), 0, darkness.shape)
+        detections.append(Detection(box, float(np.sort(scores[agree])[-3:].sum() / 3)))
+        scores, corners = scores[~agree], corners[~agree]
+    odds = np.exp(turn_logits - turn_logits.max())
+    return _suppressed(detections), odds / odds.sum()
 
 
-LOOSE = 0.12  # the share of a box that is too little for it to be drawn around what it holds
-MAX_PARTS = 3  # that a box joins into one signature
-NO_INK = "the box holds no ink."
+def _from_afar(small: Pixels) -> list[Detection]:
+    """Signatures that fill much of the picture, and are larger than any that the network learnt from."""
+    if (zoom := CROP_SIDE / max(small.shape)) > 0.8:
+        return []
+    seen = look(flat_field(shrunk(small, zoom)))[0]
+    boxes = (replace(one, box=widened(one.box, 0, small.shape, 1 / zoom)) for one in seen)
+    return [one for one in boxes if diagonal(one.box) > LARGE]
 
 
-def extract_box(page: Scan, box: Box) -> Scan:
-    return found_in(page, box).scan
+def _suppressed(detections: list[Detection]) -> list[Detection]:
+    """Non-maximum suppression. Stacked signatures overlap a little; a part of one, or a box around two, a lot."""
+    kept: list[Detection] = []
+    for one in sorted(detections, key=lambda one: -one.confidence):
+        clashes = (
+            intersection_over_union(one.box, other.box) > 0.4
+            or max(shared(one.box, other.box), shared(other.box, one.box)) > 0.7
+            for other in kept
+        )
+        if one.confidence >= MIN_CONFIDENCE and min(one.box[2:]) > 3 and not any(clashes):
+            kept.append(one)
+    return kept[:MAX_DETECTIONS]
 
 
-def found_in(page: Scan, box: Box) -> Found:
-    """The handwriting in `box`, which may be loose, as one signature. If none looks like it, whatever ink is there."""
-    marked = widened(box, 0, page.pixels.shape)
-    if (plain := as_it_is(page)) and shared(plain.box, marked) > 0.98:
-        return plain
-    seen = survey(page)
-    box = turned_box(marked, page.pixels.shape, seen.turns)
-    inside = [found for found in signatures_in(page, seen, box) if shared(found.box, marked) > 0.95]
-    filled = sum(shared(marked, found.box) for found in inside)
-    if len(inside) == 1 and not LOOSE < filled < 0.95:  # its own box gives the same score, and so does half a page
-        return inside[0]
-    if len(inside) > MAX_PARTS or (inside and filled <= LOOSE):
-        raise InputError(f"the box holds {len(inside)} signatures. Draw it around one.")
-    if not seen.view.ink[part(widened(box, 0, seen.view.ink.shape, seen.zoom))].any():
-        raise InputError(NO_INK)
-    close = close_up(seen, box)
-    ours = belonging(close.writing, close.seen_box(box, 3))
-    if ours.any() and np.hypot(*(tight := close.page_box(box_of(ours)))[2:]) < 0.85 * np.hypot(*box[2:]):
-        close = close_up(seen, tight)
-        ours = belonging(close.writing, close.seen_box(box, 3))
-    if not ours.any():
-        ours = belonging(close.view.ink, close.seen_box(box, 3))
-    if not ours.any():
-        raise InputError(NO_INK)
-    return extract(page, seen, close, ours)
+def _overlaps(corners: Floats, other: Floats) -> Floats:
+    both = (np.minimum(corners[:, 2:], other[2:]) - np.maximum(corners[:, :2], other[:2])).clip(0).prod(axis=1)
+    return np.asarray(both / ((corners[:, 2:] - corners[:, :2]).prod(axis=1) + (other[2:] - other[:2]).prod() - both))

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from siglib.core.wording import counted
-from siglib.detection.detector import extract_box, find_signatures
+from siglib.detection.finding import find_signatures, found_in
 from siglib.detection.fingerprint import PageFingerprint, encode, hash_of_words
 from siglib.detection.reading import NONE_FOUND, is_plain, readable, why_none
 from siglib.detection.screening import cropped
@@ -71,7 +71,7 @@ class Document:
             if right <= left or bottom <= top:
                 raise InputError(f"the box is empty, or off the page, which has {columns} x {rows} pixels.")
             inside = (left, top, right - left, bottom - top)
-            lifted = self._lifted(number, inside, extract_box(page, inside))
+            lifted = self._lifted(number, inside, found_in(page, inside).scan)
         self._fingerprints[number] = PageFingerprint.of(page.pixels)
         return self._with_fingerprint([lifted])[0]
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from siglib.detection.detector import find_signatures
-from siglib.detection.extraction import Found
+from siglib.detection.finding import find_signatures
+from siglib.detection.finding import Found
 from siglib.detection.screening import cropped
 from siglib.detection.upload import Upload
 from siglib.errors import InputError, blaming

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from siglib.detection.view import turned_box
+from siglib.detection.boxes import turned_box
 from siglib.scan.cleaning import find_ink
 from siglib.scan.paper import resize
 from siglib.signature import Box, Floats, Pixels

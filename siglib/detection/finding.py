@@ -1,0 +1,143 @@
+"""From a page to its signatures, or to the one in a box that the user marked."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from siglib.detection import plain
+from siglib.detection.boxes import diagonal, part, shared, widened
+from siglib.detection.detector import CONFIDENT, Detection, Layout, detect, is_negative
+from siglib.detection.extraction import CloseUp, close_up, on_plain_paper
+from siglib.errors import InputError
+from siglib.signature import Box, Pixels, Scan
+
+LOOSE = 0.12  # the share of a marked box that is too little for it to be drawn around what it holds
+MAX_PARTS = 3  # detections that a marked box joins into one signature
+MIN_INK = 25  # darkness
+
+
+@dataclass(frozen=True)
+class Found:
+    """A signature on a page, as `find_signatures` gives it.
+
+    Attributes
+    ----------
+    box : tuple of int
+        x, y, width and height, in the page's pixels.
+    scan : Scan
+        The signature upright and alone on plain paper. It is the page itself if that holds nothing else.
+    turn_known : bool
+        False if the page did not show for sure which way is up.
+    confidence : float
+        From 0 to 1, that this is a signature. It says nothing of whose it is, or whether it is genuine.
+
+    Examples
+    --------
+    >>> (found,) = siglib.find_signatures(siglib.read("questioned.png"))
+    >>> x, y, width, height = found.box
+    >>> found.confidence > 0.5
+    True
+    """
+
+    box: Box
+    scan: Scan
+    turn_known: bool = True
+    confidence: float = 1.0
+
+    @property
+    def doubtful(self) -> bool:
+        return self.confidence < CONFIDENT
+
+
+def find_signatures(page: Scan, *, doubtful: bool = False) -> list[Found]:
+    """Detect the signatures on a page, and extract each.
+
+    Parameters
+    ----------
+    page : Scan
+        Scanned or photographed, any way up.
+    doubtful : bool, default False
+        Also give what may be a signature, with a confidence under 0.5. Let a person look at those before using them.
+
+    Returns
+    -------
+    list of Found
+        The most confident first.
+
+    Examples
+    --------
+    >>> pages = siglib.read_pages("contract.pdf")
+    >>> boxes = [[found.box for found in siglib.find_signatures(page)] for page in pages]
+    """
+    if min(page.pixels.shape) < 8:
+        return []
+    seen = _Page(page)
+    if alone := seen.alone():
+        return [alone]
+    wanted = [one for one in seen.layout.detections if doubtful or one.confidence >= CONFIDENT]
+    found = [one for one in map(seen.extracted, wanted) if one]
+    sure = [one for one in found if not one.doubtful]
+    if len(sure) == 1 and plain.cleans_alike(seen.pixels, sure[0].scan.pixels):
+        return [replace(sure[0], scan=page, turn_known=False)]
+    if not sure and (box := plain.filling_box(seen.pixels)) and plain.is_uncluttered(seen.pixels, box):
+        return [Found(box, page, turn_known=False, confidence=CONFIDENT)]
+    return found
+
+
+def found_in(page: Scan, box: Box) -> Found:
+    """The handwriting in `box`, which may be loose, as one signature. If none looks like it, whatever ink is there."""
+    seen, marked = _Page(page), widened(box, 0, page.pixels.shape)
+    if (alone := seen.alone()) and shared(alone.box, marked) > 0.98:
+        return alone
+    inside = [one for one in seen.layout.detections if shared(one.box, marked) > 0.9]
+    inside = [one for one in inside if one.confidence >= CONFIDENT or shared(marked, one.box) > 0.95]
+    filled = sum(shared(marked, one.box) for one in inside)
+    # A signature's own box gives the same score, and so does half a page around it.
+    if len(inside) == 1 and not LOOSE < filled < 0.95 and (found := seen.extracted(inside[0])):
+        return found
+    if len(inside) > MAX_PARTS or (inside and filled <= LOOSE):
+        raise InputError(f"the box holds {len(inside)} signatures. Draw it around one.")
+    close = seen.close_up(marked)
+    if close.everything[part(close.inside)].max(initial=0) < MIN_INK:
+        raise InputError("the box holds no ink.")
+    if close.signature.max() < MIN_INK or close.kept < 0.1:
+        return Found(marked, seen.on_paper(close.everything[part(close.inside)]), seen.layout.turn_known)
+    if diagonal(close.box) < 0.85 * diagonal(marked):
+        close = seen.close_up(close.box)
+    return Found(close.box, seen.on_paper(close.signature), seen.layout.turn_known)
+
+
+class _Page:
+    """Dark on light. The detector runs, and the colours are decoded, only if they are needed."""
+
+    def __init__(self, scan: Scan) -> None:
+        self.scan, self._negative = scan, is_negative(scan.pixels)
+        self.pixels = ~scan.pixels if self._negative else scan.pixels
+
+    @cached_property
+    def layout(self) -> Layout:
+        return detect(self.pixels)
+
+    @cached_property
+    def _picture(self) -> Pixels:
+        colour = self.scan.colour
+        return self.pixels if colour is None else np.invert(colour) if self._negative else colour
+
+    def alone(self) -> Found | None:
+        whole = plain.all_the_ink(self.pixels)
+        if whole and plain.is_uncluttered(self.pixels, whole.box):
+            return Found(whole.box, self.scan, turn_known=False, confidence=whole.confidence)
+        return None
+
+    def close_up(self, box: Box) -> CloseUp:
+        return close_up(self._picture, box, self.layout.turns)
+
+    def extracted(self, detection: Detection) -> Found | None:
+        signature = self.close_up(detection.box).signature
+        if signature.max() < MIN_INK:
+            return None
+        return Found(detection.box, self.on_paper(signature), self.layout.turn_known, detection.confidence)
+
+    def on_paper(self, darkness: Pixels) -> Scan:
+        return replace(self.scan, pixels=on_plain_paper(darkness, self.layout.skew), is_page=False, lifted=True)

@@ -1,0 +1,1 @@
+"""The signature detector and the extractor: what they learn from, their networks, and their training."""
