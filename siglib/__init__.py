@@ -1,7 +1,6 @@
 """Verify and identify handwritten signatures, scanned or drawn."""
 
-from siglib.detection.finding import find_signatures
-from siglib.detection.finding import Found
+from siglib.detection.finding import Found, find_signatures
 from siglib.detection.reading import read, read_pages, write
 from siglib.errors import InputError
 from siglib.signature import Ink, Scan

@@ -19,9 +19,9 @@ import pypdfium2
 from PIL import Image
 
 from benchmarks.measuring import print_table
+from siglib.detection.boxes import shared
 from siglib.detection.document import Document
 from siglib.detection.upload import Upload
-from siglib.detection.boxes import shared
 from siglib.errors import InputError
 from siglib.io.decoding import decode_page
 from siglib.signature import Box, Pixels, Scan

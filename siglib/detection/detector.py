@@ -10,8 +10,8 @@ from siglib.detection.boxes import diagonal, intersection_over_union, part, shar
 from siglib.detection.networks import CELL, PAGE_AREA, as_input, flat_field, run, shrunk, sigmoid
 from siglib.signature import Box, Floats, Pixels
 
-CONFIDENT = 0.5  # from which a box is used without asking
-MIN_CONFIDENCE = 0.2  # from which it is offered
+CONFIDENT = 0.7  # from which a box is used without asking; chosen on the validation letters
+MIN_CONFIDENCE = 0.3  # from which it is offered
 MAX_DETECTIONS = 100
 MAX_SIDE = 2000  # of what the network sees, however narrow the page
 SURE_TURN = 0.8
@@ -66,7 +66,9 @@ def detect(pixels: Pixels) -> Layout:
     if turns := int(chances.argmax()) if turn_known else 0:
         small, darkness = np.rot90(small, turns).copy(), np.rot90(darkness, turns).copy()
         detections = look(darkness)[0]
-    if not any(one.confidence >= CONFIDENT for one in detections) or any(diagonal(one.box) > LARGE for one in detections):
+    if not any(one.confidence >= CONFIDENT for one in detections) or any(
+        diagonal(one.box) > LARGE for one in detections
+    ):
         detections = _suppressed(detections + _from_afar(small))
 
     def on_page(box: Box) -> Box:

@@ -1,7 +1,7 @@
 """The detector's and the extractor's networks, run by ONNX Runtime, and the pictures that they take."""
 
-from pathlib import Path
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 import cv2

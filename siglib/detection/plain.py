@@ -75,7 +75,9 @@ def _inked_box(pixels: Pixels) -> Box | None:
     """Without specks and the scanner's edges. None if there is no ink, or far too much."""
     ink, zoom = _glance(pixels)
     found, (height, width) = connected_components(ink), ink.shape
-    inward = np.min([found.right / width, found.bottom / height, 1 - found.left / width, 1 - found.top / height], axis=0)
+    inward = np.min(
+        [found.right / width, found.bottom / height, 1 - found.left / width, 1 - found.top / height], axis=0
+    )
     counting = (found.area >= min(0.01 * found.area.sum(), found.area.max(initial=0))) & (inward > 0.06)
     if not counting.any() or np.count_nonzero(found.area > 8) > MAX_COMPONENTS:
         return None

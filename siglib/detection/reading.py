@@ -6,8 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from siglib.detection.finding import find_signatures
-from siglib.detection.finding import Found
+from siglib.detection.finding import Found, find_signatures
 from siglib.detection.screening import cropped
 from siglib.detection.upload import Upload
 from siglib.errors import InputError, blaming

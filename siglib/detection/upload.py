@@ -11,9 +11,9 @@ from pathlib import Path, PurePath
 import cv2
 import numpy as np
 
+from siglib.detection.boxes import part, widened
 from siglib.detection.finding import find_signatures
 from siglib.detection.screening import cropped
-from siglib.detection.boxes import part, widened
 from siglib.errors import InputError
 from siglib.io.decoding import blank, decode, decode_to_show, read_bytes
 from siglib.io.images.raster import encode_png

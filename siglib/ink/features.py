@@ -10,6 +10,18 @@ PLAIN = 13  # the first channels, which are compared as they are as well as thro
 
 
 def speed(points: Floats) -> Floats:
+    """The pen's speed at each sample, by central differences, in the points' unit per sample.
+
+    Parameters
+    ----------
+    points : ndarray of shape (samples, 2)
+        Evenly spaced in time, such as `trace_of(ink).track.points`.
+
+    Examples
+    --------
+    >>> speed(np.array([[0.0, 0], [3, 4], [6, 8]]))
+    array([5., 5., 5.])
+    """
     return np.asarray(np.linalg.norm(np.gradient(points, axis=0), axis=1))
 
 

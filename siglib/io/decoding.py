@@ -24,7 +24,7 @@ from siglib.io.text import is_xml, local_name, parse_xml
 from siglib.signature import Ink, Scan, Signature
 
 # It names the workspace's caches. Raise it when a file would give other pixels, points or traces, or be refused.
-READING_VERSION = 2
+READING_VERSION = 3
 
 IMAGE_EXTENSIONS = (
     *("png", "apng", "jpg", "jpeg", "jpe", "jfif", "mpo", "tif", "tiff", "bmp", "dib", "webp", "heic", "heif", "hif"),

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from siglib.detection.boxes import shared
 from siglib.detection.fingerprint import Spot, same_spot
 from siglib.detection.upload import Upload
-from siglib.detection.boxes import shared
 from siglib.signature import Floats, Kind, Signature
 from siglib.verification import matchers
 from siglib.verification.embeddings import embeddings_of

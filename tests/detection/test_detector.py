@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import siglib
 from benchmarks.accuracy.documents import PAGES, judge_real_page, overlap
-from siglib.detection.finding import extract_box, found_in
 from siglib.detection.boxes import turned_box
+from siglib.detection.finding import extract_box, found_in
 from tests.support.samples import genuine, picture, references, saved, signatures
 from training.material import stationery
 

@@ -66,7 +66,9 @@ def _clutter(
         return cover if random.random() < 0.7 else np.asarray(cv2.dilate(cover, np.ones((2, 2), np.uint8)), np.uint8)
 
     if random.random() < 0.55:
-        rule = make.rule_cover(random, random.choice([columns, random.randint(width // 2, columns)]), random.uniform(0.8, 4))
+        rule = make.rule_cover(
+            random, random.choice([columns, random.randint(width // 2, columns)]), random.uniform(0.8, 4)
+        )
         ruled = random.random() < 0.2
         for y in np.arange(line % 50 - 50, rows, random.uniform(35, 75)) if ruled else [line]:
             put(rule, random.uniform(0, columns - rule.shape[1]), y)
@@ -81,7 +83,9 @@ def _clutter(
     if random.random() < 0.15:
         put(text()[:, :120], left - type_size * random.uniform(1.5, 3), line - type_size, type_size)
     if random.random() < 0.2:  # typewriting as a real scanner left it, above or below
-        letter = random.choice([page for page in random.sample(stock.letters, 30) if not len(page.boxes)] or stock.letters)
+        letter = random.choice(
+            [page for page in random.sample(stock.letters, 30) if not len(page.boxes)] or stock.letters
+        )
         y, x = random.randint(300, 750), random.randint(100, 450)
         band = ~letter.pixels[y : y + random.randint(15, 50), x : x + 280]
         if band.size and not len(letter.boxes):

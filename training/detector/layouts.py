@@ -385,7 +385,9 @@ LAYOUTS: dict[Callable[[Stock, Random], Page], float] = {
 def example(stock: Stock, random: Random) -> Example:
     page = _captured(random.choices(list(LAYOUTS), list(LAYOUTS.values()))[0](stock, random), random)
     darkness, boxes, turns = flat_field(page.pixels), page.boxes, random.choice([0] * 8 + [1, 2, 3])
-    if darkness.shape == PORTRAIT and random.random() < 0.5:  # half a page costs half as much, and teaches more than half
+    if (
+        darkness.shape == PORTRAIT and random.random() < 0.5
+    ):  # half a page costs half as much, and teaches more than half
         middle = random.choice([0, *boxes[:, 1], *boxes[:, 3], *boxes[:, 3]]) + random.uniform(-150, 100)
         top = int(np.clip(middle - BAND / 2, 0, len(darkness) - BAND))
         darkness, boxes = darkness[top : top + BAND], boxes - np.array([0, top, 0, top])

@@ -60,7 +60,9 @@ def gather() -> Stock:
     random = Random(0)
     real_letters, real_cheques = (list(map(_page, pages("train"))) for pages in (letters, cheques))
     blank, cheque_signatures, cheque_lines, cheque_figures = _cheque_ink(real_cheques)
-    cut_out = [~page.pixels[top:bottom, left:right] for page in real_letters for left, top, right, bottom in _whole(page)]
+    cut_out = [
+        ~page.pixels[top:bottom, left:right] for page in real_letters for left, top, right, bottom in _whole(page)
+    ]
     return Stock(
         signatures=_signatures(random) | {"cheques": cheque_signatures, "letters": cut_out},
         handwriting={"real": cheque_lines, "real figures": cheque_figures} | _typeset_handwriting(random),

@@ -111,7 +111,9 @@ def train(name: Network, stock: Stock) -> None:
     recipe, path = RECIPES[name], CACHE / f"{name}.pt"
     network = recipe.network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     averaged, learnt = deepcopy(network), {key: one for key, one in network.named_parameters() if one.requires_grad}
-    pretrained, head = ([one for key, one in learnt.items() if key.startswith("stages") == is_] for is_ in (True, False))
+    pretrained, head = (
+        [one for key, one in learnt.items() if key.startswith("stages") == is_] for is_ in (True, False)
+    )
     optimiser = torch.optim.AdamW([{"params": pretrained}, {"params": head}], betas=(0.9, 0.99), fused=True)
     parts, first = {"network": network, "averaged": averaged, "optimiser": optimiser}, 0
     if path.exists():

@@ -43,7 +43,8 @@ ORIENTATIONS = {
     8: Image.Transpose.ROTATE_90,
 }
 ON_ITS_SIDE = range(5, 9)
-MIN_ASPECT, MAX_ASPECT = 1.02, 4.5  # nearer to square is rounding, and no fax or scanner goes further from it
+# A fine fax, at 204 x 196 dpi, stays as it is: stretching it would only move its boxes from where any viewer has them.
+MIN_ASPECT, MAX_ASPECT = 1.05, 4.5
 PREVIEW_OR_MASK = 0b101  # of a TIFF frame's NewSubfileType
 MAX_THUMBNAIL = 256  # pixels across
 SCREEN_WIDTHS = (320, 640, 800, 1024, 1280, 1920)
