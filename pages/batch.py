@@ -2,26 +2,40 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
 from siglib.core.tables import Row, as_csv, as_excel
 from siglib.core.wording import counted
+from siglib.detection.document import NothingFoundError
+from siglib.detection.upload import Upload
+from siglib.errors import InputError
 from siglib.io.sources import Entry, Source
 from siglib.reports.report import verdict_report
 from siglib.ui.batch import RunningBatch, current_batch, start_batch
 from siglib.ui.components.choices import choose_model, choose_strictness
 from siglib.ui.components.gallery import page_start, report_button
+from siglib.ui.components.intake import show_picker
 from siglib.ui.components.keeping import keep_switch
 from siglib.ui.components.sources import choose_source
+from siglib.ui.components.tray import OpenDocument, Tray
 from siglib.ui.components.verdict import SYMBOLS, show_decision, show_notes, show_why
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
-from siglib.ui.frame import errors_shown
+from siglib.ui.frame import errors_shown, scroll_when_drawn
 from siglib.ui.session import session_cached
 from siglib.ui.text import answer, heading, notice, remark
 from siglib.workspace import Workspace
-from siglib.workspace.batch import NOBODY_CLAIMED, Batch, Outcome, co_signer_summary, doubtful_first, file_decision
+from siglib.workspace.batch import (
+    NOBODY_CLAIMED,
+    Batch,
+    Outcome,
+    co_signer_summary,
+    document_of,
+    doubtful_first,
+    file_decision,
+)
 from siglib.workspace.checks.claims import open_claims
 from siglib.workspace.checks.co_signers import CO_SIGNER, DOUBTFUL_FIRST, ERROR
 
@@ -109,9 +123,10 @@ def show_results(batch: RunningBatch) -> None:
                 name, partial(exported, writer, outcomes), f"batch.{suffix}",
                 icon=":material/download:", on_click="ignore",
             )  # fmt: skip
-        st.caption("The doubtful files come first. Tick a row to see why.")
+        st.caption("The doubtful files come first. Tick a row to see why, or to fix its box.")
     first = page_start(len(outcomes), PAGE, f"batch-{id(batch)}")
     shown = outcomes[first : first + PAGE]
+    fixed = [at for at, outcome in enumerate(outcomes) if outcome is batch.fixed]
     chosen = st.dataframe(
         [table_row(batch, outcome) for outcome in shown],
         column_config={
@@ -124,10 +139,12 @@ def show_results(batch: RunningBatch) -> None:
         placeholder="",
         on_select="rerun",
         selection_mode="single-row",
-        key=f"batch-table-{id(batch)}-{first}-{gone}",
+        selection_default={"selection": {"rows": [at - first for at in fixed if first <= at < first + PAGE]}},
+        key=f"batch-table-{id(batch)}-{first}-{gone}-{id(batch.fixed)}",
     ).selection.rows
-    for row in chosen:
-        show_outcome(batch, shown[row])
+    moved_away = [at for at in fixed if not first <= at < first + PAGE]
+    for at in [first + row for row in chosen] or moved_away:
+        show_outcome(batch, outcomes[at])
 
 
 def exported(writer: Callable[[Sequence[Row]], bytes], outcomes: list[Outcome]) -> bytes:
@@ -155,6 +172,7 @@ def show_outcome(batch: RunningBatch, outcome: Outcome) -> None:
     heading(outcome.claim.file)
     if not (outcome.verdict and outcome.person):
         notice("error" if outcome.decision == ERROR else "warning", outcome.remark)
+        offer_fix(batch, outcome)
         return
     questioned = session_cached("batch", outcome, lambda: batch.signature(outcome))
     verifier, references = batch.checker.verifier(outcome.person)
@@ -163,10 +181,42 @@ def show_outcome(batch: RunningBatch, outcome: Outcome) -> None:
     else:
         show_decision(outcome.verdict)
         show_notes(outcome.verdict)
+    offer_fix(batch, outcome)
+    if outcome is batch.fixed:
+        scroll_when_drawn(".answer", id(outcome))
     difference = verifier.explain(questioned.signature, outcome.verdict)
     show_why(outcome.verdict, difference, questioned.signature, references[outcome.verdict.nearest].signature)
     verdict, name = outcome.verdict, outcome.person.name
     report_button(lambda: verdict_report(verdict, difference, questioned, references, name), questioned, "report")
+
+
+def offer_fix(batch: RunningBatch, outcome: Outcome) -> None:
+    """The picker, for a file that has pages. What is picked takes the place of this row."""
+    claim, file = outcome.claim, batch.file_of(outcome)
+    if claim.problem or not file:
+        return
+    try:
+        document = session_cached("batch-document", claim, lambda: document_of(claim))
+    except InputError:
+        return  # its row says why
+    label, is_open = "Pick or mark another box for this row", outcome.decision == ERROR
+    if not (document.pages and st.toggle(label, is_open, key=f"fix-{id(outcome)}")):
+        return
+
+    def open_file() -> tuple[OpenDocument, list[Upload], Tray]:
+        in_rows = [batch.signature(one) for one in file if one.origin]
+        opened = OpenDocument(document, list(in_rows), outcome.origin.page if outcome.origin else claim.page or 1)
+        with suppress(NothingFoundError):
+            opened.signatures += [one for one in document.candidates(claim.page) if one.origin and one not in in_rows]
+        return opened, in_rows, Tray(several=False, uploads=in_rows)
+
+    with errors_shown():
+        opened, in_rows, tray = session_cached("batch-picker", (id(outcome), outcome), open_file)
+        if tray.uploads is not in_rows:
+            (picked,), tray.uploads = tray.uploads, in_rows
+            batch.fix(outcome, picked)
+            st.rerun()
+        show_picker(tray, opened, "fix")
 
 
 current = current_batch()

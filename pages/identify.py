@@ -11,7 +11,7 @@ from siglib.reports.report import identification_report
 from siglib.ui.cases import Answer, Claim, Question
 from siglib.ui.components.choices import choose_model, chosen_run
 from siglib.ui.components.gallery import report_button, show_signature
-from siglib.ui.components.intake import intake
+from siglib.ui.components.intake import intake_with_slot
 from siglib.ui.components.keeping import case_on, keep_switch, kept_facts, show_kept_status
 from siglib.ui.components.tray import get_tray
 from siglib.ui.examples import DEMO_PEOPLE, demo_upload, enrol_demo_people
@@ -99,13 +99,13 @@ with st.container(horizontal=True, vertical_alignment="center", horizontal_align
 with st.container():
     model = choose_model(workspace, "identify")
 with st.container(border=True, width=620):
-    tray = intake("unknown", action="Identify it")
+    tray, beside = intake_with_slot("unknown", action="Identify it")
 
 questioned = tray.uploads[0] if tray.uploads else None
 question = Question(Claim(), [chosen_run("identify")], [model and model.version, people])
 shown = case.show(questioned, question, identify, stayed=stayed_on_screen("identify"))
 if questioned and shown:
-    with st.container():
+    with (beside if questioned.origin else st).container():
         show_answer(shown.result)
         with errors_shown():
             case.settle(wanted=keeping)

@@ -1,6 +1,7 @@
 """Is this signature genuine?"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -8,19 +9,19 @@ import streamlit as st
 
 from siglib.core.wording import style_names
 from siglib.detection.upload import Upload
+from siglib.errors import InputError
 from siglib.reports.report import verdict_report
 from siglib.ui.cases import Answer, Claim, Question
 from siglib.ui.components.choices import choose_model, choose_strictness, chosen_run
 from siglib.ui.components.gallery import gallery, numbered, report_button, show_groups
-from siglib.ui.components.intake import intake, take_out_button
+from siglib.ui.components.intake import intake, intake_with_slot, take_out_button
 from siglib.ui.components.keeping import case_on, keep_switch, kept_facts, own_entries, show_kept_status
-from siglib.ui.components.tray import get_tray
+from siglib.ui.components.tray import Tray, get_tray
 from siglib.ui.components.verdict import show_decision, show_notes, show_why
 from siglib.ui.examples import EXAMPLES
 from siglib.ui.frame import errors_shown, scroll_to, scroll_when_drawn
 from siglib.ui.session import session_cached, stayed_on_screen
 from siglib.ui.text import notice
-from siglib.verification.explaining import on_mixed
 from siglib.verification.matchers import Difference
 from siglib.verification.verdict import Verdict
 from siglib.verification.verifier import Verifier
@@ -70,6 +71,30 @@ def prepared() -> Verifier:
     )
 
 
+def suggest(tray: Tray) -> None:
+    """Rank a document's boxes by the references, and pick the likeliest signature until the user picks."""
+    if not tray.documents:
+        return
+    opened, verdicts = tray.documents[0], {}
+    if references and len(opened.signatures) > 1:
+        with suppress(InputError):  # the check itself says what is wrong with the references
+            verdicts = session_cached(
+                "likeness",
+                [verifier := prepared(), *opened.signatures],
+                lambda: {one: verifier.verify(one.signature) for one in opened.signatures},
+            )
+    opened.likeness = {one: verdict.score for one, verdict in verdicts.items()}
+    best, last = opened.likeliest, opened.suggested
+    if not best or best is last or tray.uploads != ([last] if last else []):
+        return
+    if last:
+        if verdicts[best].unrelated:  # these are the next case's references
+            return
+        case.exchange(best)
+    tray.take(best)
+    opened.suggested = best
+
+
 def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Difference, Person | None]]:
     verifier, file = prepared(), get_tray("questioned").on_same_file(questioned)
     answers = session_cached(  # so that picking another of them checks nothing again
@@ -90,17 +115,14 @@ def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Diffe
 
 
 def sorted_on_screen(verdict: Verdict) -> Verdict:
-    """Show its groups of references, and give it back without the words that they stand for."""
-    sort_out(groups := prepared().mixed())
-    notes = tuple(note for note in verdict.notes if note != on_mixed(groups))
-    return replace(verdict, notes=notes, advice=verdict.advice if verdict.too_simple else ())
+    """Show its groups of references, and give it back without the advice to sort them."""
+    sort_out(prepared().mixed())
+    return replace(verdict, advice=verdict.advice if verdict.too_simple else ())
 
 
 def sort_out(groups: Sequence[Sequence[int]]) -> None:
-    tray = get_tray("references", several=True)
-
     def offer(group: Sequence[int]) -> None:
-        if take_out_button(tray, [references[at] for at in group], "mixed"):
+        if take_out_button(get_tray("references", several=True), [references[at] for at in group], "mixed"):
             st.session_state["sortings"] = questioned, sortings() + 1
             st.rerun()
 
@@ -129,6 +151,8 @@ def scroll_to_verdict(questioned: Upload, verdict: Verdict) -> None:
     """Once for each signature and each sorting, and not while references are being added."""
     if count := sortings():
         scroll_when_drawn(".answer", count)
+    elif questioned.origin and not verdict.mixed:
+        scroll_when_drawn(".answer", id(questioned))
     else:
         place = session_cached("scroll", id(questioned), lambda: ".st-key-verdict" if verdict.mixed else ".answer")
         scroll_to(place, id(questioned))
@@ -159,7 +183,7 @@ with st.container(horizontal=True, gap="large"):
     model = choose_model(workspace, "verify")
 
 left, right = st.columns([3, 2], border=True)
-person = None
+person, beside = None, right
 with left:
     st.subheader("1. Known signatures", anchor=False, help="The references. One is enough; five decide more often.")
     if example:
@@ -174,7 +198,8 @@ with right:
         given = [example.questioned]
         gallery([(example.questioned.signature, example.questioned.name)], width=250)
     else:
-        given = intake("questioned", action="Check it").uploads
+        tray, beside = intake_with_slot("questioned", action="Check it", suggest=suggest)
+        given = tray.uploads
 
 questioned = given[0] if given else None
 answer = case.show(questioned, question_on_screen() if references else None, check, stayed=stayed_on_screen(slot))
@@ -182,7 +207,8 @@ if not example:  # so that choosing it again is a new check
     case_on("verify-example", workspace).show(None, None, check, stayed=False)
 if questioned and answer:
     verdict, difference, signer = answer.result
-    with st.container(key="verdict"):  # keeps the pictures in place as notes come and go
+    place = beside if questioned.origin and not verdict.mixed else st
+    with place.container(key="verdict"):  # keeps the pictures in place as notes come and go
         show_decision(verdict)
         if signer and (name := workspace.people.names().get(signer.id)):  # it may be renamed or forgotten since
             notice("info", identified_as(replace(signer, name=name)))

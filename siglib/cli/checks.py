@@ -234,7 +234,7 @@ def _check_target(out: Path) -> None:
 
 
 def _outcome_line(outcome: Outcome) -> str:
-    place = f", page {outcome.origin.page}, box {','.join(map(str, outcome.origin.box))}" if outcome.origin else ""
+    place = f", {outcome.origin.page_and_box}" if outcome.origin else ""
     verdict, start = outcome.verdict, f"{outcome.claim.file}{place}"
     if not (verdict and outcome.person):
         return f"{start}: {outcome.remark}"

@@ -20,7 +20,8 @@ def read_references(paths: Sequence[Path], page: int | None = None, box: Box | N
     check_reference_count(len(paths))
     own, others = references_in([Upload.from_path(path) for path in paths], page, box)
     for other in others:
-        say(f"Left out as unlike the rest of its sheet: {other.origin}", err=True)
+        why = "doubtful, since it may be no signature" if other.doubtful else "unlike the rest of its sheet"
+        say(f"Left out as {why}: {other.origin}", err=True)
     return own
 
 

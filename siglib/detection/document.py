@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import PurePath
 
 from siglib.core.wording import counted
+from siglib.detection.boxes import reading_order
 from siglib.detection.finding import find_signatures, found_in
 from siglib.detection.fingerprint import PageFingerprint, encode, hash_of_words
-from siglib.detection.reading import NONE_FOUND, is_plain, readable, why_none
+from siglib.detection.reading import NONE_FOUND, NONE_SURE, is_plain, readable, why_none
 from siglib.detection.screening import cropped
 from siglib.detection.upload import Origin, Upload, bare_file
 from siglib.errors import InputError, blaming
@@ -19,6 +20,7 @@ from siglib.io.images.raster import encode_png
 from siglib.signature import Box, Scan
 
 MAX_PAGES_DRAWN_UNASKED = 6  # for a fingerprint. The rest are known by their words.
+MAX_LISTED = 5  # doubtful boxes in a message
 
 
 class NothingFoundError(InputError):
@@ -44,6 +46,10 @@ class Document:
 
     def signatures(self, page: int | None = None, box: Box | None = None) -> list[Upload]:
         """At least one, or InputError. It is the file itself if that is ink, or a picture of one signature alone."""
+        return confident(self.candidates(page, box))
+
+    def candidates(self, page: int | None = None, box: Box | None = None) -> list[Upload]:
+        """The signatures in reading order, and then the doubtful boxes, the most confident first."""
         if box:
             with blaming(self.file.name):
                 if page is None and self.pages > 1:
@@ -51,14 +57,19 @@ class Document:
             return [self.marked(page or 1, box)]
         if self.file.origin or (not self.pages and page in (None, 1)):
             return [self.file.knowing(self.file.signature)]
-        lifted = []
+        lifted, doubtful = [], []
         for number in [page] if page else range(1, self.pages + 1):
             scan = self.page(number)
-            found = find_signatures(scan)
+            found = find_signatures(scan, doubtful=True)
             if self.pages == 1 and is_plain(scan, found):
                 return [self.file.knowing(cropped(scan))]
             self._fingerprints[number] = PageFingerprint.of(scan.pixels)
-            lifted += [self._lifted(number, one.box, one.scan) for one in readable(found)]
+            found = list(readable(found))
+            sure = [self._lifted(number, one.box, one.scan) for one in found if not one.doubtful]
+            lifted += [sure[at] for at in reading_order([one.box for one in found if not one.doubtful])]
+            doubtful += [(number, one) for one in found if one.doubtful]
+        doubtful.sort(key=lambda pair: -pair[1].confidence)
+        lifted += [self._lifted(number, one.box, one.scan, doubtful=True) for number, one in doubtful]
         if not lifted:
             raise NothingFoundError(f"{self.file.name}: {why_none(scan) if self.pages == 1 else NONE_FOUND}")
         return self._with_fingerprint(lifted)
@@ -94,8 +105,20 @@ class Document:
         fingerprint = self._fingerprint()
         return [replace(one, fingerprint=fingerprint).knowing(one.signature) for one in lifted]
 
-    def _lifted(self, number: int, box: Box, scan: Scan) -> Upload:
+    def _lifted(self, number: int, box: Box, scan: Scan, *, doubtful: bool = False) -> Upload:
         stem = f"{PurePath(self.file.name).stem or 'signature'}-p{number}-{box[0]}-{box[1]}"
         data = encode_png(scan) if scan.lifted else bare_file(scan)  # a page with nothing else on it comes whole
-        upload = Upload(f"{stem}.png", data, Origin(self.file.name, self.file.sha256, number, box))
+        upload = Upload(f"{stem}.png", data, Origin(self.file.name, self.file.sha256, number, box), doubtful=doubtful)
         return upload.knowing(cropped(scan))
+
+
+def confident(candidates: Sequence[Upload]) -> list[Upload]:
+    """Those that may be used unasked. If there is none, the InputError says where the doubtful ones are."""
+    if sure := [one for one in candidates if not one.doubtful]:
+        return sure
+    origins = [one.origin for one in candidates[:MAX_LISTED] if one.origin]
+    places = "; ".join(origin.page_and_box for origin in origins)
+    raise InputError(
+        f"{origins[0].file}: {NONE_SURE} There may be one at {places}. "
+        "Look, and choose with --page and --box, or on the dashboard."
+    )

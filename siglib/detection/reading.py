@@ -35,7 +35,7 @@ def read(source: Source) -> Signature:
     Raises
     ------
     InputError
-        If the file cannot be read, has several pages, or holds no signature.
+        If the file cannot be read, has several pages, or holds no signature for sure.
 
     Examples
     --------
@@ -98,6 +98,7 @@ def _file(source: Source) -> Upload:
 
 
 NONE_FOUND = "no signature was found. If there is one, mark it with a box."
+NONE_SURE = "no signature was found for sure."
 NOT_HANDWRITING = "no signature was found, only print, a pattern or a photo. If there is one, mark it with a box."
 
 
@@ -126,6 +127,8 @@ def signatures_on(page: Scan) -> list[Found]:
     found = page.memoised("signatures", lambda: _readable_on(page))
     if not found:
         with blaming(page.name):
+            if any(readable(find_signatures(page, doubtful=True))):
+                raise InputError(f"{NONE_SURE} See siglib.read_pages, and find_signatures with doubtful=True.")
             raise InputError(why_none(page))
     return found
 

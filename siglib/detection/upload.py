@@ -33,7 +33,20 @@ class Origin:
     box: Box
 
     def __str__(self) -> str:
-        return f"{self.file}, page {self.page}, box {','.join(map(str, self.box))}"
+        return f"{self.file}, {self.page_and_box}"
+
+    @property
+    def page_and_box(self) -> str:
+        return f"page {self.page}, box {','.join(map(str, self.box))}"
+
+    def overlaps(self, other: "Origin") -> bool:
+        """Whether their middles are within half the larger box of each other. Those of touching neighbours are not."""
+        (x, y, width, height), (left, top, across, down) = self.box, other.box
+        return (
+            self.page == other.page
+            and abs(2 * (x - left) + width - across) <= max(width, across)
+            and abs(2 * (y - top) + height - down) <= max(height, down)
+        )
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,7 @@ class Upload:
     origin: Origin | None = None
     fingerprint: bytes = field(default=b"", repr=False, compare=False)  # of the document that it was just lifted from
     stripped_from: str = field(default="", compare=False)  # if `data` is what is kept of a file: that file's SHA-256
+    doubtful: bool = field(default=False, compare=False)  # it may be no signature, so only a person may pick it
 
     @classmethod
     def from_path(cls, path: str | os.PathLike[str]) -> "Upload":
@@ -106,6 +120,10 @@ class Upload:
     def place(self) -> dict[str, object]:
         """The box is None where the whole file is the signature."""
         return {"page": self.origin.page, "box": self.origin.box} if self.origin else {"page": 1, "box": None}
+
+    def overlaps(self, other: "Upload") -> bool:
+        """For two of one file."""
+        return self.origin.overlaps(other.origin) if self.origin and other.origin else True
 
     def knowing(self, signature: Signature) -> "Upload":
         """Itself, spared the work of finding `signature` again."""

@@ -12,7 +12,7 @@ from siglib.errors import InputError, WorkspaceError
 from siglib.reports.pictures import framed, thumbnail
 from siglib.signature import Scan
 from siglib.ui.session import browser_id
-from siglib.workspace.batch import Batch, Outcome, signatures_of
+from siglib.workspace.batch import Batch, Checked, Outcome, document_of
 from siglib.workspace.checks.claims import Claim
 from siglib.workspace.checks.co_signers import ERROR
 
@@ -29,6 +29,9 @@ class RunningBatch:
         self.files: list[list[Outcome]] = []
         self.thumbnails: dict[int, str] = {}  # by the id of an outcome
         self.error = ""
+        self.fixed: Outcome | None = None  # of the box that the user chose last
+        self._chosen: dict[int, Upload | None] = {}  # by the id of an outcome, for the files with such a box
+        self._kept: list[str] = []
         self._stopping, self._writing = threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -53,7 +56,7 @@ class RunningBatch:
             self.checker.workspace.history.delete(kept)
 
     def kept_ids(self) -> list[str]:
-        return [outcome.kept_as for file in self.files for outcome in file if outcome.kept_as]
+        return list(self._kept)
 
     def not_reached(self) -> list[list[Outcome]]:
         reached = {id(file[0].claim) for file in self.files}
@@ -62,18 +65,43 @@ class RunningBatch:
 
     def signature(self, outcome: Outcome) -> Upload:
         """Read again, since thousands cannot be held."""
-        for upload in signatures_of(outcome.claim):
+        if chosen := self._chosen.get(id(outcome)):
+            return chosen
+        for upload in document_of(outcome.claim).signatures(outcome.claim.page):
             if upload.origin == outcome.origin and (upload.origin or upload).sha256 == outcome.sha256:
                 return upload
         raise InputError(f"{outcome.claim.file} has changed since it was checked.")
+
+    def file_of(self, outcome: Outcome) -> list[Outcome]:
+        """Empty if the batch did not reach it."""
+        return next((file for file in self.files if any(one is outcome for one in file)), [])
+
+    def fix(self, outcome: Outcome, chosen: Upload) -> None:
+        """Check `chosen` in place of that row, and of any other that it overlaps."""
+        with self._writing:
+            if not (file := self.file_of(outcome)):
+                return  # another run of the page has done it
+            others = [self.signature(one) for one in file if one is not outcome]
+            uploads = [*(one for one in others if not one.overlaps(chosen)), chosen]
+            checked = self.checker.check_again(file, uploads, keep=self.keeping)
+            for old in file:
+                self._chosen.pop(id(old), None)
+                self.thumbnails.pop(id(old), None)
+            self._chosen |= {id(one): upload for one, upload in checked}
+            file[:] = self._note_down(checked)
+            self.fixed = file[-1]
+
+    def _note_down(self, checked: list[Checked]) -> list[Outcome]:
+        self.thumbnails |= {id(outcome): _data_url(upload) for outcome, upload in checked if upload}
+        self._kept += [outcome.kept_as for outcome, _ in checked if outcome.kept_as]
+        return [outcome for outcome, _ in checked]
 
     def _run(self) -> None:
         try:
             for chunk in self.checker.in_chunks(self.claims, self._stopping.is_set):
                 with self._writing:  # so that erasing knows of all that was kept
                     for checked in self.checker.keep(chunk) if self.keeping else chunk:
-                        self.thumbnails |= {id(outcome): _data_url(upload) for outcome, upload in checked if upload}
-                        self.files.append([outcome for outcome, _ in checked])
+                        self.files.append(self._note_down(checked))
         except (InputError, WorkspaceError) as error:
             self.error = str(error)
 

@@ -93,6 +93,12 @@ class Case(Generic[Result]):
                 self._meant = self._meant or self.shown
             return self.shown
 
+    def exchange(self, questioned: Upload) -> None:
+        """The page now takes another of the file's signatures. Checks of one that was not the signer's may give way."""
+        with self._lock:
+            if self.entries and all(one.answer.verdict and one.answer.verdict.unrelated for one in self.entries):
+                self.questioned = questioned
+
     def reopen(self, *, insist: bool = False) -> None:
         """Let `settle` decide again. With `insist`, the user has asked for the answer outright."""
         self._due, self._insisted = True, insist

@@ -106,12 +106,16 @@ async def announcing(_: object) -> AsyncIterator[None]:
 
 
 def serve(port: int | None) -> None:
+    from click import Abort
     from streamlit.web import cli
 
     # As a flag, the address outranks any STREAMLIT_SERVER_ADDRESS or config file left by another project.
     options = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
+    if port:
+        options.append(f"--server.port={port}")
     try:
-        cli.main(["run", str(BUNDLE / "app.py"), *options, *([f"--server.port={port}"] if port else [])])
+        with suppress(Abort):  # Ctrl-C
+            cli.main(["run", str(BUNDLE / "app.py"), *options], standalone_mode=False)
     except SystemExit as ending:
         if ending.code:
             raise InputError("The dashboard did not start. If its port is taken, give another with --port.") from ending

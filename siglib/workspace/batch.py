@@ -90,7 +90,7 @@ class Batch:
     ) -> None:
         self.workspace, self.people, self._model, self._strictness = workspace, people, model, strictness
         self._by_name = {person.name: person for person in people}
-        self._key = new_id()
+        self._key, self._seen = new_id(), workspace.sightings()
         self._preparing = threading.Lock()
         self._references: Callable[[Person], list[Upload]] = lru_cache(MAX_PREPARED)(Person.uploads)
         self._prepared: Callable[[Person], tuple[Verifier, list[Upload]]] = lru_cache(MAX_PREPARED)(self._prepare)
@@ -109,7 +109,7 @@ class Batch:
             by_person[claim.person and claim.person.id].append(claim)
         processes = processes_for(len(claims), worth_it=WORTH_PROCESSES)
         job = (self._key, self.workspace.store.home, self._model, self._strictness)
-        detector = self.workspace.sightings()
+        self._seen = self.workspace.sightings()
         for chunk in _chunks(chain.from_iterable(by_person.values()), processes):
             if stopped():
                 return
@@ -118,10 +118,12 @@ class Batch:
                 answers = list(in_processes(_in_worker, calls, processes))
             else:
                 answers = [self.check_file(packed) for _, packed in takewhile(lambda _: not stopped(), chunk)]
-            yield [_finalise(claim, file, detector) for (claim, _), file in zip(chunk, answers, strict=False)]
+            yield [_finalise(claim, file, self._seen) for (claim, _), file in zip(chunk, answers, strict=False)]
 
-    def keep(self, files: Sequence[Sequence[Checked]], note: str = "") -> list[list[Checked]]:
-        """All or none. They come back with their checks' ids."""
+    def keep(
+        self, files: Sequence[Sequence[Checked]], note: str = "", replacing: Sequence[str] = ()
+    ) -> list[list[Checked]]:
+        """All or none, in place of the checks in `replacing`. They come back with their checks' ids."""
         checks = {
             id(outcome): NewCheck.of_verdict(
                 outcome.verdict, upload, self._references(outcome.person), outcome.person.id, note
@@ -129,8 +131,17 @@ class Batch:
             for outcome, upload in chain.from_iterable(files)
             if upload and outcome.verdict and outcome.person
         }
-        ids = dict(zip(checks, self.workspace.history.add(*checks.values()), strict=True))
+        ids = dict(zip(checks, self.workspace.history.add(*checks.values(), replacing=replacing), strict=True))
         return [[(replace(one, kept_as=ids.get(id(one))), upload) for one, upload in file] for file in files]
+
+    def check_again(self, file: Sequence[Outcome], uploads: Sequence[Upload], *, keep: bool) -> list[Checked]:
+        """A file of this batch, with the signatures that the user chose. With `keep`, they replace its checks."""
+        claim, kept = file[0].claim, [one.kept_as for one in file if one.kept_as]
+        checked = self._check_each(claim, uploads)
+        if not keep:
+            return _finalise(claim, checked, self._seen)
+        note = " ".join(dict.fromkeys(filter(None, map(self.workspace.history.note, kept))))
+        return self.keep([_finalise(claim, checked, self.workspace.sightings(kept))], note, kept)[0]
 
     def verifier(self, person: Person) -> tuple[Verifier, list[Upload]]:
         with self._preparing:
@@ -148,13 +159,15 @@ class Batch:
         try:
             if claim.problem:
                 raise InputError(claim.problem)
-            uploads = signatures_of(claim)
-            outcomes = [self._check(claim, upload) for upload in uploads]
-            if len(uploads) > 1:
-                outcomes = [self._second_look(outcomes, *one) for one in zip(outcomes, uploads, strict=True)]
+            return self._check_each(claim, document_of(claim).signatures(claim.page))
         except InputError as error:
             cause = str(error).removeprefix(f"{PurePosixPath(claim.file).name}: ")
             return [(Outcome(_without_content(claim), ERROR, cause[:1].upper() + cause[1:], claim.person), None)]
+
+    def _check_each(self, claim: Claim, uploads: Sequence[Upload]) -> list[Checked]:
+        outcomes = [self._check(claim, upload) for upload in uploads]
+        if len(uploads) > 1:
+            outcomes = [self._second_look(outcomes, *one) for one in zip(outcomes, uploads, strict=True)]
         return list(zip(outcomes, uploads, strict=True))
 
     def _check(self, claim: Claim, upload: Upload) -> Outcome:
@@ -209,8 +222,8 @@ def identify_signer(
     return replace(verdict, unrelated=True, advice=()), next(one for one in people if one.name == name)
 
 
-def signatures_of(claim: Claim) -> list[Upload]:
-    return Document(Upload(PurePosixPath(claim.file).name, claim.read())).signatures(claim.page)
+def document_of(claim: Claim) -> Document:
+    return Document(Upload(PurePosixPath(claim.file).name, claim.read()))
 
 
 def remarks_on(verdict: Verdict, signer: Person | None, *, identified: bool = False) -> list[str]:

@@ -36,7 +36,10 @@ def test_pages_are_read_one_by_one_and_never_as_one_signature(form):
     pages = list(siglib.read_pages(contract(form)))
     found = [siglib.find_signatures(page) for page in pages]
     assert list(map(len, found)) == [0, 2]
-    assert [verifier().verify(one.scan).decision for one in found[1]] == ["no match", "match"]
+    assert [verifier().verify(one.scan).decision for one in sorted(found[1], key=lambda one: one.box)] == [
+        "no match",
+        "match",
+    ]
     for page, cause in zip(pages, ("no signature was found", "holds 2 signatures"), strict=True):
         with pytest.raises(siglib.InputError, match=cause):
             verifier().verify(page)

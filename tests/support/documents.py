@@ -1,6 +1,7 @@
 """Documents with synthetic signatures on them."""
 
 import io
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,6 +9,7 @@ import pypdfium2
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
 import siglib
+from siglib.detection.detector import CONFIDENT, detect
 from siglib.detection.document import Document
 from siglib.detection.upload import Upload
 from siglib.reports.typesetting import signing_sheet
@@ -44,6 +46,13 @@ def contract(form):
     return saved(
         first, form, save_all=True, append_images=[second], resolution=150, **{"quality": 90} if form == "PDF" else {}
     )
+
+
+def doubting_the_right(pixels):
+    """In place of `detect`: what lies on the right half of a page is doubtful."""
+    layout, middle = detect(pixels), pixels.shape[1] / 2
+    found = [one for one in layout.detections if one.confidence >= CONFIDENT]
+    return replace(layout, detections=[replace(one, confidence=0.5) if one.box[0] > middle else one for one in found])
 
 
 def sheet(uploads):

@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -200,3 +201,13 @@ def test_where_nothing_tells_the_printed_link_lets_the_owner_in(home, browser):
         for method, path, headers in routes:
             for cookie in ({}, {"Cookie": f"siglib-{server.port}=é; siglib="}):
                 assert reply(server, method, path, headers | cookie)[0] == 403
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C goes to a whole console there")
+def test_ctrl_c_ends_the_dashboard_without_an_error(home, capfd):
+    with dashboard(home) as server:
+        assert status(server, "/") == 200
+        process = psutil.Process(server.pid)
+        process.send_signal(signal.SIGINT)
+        code = process.wait(60)
+    assert (code, "did not start" in capfd.readouterr().err) == (0, False)

@@ -1,11 +1,12 @@
 """Signatures coming in by upload, pad, clipboard, camera or phone, and picking or marking them in a document."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import cv2
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from siglib.core.limits import MAX_FILE_BYTES
 from siglib.core.wording import counted
@@ -27,12 +28,19 @@ CANVAS_CSS = "".join(
     f"@media (max-width: {width}px) {{ .st-key-marking {{ zoom: {zoom}; }} }}"
     for width, zoom in ((800, 0.8), (650, 0.6), (500, 0.48), (420, 0.41))
 )
-BOX_COLOUR = (53, 101, 208)
+BOX_COLOUR, DOUBTFUL_COLOUR = (53, 101, 208), (217, 119, 6)
 PAGE_SIZE = 12
 
 
 def intake(key: str, *, several: bool = False, action: str, first: int = 1) -> Tray:
     """`action` labels the pad's button. Several are numbered from `first`."""
+    return intake_with_slot(key, several=several, action=action, first=first)[0]
+
+
+def intake_with_slot(
+    key: str, *, several: bool = False, action: str, first: int = 1, suggest: Callable[[Tray], None] | None = None
+) -> tuple[Tray, DeltaGenerator]:
+    """Also the place for an answer, right under what is picked. `suggest` may pick before anything is shown."""
     tray = get_tray(key, several=several)
     uploader, camera = (f"{key}-{widget}-{tray.deliveries}" for widget in ("files", "camera"))
 
@@ -77,11 +85,14 @@ def intake(key: str, *, several: bool = False, action: str, first: int = 1) -> T
                     tray.receive_arrived()
             for error in tray.errors:
                 notice("error", error)
+            if suggest:
+                suggest(tray)
         with st.container():
             _show_uploads(tray, key, first)
+            slot = st.container(key=f"slot-{key}")
         for opened in tray.documents:
-            _show_document(tray, opened, key)
-    return tray
+            show_picker(tray, opened, key)
+    return tray, slot
 
 
 def _show_uploads(tray: Tray, key: str, first: int) -> None:
@@ -116,9 +127,11 @@ def take_out_button(tray: Tray, uploads: Sequence[Upload], key: str) -> bool:
     return pressed
 
 
-def _show_document(tray: Tray, opened: OpenDocument, key: str) -> None:
+def show_picker(tray: Tray, opened: OpenDocument, key: str) -> None:
+    """Offer what `tray` does not hold: the confident before the doubtful, and each by likeness if that is known."""
     document, key = opened.document, f"{key}-{id(opened)}"
-    waiting = [at for at, upload in enumerate(opened.signatures) if upload not in tray.uploads]
+    waiting = [upload for upload in opened.signatures if upload not in tray.uploads]
+    waiting.sort(key=lambda upload: (upload.doubtful, -opened.likeness.get(upload, 0)))
 
     def take(upload: Upload) -> None:
         tray.errors.clear()
@@ -128,25 +141,44 @@ def _show_document(tray: Tray, opened: OpenDocument, key: str) -> None:
             tray.errors.append(str(error))
 
     def action(position: int) -> None:
-        at = waiting[start + position]
-        label = "Add" if tray.several else "Use this one"
-        st.button(label, key=f"{key}-take-{at}", on_click=take, args=(opened.signatures[at],))
+        upload, label = shown[position], "Add" if tray.several else "Use this one"
+        at = next(at for at, one in enumerate(opened.signatures) if one is upload)
+        st.button(label, key=f"{key}-take-{at}", on_click=take, args=(upload,))
+        _show_badge(opened, upload)
 
     with st.container(border=True, gap="xsmall"):
         caption(
-            f"{document.file.name}: {counted(len(opened.signatures), 'signature')} in {counted(document.pages, 'page')}"
+            f"{document.file.name}: {counted(len(opened.confident), 'signature')} in {counted(document.pages, 'page')}"
         )
-        if len(waiting) == len(opened.signatures) > 1:
-            notice("info", "These do not all look like one person's. Add theirs." if tray.several else "Pick one.")
-        elif waiting:
-            st.caption("Left out:" if tray.several else "Also in this file:")
+        _introduce(tray, opened, waiting)
         start = page_start(len(waiting), PAGE_SIZE, f"{key}-found")
-        shown = [(opened.signatures[at].signature, _label(opened, at)) for at in waiting[start : start + PAGE_SIZE]]
-        gallery(shown, width=120, actions=action)
+        shown = waiting[start : start + PAGE_SIZE]
+        gallery([(upload.signature, _label(opened, upload)) for upload in shown], width=120, actions=action)
         with st.container(horizontal=True, gap="medium"):
             if st.button("See the page, or mark a box", key=f"{key}-mark", icon=":material/crop:"):
                 _mark(tray, opened, key)
-            st.button("Close", key=f"{key}-close", type="tertiary", on_click=tray.close, args=(opened,))
+            if opened in tray.documents:
+                st.button("Close", key=f"{key}-close", type="tertiary", on_click=tray.close, args=(opened,))
+
+
+def _introduce(tray: Tray, opened: OpenDocument, waiting: Sequence[Upload]) -> None:
+    if not waiting:
+        return
+    if len(waiting) < len(opened.signatures) or len(opened.confident) == 1:
+        st.caption("Left out:" if tray.several else "Also in this file:")
+        if tray.several and (doubtful := sum(upload.doubtful for upload in waiting)):
+            notice("info", f"{counted(doubtful, 'doubtful box', 'doubtful boxes')} left out. Add any that is theirs.")
+    elif opened.confident:
+        notice("info", "These do not all look like one person's. Add theirs." if tray.several else "Pick one.")
+    else:
+        notice("warning", "No signature was found for sure. If it is shown here, pick it. If not, mark it with a box.")
+
+
+def _show_badge(opened: OpenDocument, upload: Upload) -> None:
+    if upload.doubtful:
+        st.caption(":orange-badge[Doubtful] It may be no signature.")
+    elif upload is opened.likeliest:
+        st.caption(":blue-badge[Likeliest] The most like the references.")
 
 
 def _show_source(tray: Tray, upload: Upload) -> None:
@@ -161,13 +193,14 @@ def _show_source(tray: Tray, upload: Upload) -> None:
         ]
         st.image(resize(part, min(360 / part.shape[1], 180 / len(part))), alt="The signature on its page")
         caption(f"On page {upload.origin.page}")
+        _show_badge(opened, upload)
 
 
 @st.dialog("Drag a box around the signature", width="medium")
 def _mark(tray: Tray, opened: OpenDocument, key: str) -> None:
     from streamlit_drawable_canvas import st_canvas
 
-    number, pages = opened.view[0] if opened.view else 1, opened.document.pages
+    number, pages = opened.view[0] if opened.view else opened.page, opened.document.pages
     if pages > 1:
         st.session_state.setdefault(f"{key}-page", number)
         number = st.number_input(f"Page, of {pages}", 1, pages, key=f"{key}-page", width=180)
@@ -201,8 +234,8 @@ def _mark(tray: Tray, opened: OpenDocument, key: str) -> None:
             st.rerun()
 
 
-def _label(opened: OpenDocument, position: int) -> str:
-    return f"No. {position + 1}, page {_origin(opened.signatures[position]).page}"
+def _label(opened: OpenDocument, upload: Upload) -> str:
+    return f"No. {opened.signatures.index(upload) + 1}, page {_origin(upload).page}"
 
 
 def _origin(upload: Upload) -> Origin:
@@ -221,9 +254,10 @@ def _view(opened: OpenDocument, number: int) -> tuple[Pixels, float]:
 
 def _with_boxes(page: Pixels, zoom: float, opened: OpenDocument, number: int) -> Pixels:
     picture = page.copy()
-    for position, origin in enumerate(map(_origin, opened.signatures), start=1):
-        if origin.page == number:
+    for position, upload in enumerate(opened.signatures, start=1):
+        if (origin := _origin(upload)).page == number:
+            colour, label = (DOUBTFUL_COLOUR, f"{position}?") if upload.doubtful else (BOX_COLOUR, str(position))
             x, y, width, height = (round(side * zoom) for side in origin.box)
-            cv2.rectangle(picture, (x - 6, y - 6), (x + width + 6, y + height + 6), BOX_COLOUR, 3)
-            cv2.putText(picture, str(position), (x, max(y - 14, 30)), cv2.FONT_HERSHEY_SIMPLEX, 1.1, BOX_COLOUR, 2)
+            cv2.rectangle(picture, (x - 6, y - 6), (x + width + 6, y + height + 6), colour, 3)
+            cv2.putText(picture, label, (x, max(y - 14, 30)), cv2.FONT_HERSHEY_SIMPLEX, 1.1, colour, 2)
     return picture

@@ -20,7 +20,20 @@ class OpenDocument:
 
     document: Document
     signatures: list[Upload]
+    page: int = 1  # the one to show first
+    likeness: dict[Upload, float] = field(default_factory=dict)  # to the references, if there are any
+    suggested: Upload | None = None  # what was picked for its likeness, and not by the user
     view: tuple[int, Pixels, float] | None = None  # the page last shown: its number, picture and zoom
+
+    @property
+    def confident(self) -> list[Upload]:
+        return [one for one in self.signatures if not one.doubtful]
+
+    @property
+    def likeliest(self) -> Upload | None:
+        """Of several confident ones."""
+        ranked = [one for one in self.confident if one in self.likeness]
+        return max(ranked, key=self.likeness.__getitem__) if len(ranked) > 1 else None
 
 
 @dataclass
@@ -75,8 +88,8 @@ class Tray:
         """It and the other signatures of its document. A box marked by hand replaces those that it overlaps."""
         if not any(one is upload for one in self.found):
             return [upload]
-        others = [one for one in self.found if not _overlap(one, upload)]
-        latest = [one for at, one in enumerate(others) if not any(_overlap(one, later) for later in others[at + 1 :])]
+        others = [one for one in self.found if not (one.doubtful or one.overlaps(upload))]
+        latest = [one for at, one in enumerate(others) if not any(one.overlaps(later) for later in others[at + 1 :])]
         return [one for one in self.found if any(one is kept for kept in (upload, *latest))]
 
     def remove(self, upload: Upload) -> None:
@@ -92,31 +105,24 @@ class Tray:
 
     def _open(self, document: Document) -> None:
         try:
-            found = document.signatures()
+            found = document.candidates()
         except NothingFoundError:  # the user may still see one, and mark it
             self.found = []
             self.documents.append(OpenDocument(document, self.found))
             raise
         if found[0] is not document.file:
             self.found = found  # the very list, to which marked boxes are added
-            self.documents.append(OpenDocument(document, found))
-        if self.several:
+            self.documents.append(opened := OpenDocument(document, found, _first_page(found)))
+            found = opened.confident
+        if self.several and found:
             check_reference_count(len(found))
             self.take(*(found[position] for position in largest_cluster([upload.signature for upload in found])))
         elif len(found) == 1:
             self.take(*found)
 
 
-def _overlap(one: Upload, other: Upload) -> bool:
-    """Whether their middles are within half the larger box of each other. Those of neighbours that touch are not."""
-    assert one.origin
-    assert other.origin
-    (x, y, width, height), (left, top, across, down) = one.origin.box, other.origin.box
-    return (
-        one.origin.page == other.origin.page
-        and abs(2 * (x - left) + width - across) <= max(width, across)
-        and abs(2 * (y - top) + height - down) <= max(height, down)
-    )
+def _first_page(found: list[Upload]) -> int:
+    return found[0].origin.page if found[0].origin else 1
 
 
 def get_tray(key: str, *, several: bool = False) -> Tray:

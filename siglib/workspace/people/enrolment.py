@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from statistics import mode
 
-from siglib.detection.document import Document
+from siglib.detection.document import Document, confident
 from siglib.detection.upload import Upload
 from siglib.errors import InputError, blaming
 from siglib.signature import Box
@@ -67,15 +67,17 @@ def sort_references(
 def references_in(
     files: Sequence[Upload], page: int | None = None, box: Box | None = None
 ) -> tuple[list[Upload], list[Upload]]:
-    """One person's signatures in `files`, and those that were left out of a sheet as plainly not theirs."""
+    """One person's signatures in `files`, and what was left out: doubtful boxes, and those plainly not theirs."""
     own: list[Upload] = []
     others: list[Upload] = []
     for file in files:
-        found = Document(file).signatures(page, box)
+        candidates = Document(file).candidates(page, box)
+        found = confident(candidates)
         with blaming(file.name):
             check_reference_count(len(own) + len(found))
             if not (agreeing := largest_cluster([upload.signature for upload in found])):
                 raise InputError(SEVERAL_PEOPLE.format(f"its {len(found)} signatures"))
         for position, upload in enumerate(found):
             (own if position in agreeing else others).append(upload)
+        others += [upload for upload in candidates if upload.doubtful]
     return own, others
