@@ -207,11 +207,14 @@ if not example:  # so that choosing it again is a new check
     case_on("verify-example", workspace).show(None, None, check, stayed=False)
 if questioned and answer:
     verdict, difference, signer = answer.result
-    place = beside if questioned.origin and not verdict.mixed else st
-    with place.container(key="verdict"):  # keeps the pictures in place as notes come and go
+    below = st.container(key="verdict")  # keeps the pictures in place as notes come and go
+    place = beside if questioned.origin and not verdict.mixed else below
+    with place:
         show_decision(verdict)
         if signer and (name := workspace.people.names().get(signer.id)):  # it may be renamed or forgotten since
             notice("info", identified_as(replace(signer, name=name)))
+    # A match must not be read without its notes. Any other's would push the file's other signatures off the screen.
+    with place if verdict.decision == "match" else below:
         show_notes(sorted_on_screen(verdict) if verdict.mixed else verdict)
         with errors_shown():
             case.settle(wanted=keeping)

@@ -176,9 +176,9 @@ def _introduce(tray: Tray, opened: OpenDocument, waiting: Sequence[Upload]) -> N
 
 def _show_badge(opened: OpenDocument, upload: Upload) -> None:
     if upload.doubtful:
-        st.caption(":orange-badge[Doubtful] It may be no signature.")
+        st.markdown(":orange-badge[Doubtful] :small[It may be no signature.]")
     elif upload is opened.likeliest:
-        st.caption(":blue-badge[Likeliest] The most like the references.")
+        st.markdown(":blue-badge[Likeliest] :small[The most like the references.]")
 
 
 def _show_source(tray: Tray, upload: Upload) -> None:
