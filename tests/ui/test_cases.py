@@ -164,3 +164,10 @@ def test_the_next_signature_may_come_while_the_old_references_are_there(workspac
     page.set(known=new[:2]).set(known=new[:1]).set(known=[])
     assert kept_references(page) == names(old, new)
     assert [check.decision for check in page.checks] == ["match", "match"]
+
+
+@pytest.mark.parametrize("first", [CY, FORGED_ADA], ids=["a stranger's", "forged"])
+def test_a_signature_picked_for_the_last_cases_person_gives_way_unless_it_may_be_theirs(page, first):
+    page.set(person="Ada", signature=ADA).set(signature=first)
+    page.case.exchange(BO)
+    page.set(person="Bo", signature=BO).holds(("Ada", ADA), *([] if first is CY else [("Ada", first)]), ("Bo", BO))

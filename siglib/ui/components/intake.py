@@ -143,8 +143,8 @@ def show_picker(tray: Tray, opened: OpenDocument, key: str) -> None:
     def action(position: int) -> None:
         upload, label = shown[position], "Add" if tray.several else "Use this one"
         at = next(at for at, one in enumerate(opened.signatures) if one is upload)
-        st.button(label, key=f"{key}-take-{at}", on_click=take, args=(upload,))
         _show_badge(opened, upload)
+        st.button(label, key=f"{key}-take-{at}", on_click=take, args=(upload,))
 
     with st.container(border=True, gap="xsmall"):
         caption(
