@@ -1,10 +1,13 @@
-"""Measure detection on pages: python -m benchmarks.accuracy.documents [real] [plain] [composed] [speed]"""
+"""Measure detection on pages: python -m benchmarks.accuracy.documents [PART]...
+
+The parts are real_documents, sheets, plain, composed and speed.
+"""
 
 import io
-import json
 import os
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -16,14 +19,16 @@ from PIL import Image
 import siglib
 from benchmarks.measuring import peak_memory, percent, print_table, spoken
 from siglib.dataset import Dataset, Sample
-from siglib.detection.boxes import shared, turned_box
+from siglib.detection.boxes import intersection_over_union
+from siglib.detection.reading import readable
 from siglib.evaluation.metrics import equal_error_rate
-from siglib.signature import Box, Pixels, Scan
+from siglib.signature import Pixels, Scan
 from siglib.synthetic import demo_dataset
+from tests.support.real_pages import PAGES, judge_real_page, matched
+from training.material.documents import cheques, letters
 from training.material.pages import cheque, compose, contract, form, letter, sheet, unsigned
-from training.material.public_sets import DATA_FOLDER, REFERENCES, SCAN_SETS, PublicSet, open_set
+from training.material.public_sets import REFERENCES, SCAN_SETS, PublicSet, open_set
 
-PAGES = DATA_FOLDER / "pages"
 LAYOUTS = (form, cheque, contract, form, letter, form, cheque, contract, sheet, form, cheque, unsigned)
 PAGES_A_SET = 72
 CROPS_A_SET = 600
@@ -43,34 +48,40 @@ class Trial:
     scores: tuple[float, float] | None  # of the clean crop, and from the page. None if missed, or a copy.
 
 
-def overlap(box: Box, other: Box) -> float:
-    """Intersection over union."""
-    both = shared(box, other) * box[2] * box[3]
-    return both / (box[2] * box[3] + other[2] * other[3] - both)
+def real_documents() -> None:
+    rows = []
+    for name, pages in (
+        ("Letters, validation", letters("validation")),
+        ("Letters, test", letters("test")),
+        ("Cheques of the bank left out", cheques("test")),
+        ("Cheques that it learnt from", cheques("train")),
+    ):
+        counts, seconds = Counter[str](), []
+        for page in pages:
+            start = time.perf_counter()
+            found = siglib.find_signatures(next(siglib.read_pages(page.data)))
+            seconds.append(time.perf_counter() - start)
+            hits = [one for one in matched(found, page.boxes) if one]
+            counts.update(true=len(page.boxes), found=len(found), hits=len(hits), usable=len(list(readable(hits))))
+            counts.update(["signed" if page.boxes else "unsigned"])
+            counts["boxed"] += bool(found and not page.boxes)
+            counts["exact"] += bool(page.boxes) and len(hits) == len(found) == len(page.boxes)
+        rows.append(
+            {
+                "Pages": name,
+                "Signatures": counts["true"],
+                "Recall": percent(counts["hits"] / counts["true"]),
+                "Precision": percent(counts["hits"] / counts["found"]),
+                "Signed pages with just their boxes": f"{counts['exact']} of {counts['signed']}",
+                "Unsigned pages with a box": f"{counts['boxed']} of {counts['unsigned']}",
+                "Found but refused": counts["hits"] - counts["usable"],
+                "Median, mean ms": f"{1000 * np.median(seconds):.0f}, {1000 * np.mean(seconds):.0f}",
+            }
+        )
+    print_table("Real documents, in %", rows)
 
 
-def judge_real_page(name: str, zoom: float = 1, turns: int = 0, quality: int = 0) -> tuple[int, int, int]:
-    """Signatures, those found once, and false boxes. The photos have no boxes: their names are a column of ten."""
-    image, file = Image.open(PAGES / name).convert("RGB"), io.BytesIO()
-    if quality:
-        image = image.resize((round(image.width * zoom), round(image.height * zoom)), Image.Resampling.LANCZOS)
-        image.rotate(90 * turns, expand=True).save(file, "JPEG", quality=quality)
-    (page,) = siglib.read_pages(file.getvalue() or PAGES / name)
-    found = [turned_box(one.box, page.pixels.shape, -turns) for one in siglib.find_signatures(page)]
-    boxes = np.array(found).reshape(-1, 4) / zoom
-    centres = boxes[:, :2] + boxes[:, 2:] / 2
-    if name.startswith("photo") and found:
-        usual = np.median(boxes[:, 2:], axis=0)
-        in_column = np.abs(centres[:, 0] - np.median(centres[:, 0])) < usual[0] / 2
-        hits = min(10, int(np.sum(in_column & (np.abs(np.log(boxes[:, 2:] / usual)) < 0.55).all(axis=1))))
-        return 10, hits, len(found) - hits
-    truth = np.array(json.loads((PAGES / "boxes.json").read_text()).get(name, [])).reshape(-1, 1, 4)
-    inside = ((centres >= truth[..., :2]) & (centres <= truth[..., :2] + truth[..., 2:])).all(axis=2)
-    hits = int(np.sum(inside.sum(axis=1) == 1))
-    return 10 if name.startswith("photo") else len(truth), hits, len(found) - hits
-
-
-def real() -> None:
+def sheets() -> None:
     rows = []
     for variant, how in VARIANTS.items():
         row = {"Pages": variant}
@@ -124,7 +135,7 @@ def trials_of(public: PublicSet, random: Random) -> tuple[list[Trial], list[int]
             composed = compose(layout, supply, random)
             found = siglib.find_signatures(next(siglib.read_pages(composed.data)))
             for placed, sample in zip(composed.signatures, waiting, strict=False):
-                hit = next((one for one in found if overlap(one.box, placed.box) >= 0.5), None)
+                hit = next((one for one in found if intersection_over_union(one.box, placed.box) >= 0.5), None)
                 found = [one for one in found if one is not hit]
                 scores = _scores(verifiers[sample.writer], _scan(sample), hit.scan) if hit else None
                 trials.append(Trial(placed.troubles, sample.label == "genuine", hit is not None, scores))
@@ -197,7 +208,7 @@ def speed() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, real, plain, composed)}
+    parts = {part.__name__: part for part in (speed, real_documents, sheets, plain, composed)}
     for name in sys.argv[1:] or parts:
         parts[name]()
 

@@ -10,7 +10,7 @@ from siglib.errors import InputError
 from siglib.scan.cleaning import MIN_SIGNATURE_SIZE, clean
 from siglib.scan.components import connected_components
 from siglib.scan.screening import one_signature
-from siglib.signature import Box, Pixels
+from siglib.signature import Box, Mask, Pixels
 
 GLANCE = 400  # about the longest side, in pixels, of the picture in which the ink is looked for
 SEEN_SIZE = 190  # diagonal at which the detector is asked about all that ink
@@ -60,7 +60,7 @@ def cleans_alike(pixels: Pixels, extracted: Pixels) -> bool:
     )
 
 
-def _glance(pixels: Pixels) -> tuple[np.ndarray, float]:
+def _glance(pixels: Pixels) -> tuple[Mask, float]:
     zoom = 0.5 ** max(0, round(np.log2(max(pixels.shape) / GLANCE)))
     darkness = flat_field(shrunk(pixels, zoom))
     grain = np.percentile(darkness[::5, ::5], 60)

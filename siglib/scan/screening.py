@@ -1,5 +1,7 @@
 """Turn away pictures that hold no signature, or more than one, before they can get a verdict."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -17,17 +19,35 @@ SOLID = "the image holds a dot, a dark area or a photo, not the lines of a signa
 PRINT = "this is printed text, not a signature."
 PAGE = "the image holds more writing than one signature. Crop it to the signature."
 
+MIN_SLENDERNESS = 50  # a line's length over half its width. A broad pen's names reach 70 or more, and a blot 10.
+GAP = 2.5  # the blur that bridges the gaps in a broken stroke, in working pixels
+
 
 def one_signature(pixels: Pixels) -> tuple[Cleaned, CentreLine]:
     try:
         cleaned = clean(pixels)
         centre = CentreLine(cleaned.ink, cleaned.mask)
-        _check(cleaned, centre.line)
+        if is_page := _is_page(cleaned.mask):
+            cleaned, centre = _mended(cleaned, centre)
+            is_page = _is_page(cleaned.mask)
+        _check(cleaned, centre.line, is_page=is_page)
     except InputError as error:
         if _is_one_spot(pixels):  # a dot trips whichever test comes first for its size
             raise InputError(ONLY_A_MARK) from error
         raise
     return cleaned, centre
+
+
+def _mended(cleaned: Cleaned, centre: CentreLine) -> tuple[Cleaned, CentreLine]:
+    """With the gaps bridged that a fax leaves in its strokes, whose bits would pass for the letters of a page.
+
+    A broken line keeps its length by that. Print runs together and loses a third of it, and so stays as it was.
+    """
+    soft = cv2.GaussianBlur(cleaned.darkness, (0, 0), GAP)
+    darkness = np.asarray(soft / np.median(soft[cleaned.mask]), np.float32)
+    mended = replace(cleaned, darkness=darkness, mask=darkness > 0.3)
+    joined = CentreLine(mended.ink, mended.mask)
+    return (mended, joined) if joined.line.lengths.sum() > 0.9 * centre.line.lengths.sum() else (cleaned, centre)
 
 
 def _is_one_spot(pixels: Pixels) -> bool:
@@ -38,7 +58,7 @@ def _is_one_spot(pixels: Pixels) -> bool:
     return round_enough and cv2.countNonZero(spot) > 0.5 * width * height
 
 
-def _check(cleaned: Cleaned, line: Line) -> None:
+def _check(cleaned: Cleaned, line: Line, *, is_page: bool) -> None:
     """Each limit lies outside what the training writers' signatures reach; those ranges are in the comments."""
     mask = cleaned.mask
     paper = cv2.dilate(mask.view(np.uint8), np.ones((9, 9), np.uint8)) == 0
@@ -55,9 +75,9 @@ def _check(cleaned: Cleaned, line: Line) -> None:
     # A shadow alone makes paper uneven too, so it takes a second sign.
     if (unevenness > 0.3 and (texture > 0.028 or half_width > 7.5)) or (unevenness > 0.12 and length > 60):
         raise InputError(PHOTO)
-    if half_width > 12:
+    if half_width > 12 and line.lengths.sum() < MIN_SLENDERNESS * half_width:
         raise InputError(SOLID)
-    if length > 100 or _is_page(mask):
+    if length > 100 or is_page:
         raise InputError(PAGE)
     if length < 4:
         raise InputError(ONLY_A_MARK)

@@ -2,6 +2,7 @@ import pickle
 from dataclasses import replace
 from random import Random
 
+import cv2
 import numpy as np
 import pytest
 import skimage.data
@@ -10,11 +11,15 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import siglib
-from benchmarks.accuracy.documents import PAGES, judge_real_page, overlap
-from siglib.detection.boxes import turned_box
-from siglib.detection.finding import extract_box, found_in
+from siglib.detection.boxes import intersection_over_union as overlap
+from siglib.detection.boxes import reading_order, turned_box
+from siglib.detection.finding import found_in
+from siglib.ink.rendering import render
+from siglib.synthetic import sign
+from tests.support.real_pages import PAGES, judge_real_page, matched
 from tests.support.samples import genuine, picture, references, saved, signatures
 from training.material import stationery
+from training.material.documents import cheques, letters
 
 PLACE = (700, 820)
 
@@ -69,11 +74,11 @@ def test_a_marked_box_gives_what_was_found_however_loose(verifier):
     page = page_of(printed(genuine("scan"))[0])
     (found,) = siglib.find_signatures(page)
     score, loose = verifier.verify(found.scan).score, found_in(page, (580, 790, 900, 350))
-    assert verifier.verify(extract_box(page, found.box)).score == score
+    assert verifier.verify(found_in(page, found.box).scan).score == score
     assert verifier.verify(loose.scan).score == pytest.approx(score, abs=0.5)
     assert overlap(loose.box, found.box) > 0.9
     with pytest.raises(siglib.InputError, match="no ink"):
-        extract_box(page, (50, 850, 300, 200))
+        found_in(page, (50, 850, 300, 200))
 
 
 @pytest.mark.parametrize("writer", range(1, 21, 2))
@@ -95,7 +100,10 @@ def test_a_sheet_is_read_row_by_row():
     cells = [np.asarray(picture(genuine("scan", attempt)).resize((500, 220))) for attempt in range(1, 7)]
     sheet = np.block([[np.pad(cell, 40, "edge") for cell in cells[row : row + 2]] for row in (0, 2, 4)])
     found = siglib.find_signatures(siglib.Scan(sheet))
-    assert [(one.box[1] // 300, one.box[0] // 580) for one in found] == [divmod(place, 2) for place in range(6)]
+    assert [one.confidence for one in found] == sorted((one.confidence for one in found), reverse=True)
+    boxes = [one.box for one in found]
+    cells = [(boxes[at][1] // 300, boxes[at][0] // 580) for at in reading_order(boxes)]
+    assert cells == [divmod(place, 2) for place in range(6)]
 
 
 @pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "brick"])
@@ -139,3 +147,64 @@ def test_every_signature_on_the_real_pages_is_found(pattern):
     for signed, found, false in counts:
         assert found == signed
         assert false <= (1 if signed else 0)
+
+
+def test_signatures_stacked_close_together_are_found_apart():
+    image, _ = printed()
+    pixels, boxes = np.array(image.crop((0, 0, 1500, 760)).crop((0, 0, 1500, 1500))), []
+    pixels[760:] = pixels[0, 0]
+    for row, writer in enumerate((1, 2, 3)):
+        cover = stationery.ink_cover(genuine("scan", writer=writer).decoded().pixels)
+        cover = stationery.resize_to(cover, cover.shape[1] * 140 / len(cover), 140)
+        stationery.lay(pixels, cover, 800, 850 + 150 * row)
+        boxes.append((800, 850 + 150 * row, *cover.shape[::-1]))
+    found = siglib.find_signatures(page_of(Image.fromarray(pixels)))
+    assert len(found) == 3
+    assert all(matched(found, boxes))
+
+
+def test_a_letterhead_in_a_flowing_hand_is_no_signature():
+    page = np.array(printed()[0].crop((0, -320, 1500, 1600)))
+    page[:320] = page[1520:] = page[400, 0]
+    logo = cv2.dilate(stationery.ink_cover(genuine("scan", writer=4).decoded().pixels), np.ones((6, 6), np.uint8))
+    stationery.lay(page, stationery.resize_to(logo, logo.shape[1] * 170 / len(logo), 170), 100, 80)
+    assert siglib.find_signatures(page_of(Image.fromarray(page))) == []
+
+
+def test_strokes_that_a_fax_broke_get_a_verdict(verifier):
+    pixels = genuine("scan").decoded().pixels
+    worn = pixels + 70 * stationery.noise(Random(0), pixels.shape, 4) * (pixels < 200)
+    broken = siglib.read(saved(Image.fromarray(np.where(worn < 90, 0, 255).astype(np.uint8)), "PNG"))
+    assert not verifier.verify(broken).unrelated
+
+
+def test_a_line_as_thick_as_a_tablet_draws_it_gets_a_verdict():
+    thick = [cv2.erode(np.pad(render(sign(3, at)).pixels, 20, "edge"), np.ones((24, 24), np.uint8)) for at in range(4)]
+    *known, questioned = map(siglib.Scan, thick)
+    assert siglib.Verifier(known).verify(questioned).decision != "no match"
+
+
+@pytest.mark.usefixtures("public")
+def test_real_letters_that_it_never_saw():
+    pages = list(letters("validation"))
+    found = [siglib.find_signatures(next(siglib.read_pages(page.data))) for page in pages]
+    hits = sum(one is not None for own, page in zip(found, pages, strict=True) for one in matched(own, page.boxes))
+    assert hits >= 0.9 * sum(len(page.boxes) for page in pages)
+    assert hits >= 0.9 * sum(map(len, found))
+
+
+@pytest.mark.usefixtures("public")
+def test_cheques_of_a_bank_that_it_never_saw_give_their_signature_alone():
+    for cheque in cheques("test"):
+        found = siglib.find_signatures(next(siglib.read_pages(cheque.data)))
+        assert matched(found, cheque.boxes) == found
+
+
+@pytest.mark.usefixtures("public")
+def test_no_writer_of_the_test_or_validation_letters_is_learnt_from():
+    train, validation, test = (
+        {writer for page in letters(split) for writer in page.writers} - {None}
+        for split in ("train", "validation", "test")
+    )
+    assert not train & test
+    assert not {writer for writer in validation if writer % 6 == 0} & train

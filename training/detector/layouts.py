@@ -86,11 +86,11 @@ class Canvas:
         random, height = self.random, self.random.uniform(4.5, 10)
         kind = random.choice(["real", "real", "typeset"]) if not figures else random.choice(["real", "typeset"])
         cover = random.choice(self.stock.handwriting[f"{kind} figures" if figures else kind])
-        if not figures and room > 70 and self.chance(0.3):
+        if not figures and room > 70 and self.chance(0.35):
             source = random.choice(["CEDAR", "invented", "invented", "BHSig260 Hindi", "names"])
             words = [any_signature(self.stock, random, source) for _ in range(random.randint(2, 4))]
             cover = np.hstack([np.pad(make.resize_to(one, one.shape[1] * 60 / len(one), 60), 6) for one in words])
-            height *= 1.4
+            height *= random.uniform(1.3, 2)
         self.piece(cover, x, y - height * random.uniform(0.75, 1.05), height, room, self.pen)
 
     def sign(self, x: float, y: float, width: float, height: float, cover: Pixels | None = None) -> tuple[float, float]:
@@ -184,6 +184,11 @@ def document(stock: Stock, random: Random) -> Page:
         canvas.stamp(random.uniform(0, canvas.width), random.uniform(0, canvas.height))
     if canvas.chance(0.2):
         canvas.handwriting(random.uniform(0.5, 0.8) * canvas.width, random.uniform(10, 25), 40, figures=True)
+    if canvas.chance(0.15):  # the curve of a graph, or a stroke that crosses something out
+        moves = [[random.uniform(-30, 120), random.gauss(0, 60)] for _ in range(random.randint(2, 6))]
+        bends = np.cumsum(moves, axis=0)
+        start = np.array([random.uniform(0, 300), random.uniform(50, 500)])
+        cv2.polylines(canvas.ink, [(bends + start).astype(np.int32)], False, 220, random.choice([1, 1, 2]), cv2.LINE_AA)
     if canvas.chance(0.1):
         canvas.frame(4, 4, canvas.width - 8, canvas.height - 8)
     return canvas.page()
@@ -245,14 +250,16 @@ def cheque(stock: Stock, random: Random) -> Page:
     for _ in range(2):
         canvas.field(5, y, width * (split - 0.04), filled=filled)
         y += random.uniform(8, 11)
-    y -= random.uniform(3, 20)
-    canvas.frame(width * split, y - 9, width * 0.22, 10)
-    if filled and canvas.chance(0.25):  # an amount that looks like a name
-        canvas.piece(any_signature(stock, random), width * split + 3, y - 11, 12, width * 0.22, canvas.pen)
+    y += random.uniform(-20, 0)
+    if canvas.chance(0.6):
+        canvas.frame(width * split, y - 9, width * 0.22, 10)
+    if filled and canvas.chance(0.45):  # an amount that looks like a name
+        tall, scrawl = random.uniform(9, 17), any_signature(stock, random, random.choice(["", "invented"]))
+        canvas.piece(scrawl, width * split + 3, y + 1 - tall, tall, width * 0.24, canvas.pen)
     elif filled:
         canvas.handwriting(width * split + 4, y, width * 0.2, figures=True)
     x = width * random.choice([random.uniform(0.72, 0.88)] * 3 + [random.uniform(0.18, 0.7)])
-    canvas.signing_place(x, height * random.uniform(0.66, 0.8), random.uniform(32, 60), 22, signed=filled * 0.97)
+    canvas.signing_place(x, height * random.uniform(0.66, 0.8), random.uniform(24, 60), 22, signed=filled * 0.97)
     if abs(x / width - 0.5) > 0.24 and canvas.chance(0.15):
         canvas.signing_place(width * 0.5, height * 0.74, 38, 18)
     if x > width * 0.6:
@@ -372,12 +379,12 @@ def _placed(page: Page, random: Random, shape: tuple[int, int], zoom: float) -> 
 
 
 LAYOUTS: dict[Callable[[Stock, Random], Page], float] = {
-    real_letter: 38,
+    real_letter: 40,
     real_cheque: 9,
     document: 21,
-    cheque: 8,
+    cheque: 13,
     card: 4,
-    sheet: 8,
+    sheet: 6,
     close_up: 12,
 }
 
@@ -385,9 +392,7 @@ LAYOUTS: dict[Callable[[Stock, Random], Page], float] = {
 def example(stock: Stock, random: Random) -> Example:
     page = _captured(random.choices(list(LAYOUTS), list(LAYOUTS.values()))[0](stock, random), random)
     darkness, boxes, turns = flat_field(page.pixels), page.boxes, random.choice([0] * 8 + [1, 2, 3])
-    if (
-        darkness.shape == PORTRAIT and random.random() < 0.5
-    ):  # half a page costs half as much, and teaches more than half
+    if darkness.shape == PORTRAIT and random.random() < 0.5:  # half the cost, and more than half the lesson
         middle = random.choice([0, *boxes[:, 1], *boxes[:, 3], *boxes[:, 3]]) + random.uniform(-150, 100)
         top = int(np.clip(middle - BAND / 2, 0, len(darkness) - BAND))
         darkness, boxes = darkness[top : top + BAND], boxes - np.array([0, top, 0, top])

@@ -60,9 +60,7 @@ def gather() -> Stock:
     random = Random(0)
     real_letters, real_cheques = (list(map(_page, pages("train"))) for pages in (letters, cheques))
     blank, cheque_signatures, cheque_lines, cheque_figures = _cheque_ink(real_cheques)
-    cut_out = [
-        ~page.pixels[top:bottom, left:right] for page in real_letters for left, top, right, bottom in _whole(page)
-    ]
+    cut_out = [cover for page in real_letters for cover in _cut_out(page)]
     return Stock(
         signatures=_signatures(random) | {"cheques": cheque_signatures, "letters": cut_out},
         handwriting={"real": cheque_lines, "real figures": cheque_figures} | _typeset_handwriting(random),
@@ -83,8 +81,9 @@ def _page(real: RealPage) -> Page:
     return Page(shrunk(np.asarray(pixels, np.uint8), zoom), boxes.cumsum(axis=1).reshape(-1, 4) * zoom)
 
 
-def _whole(page: Page) -> list[list[int]]:
-    return [box for box in page.boxes.clip(0).round().astype(int).tolist() if box[3] - box[1] > 8]
+def _cut_out(page: Page) -> list[Pixels]:
+    boxes = page.boxes.clip(0).round().astype(int)
+    return [~page.pixels[top:bottom, left:right] for left, top, right, bottom in boxes if bottom - top > 8]
 
 
 def _grey(photo: Pixels) -> Pixels:

@@ -98,7 +98,7 @@ class Recipe:
 
 
 RECIPES: dict[Network, Recipe] = {
-    "detector": Recipe(Detector, detector_step, 4000, 1, ("logits", "distances", "turns")),
+    "detector": Recipe(Detector, detector_step, 5000, 1, ("logits", "distances", "turns")),
     "extractor": Recipe(Extractor, extractor_step, 5000, 4, ("logits",)),
 }
 
