@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from siglib.detection.boxes import diagonal, intersection_over_union, part, widened
+from siglib.detection.boxes import diagonal, intersection_over_union, moved, part, widened
 from siglib.detection.detector import CONFIDENT, Detection, look
 from siglib.detection.extraction import close_up
 from siglib.detection.networks import flat_field, shrunk
@@ -13,7 +13,7 @@ from siglib.scan.screening import one_signature
 from siglib.signature import Box, Mask, Pixels
 
 GLANCE = 400  # about the longest side, in pixels, of the picture in which the ink is looked for
-SEEN_SIZE = 190  # diagonal at which the detector is asked about all that ink
+FRAME, MARGIN = (192, 352), 24  # into which that ink is fitted, for the detector to say how many signatures it is
 MAX_COMPONENTS = 90
 MIN_KEPT = 0.9  # of the ink, that the extractor would keep
 
@@ -23,12 +23,21 @@ def all_the_ink(pixels: Pixels) -> Detection | None:
     box = _inked_box(pixels)
     if box is None or diagonal(box) < MIN_SIGNATURE_SIZE:
         return None
-    zoom = SEEN_SIZE / diagonal(box)
-    seen = flat_field(shrunk(pixels[part(widened(box, 3 / zoom, pixels.shape))], zoom))
-    detections = look(np.pad(seen, 32))[0]
-    if detections and intersection_over_union(detections[0].box, (32, 32, seen.shape[1], len(seen))) > 0.7:
+    darkness, zoom, origin = framed(pixels, box)
+    detections, whole = look(darkness)[0], moved(widened(box, 0, (np.inf, np.inf), zoom), *origin)
+    if detections and intersection_over_union(detections[0].box, whole) > 0.6:
         return Detection(box, detections[0].confidence) if detections[0].confidence >= CONFIDENT else None
     return None
+
+
+def framed(pixels: Pixels, box: Box) -> tuple[Pixels, float, tuple[int, int]]:
+    """The darkness of `box`, in the middle of a frame that it fills. And the zoom and shift that lead there."""
+    zoom = min((FRAME[0] - 2 * MARGIN) / box[3], (FRAME[1] - 2 * MARGIN) / box[2])
+    around = widened(box, 4 / zoom, pixels.shape)
+    seen, darkness = flat_field(shrunk(pixels[part(around)], zoom))[: FRAME[0], : FRAME[1]], np.zeros(FRAME, np.uint8)
+    top, left = np.subtract(FRAME, seen.shape) // 2
+    darkness[part((left, top, *seen.shape[::-1]))] = seen
+    return darkness, zoom, (round(left - around[0] * zoom), round(top - around[1] * zoom))
 
 
 def is_uncluttered(pixels: Pixels, box: Box) -> bool:

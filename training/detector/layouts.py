@@ -11,7 +11,9 @@ from random import Random
 import cv2
 import numpy as np
 
+from siglib.detection.boxes import box_of
 from siglib.detection.networks import flat_field
+from siglib.detection.plain import framed
 from siglib.signature import Floats, Pixels
 from training.detector.stock import Page, Stock
 from training.material import stationery as make
@@ -310,7 +312,7 @@ def close_up(stock: Stock, random: Random) -> Page:
     """A crop around one signature or two, or around something that is none."""
     canvas = Canvas(stock, random, SMALL, make.spread(random, 3, 8))
     x, y, kind = canvas.width * random.gauss(0.5, 0.05), canvas.height * random.gauss(0.5, 0.06), random.random()
-    if kind < 0.35:
+    if kind < 0.4:
         canvas.sign(x, y, *(side * random.uniform(0.45, 0.95) for side in (canvas.width, canvas.height)))
     elif kind < 0.7:
         if canvas.chance(0.4):
@@ -402,6 +404,37 @@ def example(stock: Stock, random: Random) -> Example:
         left, top, right, bottom = boxes.T
         darkness, boxes = np.rot90(darkness), np.c_[top, darkness.shape[1] - right, bottom, darkness.shape[1] - left]
     return Example(np.ascontiguousarray(darkness), boxes, -turns % 4)
+
+
+def framed_example(stock: Stock, random: Random) -> Example:
+    """All the ink of a small picture, as `plain` shows it: one signature in however many words, a few, or none."""
+    canvas, kind = Canvas(stock, random, (400, 900), 5), random.random()
+    source = random.choice(["CEDAR", "BHSig260 Hindi", "UTSig", "names", "invented", ""])
+    if kind < 0.56:
+        cover = np.rot90(any_signature(stock, random, source), random.choice([0] * 20 + [1, 2, 3])).copy()
+        canvas.sign(90, 40, width := make.spread(random, 35, 110), 0.6 * width, cover)
+    elif kind < 0.76:
+        rows, columns = random.choice([(1, 2), (1, 2), (2, 1), (2, 1), (2, 1), (3, 1), (2, 2), (1, 3)])
+        across, down = random.uniform(50, 60), random.uniform(19, 26)
+        for row, column in np.ndindex(rows, columns):
+            x, y = (
+                (column + 0.5) * across + random.gauss(0, 1 + rows),
+                (row + 0.5) * down + random.gauss(0, columns - 1),
+            )
+            canvas.sign(x, y, random.uniform(28, 40), random.uniform(14, 19), any_signature(stock, random, source))
+    elif kind < 0.91:
+        canvas.signing_place(70, 35, signed=0.85)
+        if canvas.chance(0.25):
+            canvas.field(115, 40, 55, filled=0.9, figures=True)
+    elif kind < 0.96:
+        canvas.text(random.choice(["names", "labels", "closings"]), 5, 30, 3, 170)
+    else:
+        canvas.handwriting(5, 40, 70, figures=True)
+    page, inked = canvas.page(patterned=0), box_of(canvas.ink > canvas.ink.max() // 4)
+    grain = make.noise(random, page.pixels.shape, random.choice([1, 2, 4])) * random.choice([0, random.uniform(0, 5)])
+    pixels = (page.pixels * random.uniform(0.7, 0.98) + grain).clip(0, 255).astype(np.uint8)
+    darkness, zoom, origin = framed(pixels, inked if min(inked[2:]) > 8 else (0, 0, 900, 400))
+    return Example(darkness, page.boxes * zoom + np.tile(origin, 2), 0)
 
 
 def _captured(page: Page, random: Random) -> Page:

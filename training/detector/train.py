@@ -21,12 +21,12 @@ from torch.nn import functional
 
 from siglib.detection.networks import CELL, Network, as_input, grey, weights_path
 from training.detector.close_ups import close_up
-from training.detector.layouts import example
+from training.detector.layouts import example, framed_example
 from training.detector.model import Detector, Extractor, FrozenNormConv
 from training.detector.stock import Stock, gather
 from training.material.public_sets import CACHE
 
-PAGES_A_STEP, CLOSE_UPS_A_STEP = 4, 8
+PAGES_A_STEP, FRAMES_A_STEP, CLOSE_UPS_A_STEP = 4, 3, 8
 HEAD_RATE, BACKBONE_RATE, WARM_UP = 1.5e-3, 8e-4, 60
 AVERAGING = 0.99  # of the weights that ship, step by step
 SAVE_EVERY = 100
@@ -72,7 +72,12 @@ def detector_step(network: nn.Module, stock: Stock, random: Random) -> Tensor:
         losses = torch.cat([detection_losses(logits, distances, torch.tensor(page.boxes).float()), turning[None]])
         (losses.sum() / PAGES_A_STEP).backward()  # type: ignore[no-untyped-call]
         total += losses.detach() / PAGES_A_STEP
-    return total
+    frames = [framed_example(stock, random) for _ in range(FRAMES_A_STEP)]
+    logits, distances, _ = network(tensor(np.concatenate([as_input(frame.darkness) for frame in frames])))
+    boxes = (torch.tensor(frame.boxes).float() for frame in frames)
+    loss = torch.stack(list(map(detection_losses, logits, distances, boxes))).sum() / FRAMES_A_STEP
+    (0.4 * loss).backward()  # type: ignore[no-untyped-call]
+    return torch.cat([total, loss.detach()[None]])
 
 
 def extractor_step(network: nn.Module, stock: Stock, random: Random) -> Tensor:
@@ -98,8 +103,8 @@ class Recipe:
 
 
 RECIPES: dict[Network, Recipe] = {
-    "detector": Recipe(Detector, detector_step, 5000, 1, ("logits", "distances", "turns")),
-    "extractor": Recipe(Extractor, extractor_step, 5000, 4, ("logits",)),
+    "detector": Recipe(Detector, detector_step, 6500, 1, ("logits", "distances", "turns")),
+    "extractor": Recipe(Extractor, extractor_step, 8000, 4, ("logits",)),
 }
 
 

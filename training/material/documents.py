@@ -26,13 +26,21 @@ class RealPage:
 
 
 def letters(split: Split) -> Iterator[RealPage]:
-    """Tobacco-800. Validation is carved out of its training split by writer, and unsigned pages go by their letter."""
+    """Tobacco-800. Validation is carved out of its training split by writer, and unsigned pages go by their letter.
+
+    A few training pages were also signed by a writer of the test split. They are left out.
+    """
     with zipfile.ZipFile(DATA_FOLDER / "tobacco800.zip") as archive:
-        for name, page in json.loads(archive.read("boxes.json")).items():
+        pages = json.loads(archive.read("boxes.json"))
+        tested = {one["writer"] for page in pages.values() if page["split"] == "test" for one in page["signatures"]}
+        for name, page in pages.items():
             writers = [signature["writer"] for signature in page["signatures"]]
-            keys = [writer for writer in writers if writer is not None] or [zlib.crc32(name[:32].encode())]
-            held_out = any(key % VALIDATION_SHARE == 0 for key in keys)
-            if split == ("validation" if held_out and page["split"] == "train" else page["split"]):
+            known = set(writers) - {None}
+            held_out = any(key % VALIDATION_SHARE == 0 for key in known or [zlib.crc32(name[:32].encode())])
+            own = (
+                "test" if page["split"] == "test" else None if known & tested else "validation" if held_out else "train"
+            )
+            if own == split:
                 yield RealPage(name, archive.read(name), [tuple(one["box"]) for one in page["signatures"]], writers)
 
 
