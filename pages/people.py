@@ -183,7 +183,7 @@ def manage(person: Person) -> None:
 
 
 def offer_to_delete(remains: Remains) -> None:
-    for said in remains.said:
+    for said in remains.messages:
         notice("warning", said)
     with st.container(horizontal=True):
         delete = bool(remains.runs) and st.button("Delete those runs too", type="primary", key=f"runs-{id(remains)}")
@@ -196,7 +196,7 @@ def offer_to_delete(remains: Remains) -> None:
 
 
 with st.container(), errors_shown():
-    if (remains := st.session_state.get("remains")) and remains.said:
+    if (remains := st.session_state.get("remains")) and remains.messages:
         offer_to_delete(remains)
 
 if shown := st.session_state.pop("just_enrolled", None):

@@ -102,10 +102,8 @@ def check(question: Question, questioned: Upload) -> Answer[tuple[Verdict, Diffe
         [verifier, person, workspace.people.names(), *file],
         lambda: verify_each(workspace, verifier, file, person),
     )
-    sightings, at = workspace.sightings(replacing=own_entries(questioned)), file.index(questioned)
-    verdict = combine_verdicts(
-        [sightings.judge(own, one, person) for (own, _), one in zip(answers, file, strict=True)]
-    )[at]
+    reuse, at = workspace.reuse_detector(replacing=own_entries(questioned)), file.index(questioned)
+    verdict = combine_verdicts([reuse.judge(own, one, person) for (own, _), one in zip(answers, file, strict=True)])[at]
     alone, signer = answers[at]
 
     def save(note: str, replacing: Sequence[str]) -> str:

@@ -67,7 +67,7 @@ class Tally:
             box = _scaled(place, *decode_page(data, 1).pixels.shape[::-1])
             for upload in Document(Upload(trial, data)).signatures():
                 if upload.origin and min(shared(upload.origin.box, box), shared(box, upload.origin.box)) > 0.4:
-                    verdict = self.workspace.sightings().judge(MATCH, upload)
+                    verdict = self.workspace.reuse_detector().judge(MATCH, upload)
                     self.outcomes[trial].append(verdict.decision == "copy")
                     if trial.startswith("Fresh"):
                         self.workspace.keep_verdict(verdict, upload, [], None)
@@ -169,7 +169,7 @@ def scale(home: Path) -> None:
         upload = replace(Upload.from_signature(scan, name, origin), fingerprint=model.fingerprint)
         return upload.knowing(upload.signature)
 
-    seen, seconds = workspace.sightings(), []
+    seen, seconds = workspace.reuse_detector(), []
     for number in range(BATCH):
         with suppress(InputError):
             upload, start = bent(number, f"{number}.pdf"), time.process_time()
@@ -184,7 +184,7 @@ def scale(home: Path) -> None:
             database.execute(f"INSERT INTO {table} SELECT {table}.* REPLACE ({changed}) FROM {table}, {copies}")
     uploads, start = [bent(BATCH + number, "new.pdf") for number in range(10)], time.process_time()
     for upload in uploads:
-        workspace.sightings().judge(MATCH, upload)
+        workspace.reuse_detector().judge(MATCH, upload)
     rows.append({"Case": f"One, with {CHECKS:,} in History", "CPU ms each": round(100 * (time.process_time() - start))})
     print_table("What it adds to a check", rows)
 

@@ -88,7 +88,7 @@ def verify(
     if not (keep or workspace.store.home.exists()):  # looking into its history would create it
         scratch = TemporaryDirectory(ignore_cleanup_errors=True)
         workspace = Workspace(Path(context.with_resource(scratch)))
-    detector, rows, status = workspace.sightings(), [], 0
+    detector, rows, status = workspace.reuse_detector(), [], 0
     for file in files:
         try:
             signatures = Document(Upload.from_path(file)).signatures(page, marked)

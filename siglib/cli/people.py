@@ -60,7 +60,7 @@ def forget(
     if not yes:
         typer.confirm(f"Erase {person.name}, their references and their checks for good?", abort=True)
     remains = workspace.forget(person)
-    for line in (f"{person.name} was forgotten.", *remains.said):
+    for line in (f"{person.name} was forgotten.", *remains.messages):
         say(line)
     if remains.runs and (models or (not yes and typer.confirm("Delete those runs too?"))):
         workspace.runs.delete(list(remains.runs))

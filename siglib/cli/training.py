@@ -164,8 +164,8 @@ def _pairs(texts: Pairs) -> dict[str, str]:
 def _follow(workspace: Workspace, job: Job) -> None:
     with progress_bar() as show:
         while job.process():
-            if live := workspace.jobs.live(job):
-                show(live.overall, "Queued" if live.waiting else live.doing)
+            if progress := workspace.jobs.progress(job):
+                show(progress.overall, "Queued" if progress.waiting else progress.doing)
             time.sleep(0.05)
 
 

@@ -85,7 +85,7 @@ def look(darkness: Pixels) -> tuple[list[Detection], Floats]:
     rows, columns = np.nonzero(logits > np.log(MIN_CONFIDENCE / 2))
     scores, centres = sigmoid(logits[rows, columns]), (np.column_stack([columns, rows]) + 0.5) * CELL
     sides = distances[:, rows, columns].T
-    corners, detections = np.hstack([centres - sides[:, :2], centres + sides[:, 2:]]), []
+    corners, detections = np.hstack([centres - sides[:, :2], centres + sides[:, 2:]]), list[Detection]()
     # Weighted box fusion: the best cell, and all that agree with it, vote for one box.
     while len(scores) and scores.max() >= MIN_CONFIDENCE and len(detections) < 3 * MAX_DETECTIONS:
         agree = _overlaps(corners, corners[scores.argmax()]) > 0.5

@@ -35,9 +35,8 @@ def shrunk(picture: Pixels, zoom: float) -> Pixels:
 
 def flat_field(picture: Pixels, zoom: float = 1) -> Pixels:
     """Darkness against the nearby paper, free of shadows and tint. `zoom` leads to the size that a network sees."""
-    small = shrunk(picture, zoom / 2)
-    small = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((MAX_STROKE_WIDTH // 2,) * 2, np.uint8))
-    paper = cv2.resize(small, picture.shape[1::-1])
+    brush = np.ones((MAX_STROKE_WIDTH // 2,) * 2, np.uint8)
+    paper = cv2.resize(cv2.morphologyEx(shrunk(picture, zoom / 2), cv2.MORPH_CLOSE, brush), picture.shape[1::-1])
     return np.asarray(cv2.divide(cv2.subtract(paper, picture), np.maximum(paper, MIN_PAPER), scale=255), np.uint8)
 
 

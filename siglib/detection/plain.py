@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from siglib.detection.boxes import diagonal, intersection_over_union, moved, part, widened
+from siglib.detection.boxes import diagonal, intersection_over_union, part, widened
 from siglib.detection.detector import CONFIDENT, Detection, look
 from siglib.detection.extraction import close_up
 from siglib.detection.networks import flat_field, shrunk
@@ -24,7 +24,10 @@ def all_the_ink(pixels: Pixels) -> Detection | None:
     if box is None or diagonal(box) < MIN_SIGNATURE_SIZE:
         return None
     darkness, zoom, origin = framed(pixels, box)
-    detections, whole = look(darkness)[0], moved(widened(box, 0, (np.inf, np.inf), zoom), *origin)
+    detections, whole = (
+        look(darkness)[0],
+        widened((box[0] + origin[0] / zoom, box[1] + origin[1] / zoom, *box[2:]), 0, FRAME, zoom),
+    )
     if detections and intersection_over_union(detections[0].box, whole) > 0.6:
         return Detection(box, detections[0].confidence) if detections[0].confidence >= CONFIDENT else None
     return None

@@ -1,6 +1,9 @@
 """A signature as one short vector: too rough to judge by, but thousands are compared in a millisecond."""
 
+from functools import cache
+
 import numpy as np
+from numpy.typing import NDArray
 
 from siglib.ink.features import movement_channels
 from siglib.ink.trace import InkTrace
@@ -12,6 +15,12 @@ EMBEDDING_VERSION = 1
 MOMENTS = 12
 CELLS = np.array([(x, y) for x in np.linspace(-2.4, 2.4, 12) for y in np.linspace(-1.3, 1.3, 6)])  # in the pose
 CELL_SIZE = (4.8 / 11, 2.6 / 5)
+
+# Stored embeddings depend on these, and on `embed`.
+EMBEDDING_SIZE = 96  # bytes: a multiple of 3, so that their base64 can be joined
+SCALES: dict[Kind, float] = {"scan": 400, "ink": 30}
+
+Embedding = NDArray[np.int8]
 
 
 def embed(of: Outline | InkTrace) -> Floats:
@@ -35,6 +44,20 @@ def embeddings_of(signature: Signature, kind: Kind) -> Floats:
         return embed(trace if kind == "ink" else outline_of(trace.line))
 
     return signature.memoised(f"{kind} embeddings", make)
+
+
+def quantised_embeddings(signature: Signature) -> Embedding:
+    """(ways up, values): its embeddings, made small enough to keep with every check."""
+    full = embeddings_of(signature, signature.kind)
+    projected = full @ _projection(full.shape[1]) * SCALES[signature.kind]
+    return np.asarray(np.rint(projected).clip(-127, 127), np.int8)
+
+
+@cache
+def _projection(size: int) -> Floats:
+    """Random, which keeps distances. RandomState's numbers, unlike a Generator's, stay the same in every NumPy."""
+    signs = np.random.RandomState(0).randint(2, size=(size, EMBEDDING_SIZE)) * 2 - 1
+    return np.asarray(signs / np.sqrt(EMBEDDING_SIZE), np.float32)
 
 
 def _nearness(cells_apart: Floats) -> Floats:

@@ -75,7 +75,7 @@ class Workspace:
     def forget(self, person: Person) -> Remains:
         return forget(self.store, person)
 
-    def sightings(self, replacing: Collection[str] = ()) -> ReuseDetector:
+    def reuse_detector(self, replacing: Collection[str] = ()) -> ReuseDetector:
         """One serves a whole batch or command. `replacing` are the checks that its verdicts take the place of."""
         return ReuseDetector(self.store, replacing)
 

@@ -90,7 +90,7 @@ class Batch:
     ) -> None:
         self.workspace, self.people, self._model, self._strictness = workspace, people, model, strictness
         self._by_name = {person.name: person for person in people}
-        self._key, self._seen = new_id(), workspace.sightings()
+        self._key, self._seen = new_id(), workspace.reuse_detector()
         self._preparing = threading.Lock()
         self._references: Callable[[Person], list[Upload]] = lru_cache(MAX_PREPARED)(Person.uploads)
         self._prepared: Callable[[Person], tuple[Verifier, list[Upload]]] = lru_cache(MAX_PREPARED)(self._prepare)
@@ -109,7 +109,7 @@ class Batch:
             by_person[claim.person and claim.person.id].append(claim)
         processes = processes_for(len(claims), worth_it=WORTH_PROCESSES)
         job = (self._key, self.workspace.store.home, self._model, self._strictness)
-        self._seen = self.workspace.sightings()
+        self._seen = self.workspace.reuse_detector()
         for chunk in _chunks(chain.from_iterable(by_person.values()), processes):
             if stopped():
                 return
@@ -141,7 +141,7 @@ class Batch:
         if not keep:
             return _finalise(claim, checked, self._seen)
         note = " ".join(dict.fromkeys(filter(None, map(self.workspace.history.note, kept))))
-        return self.keep([_finalise(claim, checked, self.workspace.sightings(kept))], note, kept)[0]
+        return self.keep([_finalise(claim, checked, self.workspace.reuse_detector(kept))], note, kept)[0]
 
     def verifier(self, person: Person) -> tuple[Verifier, list[Upload]]:
         with self._preparing:

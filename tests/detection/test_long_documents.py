@@ -9,7 +9,7 @@ import typst
 from siglib.detection import document
 from siglib.detection.document import MAX_PAGES_DRAWN_UNASKED, Document
 from siglib.detection.upload import Upload
-from siglib.verification.reuse import same_place
+from siglib.workspace.checks.reuse import same_place
 from tests.support.documents import file, rewritten
 
 

@@ -132,7 +132,7 @@ def found(name):
 
 
 def check(workspace, name, *, person=None, seen=None, keep=True):
-    seen, verdicts = seen or workspace.sightings(), []
+    seen, verdicts = seen or workspace.reuse_detector(), []
     for upload, alone in found(name):
         verdicts.append(seen.judge(alone, upload, person))
         if keep:

@@ -85,7 +85,7 @@ def test_their_name_goes_from_other_peoples_checks(workspace, home):
     questioned = Upload("ZEBULON-O'QUARTZ.png", genuine("scan", writer=8).data, origin)
     verdict = siglib.Verifier(signatures(bo.uploads())).verify(questioned.signature)
     workspace.keep_verdict(verdict, questioned, bo.uploads(), bo, f"Witness: {NAME}, not {NAME}ite")
-    assert "taken out of 1 check" in workspace.forget(person).said[0]
+    assert "taken out of 1 check" in workspace.forget(person).messages[0]
     (check,) = workspace.history.checks(workspace.history.ids())
     assert check.note == f"Witness: [forgotten], not {NAME}ite"
     assert check.questioned.open() == Upload(

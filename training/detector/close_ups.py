@@ -100,9 +100,14 @@ def _clutter(
         date = make.scaled(random.choice(stock.handwriting["typeset figures"]), strength)
         put(date, left + width + random.uniform(8, 35), line - 45, random.uniform(25, 55), pen)
     if random.random() < 0.35:
-        stamp, size = random.choice(stock.stamps), random.uniform(170, 420)
-        x, y = left + width * random.uniform(0, 1) - size / 2, top + height * random.uniform(0.1, 0.9) - size / 2
-        put(make.scaled(stamp, random.uniform(0.5, 1)), x, y, size, random.choice([*make.STAMP_COLOURS, (40, 40, 40)]))
+        stamp, side = random.choice(stock.stamps), random.uniform(170, 420)
+        corner = left + width * random.uniform(0, 1) - side / 2, top + height * random.uniform(0.1, 0.9) - side / 2
+        put(
+            make.scaled(stamp, random.uniform(0.5, 1)),
+            *corner,
+            side,
+            random.choice([*make.STAMP_COLOURS, (40, 40, 40)]),
+        )
     if random.random() < 0.18:
         pattern = random.choice(stock.patterns)[:rows, :columns]
         lay(page, make.scaled(pattern, random.uniform(0.08, 0.35)), 0, 0, random.choice(make.STAMP_COLOURS))
@@ -126,8 +131,8 @@ def _captured(random: Random, alone: Pixels, clutter: Pixels) -> tuple[Pixels, P
     both, own = (resized(np.asarray(cv2.GaussianBlur(one, (0, 0), blur)), size) for one in (both, grey(alone)))
     if kind < 0.33:  # one bit deep, with strokes that break up or run together
         level = 255 - (255 - int(own.min())) * random.uniform(0.15, 0.55)
-        level += make.noise(random, own.shape, 1.5) * random.uniform(0, 0.13) * (255 - level)
-        both, own = (np.where(one < level, 0, 255).astype(np.uint8) for one in (grey(both), own))
+        levels = level + make.noise(random, own.shape, 1.5) * random.uniform(0, 0.13) * (255 - level)
+        both, own = (np.where(one < levels, 0, 255).astype(np.uint8) for one in (grey(both), own))
         own = np.where(cv2.dilate(~own, np.ones((2, 2), np.uint8)) > 0, both, 255).astype(np.uint8)
         both = np.dstack([both] * 3)
     else:

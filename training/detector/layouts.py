@@ -60,13 +60,13 @@ class Canvas:
         place = self.ink[max(top, 0) : max(top + len(cover), 0), max(left, 0) : max(left + cover.shape[1], 0)]
         if place.size:
             part = cover[max(-top, 0) :, max(-left, 0) :][: len(place), : place.shape[1]]
-            place[:] = ~cv2.multiply(~place, ~cv2.convertScaleAbs(part, alpha=strength), scale=1 / 255)
+            place[:] = 255 - cv2.multiply(~place, 255 - cv2.convertScaleAbs(part, alpha=strength), scale=1 / 255)
 
     def piece(self, cover: Pixels, x: float, y: float, height: float, room: float = 300, strength: float = 1) -> float:
         """Cut off where it is wider than `room`. Returns its width."""
         cover = cover[:, : max(1, round(room / height * len(cover)))]
         self.put(cover, x, y, width := cover.shape[1] * height / len(cover), height, strength)
-        return width
+        return float(width)
 
     def text(self, kind: str, x: float, y: float, size: float = 1, room: float = 300) -> float:
         return self.piece(self.random.choice(self.stock.print[kind]), x, y, size * self.type_size, room, self.blackness)
@@ -76,8 +76,8 @@ class Canvas:
         self.put(cover, x, y, width, len(cover) / self.mm, self.blackness)
 
     def frame(self, x: float, y: float, width: float, height: float) -> None:
-        corners = (np.array([[x, y], [x + width, y + height]]) * self.mm).astype(int).tolist()
-        cv2.rectangle(self.ink, *corners, round(230 * self.blackness), self.random.choice([1, 1, 2]))
+        first, last = (np.array([[x, y], [x + width, y + height]]) * self.mm).astype(int).tolist()
+        cv2.rectangle(self.ink, first, last, round(230 * self.blackness), self.random.choice([1, 1, 2]))
 
     def stamp(self, x: float, y: float) -> None:
         size, stamp = self.random.uniform(22, 45), self.random.choice(self.stock.stamps)
@@ -313,7 +313,7 @@ def close_up(stock: Stock, random: Random) -> Page:
     canvas = Canvas(stock, random, SMALL, make.spread(random, 3, 8))
     x, y, kind = canvas.width * random.gauss(0.5, 0.05), canvas.height * random.gauss(0.5, 0.06), random.random()
     if kind < 0.4:
-        canvas.sign(x, y, *(side * random.uniform(0.45, 0.95) for side in (canvas.width, canvas.height)))
+        canvas.sign(x, y, canvas.width * random.uniform(0.45, 0.95), canvas.height * random.uniform(0.45, 0.95))
     elif kind < 0.7:
         if canvas.chance(0.4):
             _block(canvas, "text", 2, y - 60, canvas.width, 0)
@@ -340,8 +340,8 @@ def real_letter(stock: Stock, random: Random) -> Page:
         if canvas.chance(0.2) and box.min() > 0:
             left, top, right, bottom = box.astype(int)
             canvas.ink[top : bottom + 1, left : right + 1] = 0
-            width, height = (box[2:] - box[:2]) / canvas.mm
-            canvas.sign(*(box[:2] + box[2:]) / 2 / canvas.mm, width * 1.1, height * 1.3)
+            (width, height), (x, y) = (box[2:] - box[:2]) / canvas.mm, (box[:2] + box[2:]) / 2 / canvas.mm
+            canvas.sign(x, y, width * 1.1, height * 1.3)
         else:
             canvas.boxes.append(box.tolist())
     x, y = random.uniform(0, canvas.width - 60), random.uniform(5, canvas.height / 3)
@@ -441,7 +441,7 @@ def _captured(page: Page, random: Random) -> Page:
     """As it is, scanned, faxed, or photographed on a desk."""
     pixels, boxes, (height, width), kind = page.pixels, page.boxes, page.pixels.shape, random.random()
     if random.random() < 0.5:  # a lighter or a heavier print
-        pixels = cv2.LUT(pixels, (255 * np.linspace(0, 1, 256) ** make.spread(random, 0.5, 2.5)).astype(np.uint8))
+        pixels = (255 * np.linspace(0, 1, 256) ** make.spread(random, 0.5, 2.5)).astype(np.uint8)[pixels]
     if kind < 0.15:
         speckle = make.noise(random, pixels.shape, 1.5) + make.noise(random, pixels.shape, 150) / 2 > 3.2
         pixels = np.where(speckle, 60, pixels).astype(np.uint8)
@@ -450,7 +450,9 @@ def _captured(page: Page, random: Random) -> Page:
         degrees, zoom = (random.gauss(0, 5), random.uniform(0.72, 1)) if by_phone else (random.gauss(0, 1.2), 1)
         move = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, zoom)
         desk = random.randint(20, 230) if by_phone else 255
-        pixels = cv2.warpAffine(pixels, move, (width, height), flags=cv2.INTER_CUBIC, borderValue=desk)
+        pixels = np.asarray(
+            cv2.warpAffine(pixels, move, (width, height), flags=cv2.INTER_CUBIC, borderValue=desk), np.uint8
+        )
         centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2 @ move[:, :2].T + move[:, 2], boxes[:, 2:] - boxes[:, :2]
         sizes = np.sqrt(sizes**2 @ move[:, :2].T ** 2)  # of the ellipse in the box, which is nearer to the ink's
         boxes = np.hstack([centres - sizes / 2, centres + sizes / 2])

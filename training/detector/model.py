@@ -104,7 +104,8 @@ class Surroundings(nn.Module):
         along = functional.max_pool2d(functional.pad(cues, (reach + 1, reach + 1)), (1, reach), stride=1)
         above, below = down[:, :, : -reach - 3], down[:, :, reach + 3 :]
         sides = [above.expand_as(cues), below.expand_as(cues), along[..., : -reach - 3], along[..., reach + 3 :]]
-        return maps + self.mix(torch.cat(sides, dim=1))
+        told: Tensor = self.mix(torch.cat(sides, dim=1))
+        return maps + told
 
 
 class Detector(nn.Module):

@@ -76,9 +76,9 @@ def gather() -> Stock:
 
 
 def _page(real: RealPage) -> Page:
-    pixels = cv2.imdecode(np.frombuffer(real.data, np.uint8), cv2.IMREAD_GRAYSCALE)
+    pixels = np.asarray(cv2.imdecode(np.frombuffer(real.data, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8)
     zoom, boxes = PAGE_SIZE / max(pixels.shape), np.array(real.boxes, float).reshape(-1, 2, 2)
-    return Page(shrunk(np.asarray(pixels, np.uint8), zoom), boxes.cumsum(axis=1).reshape(-1, 4) * zoom)
+    return Page(shrunk(pixels, zoom), boxes.cumsum(axis=1).reshape(-1, 4) * zoom)
 
 
 def _cut_out(page: Page) -> list[Pixels]:
@@ -118,7 +118,7 @@ def _cheque_ink(pages: list[Page]) -> tuple[Pixels, list[Pixels], list[Pixels], 
     shape, aligned, shifts = pages[0].pixels.shape, [], []
     for page in pages:
         pixels = make.resize_to(page.pixels, *shape[::-1])
-        shift = np.rint(cv2.phaseCorrelate(np.float32(pixels), np.float32(pages[0].pixels))[0]).astype(int)
+        shift = np.rint(cv2.phaseCorrelate(pixels.astype("f4"), pages[0].pixels.astype("f4"))[0]).astype(int)
         aligned.append(np.roll(pixels, shift[::-1], (0, 1)))
         shifts.append(np.tile(shift, 2))
     blank = np.median(aligned, axis=0).astype(np.uint8)

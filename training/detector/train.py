@@ -83,7 +83,7 @@ def detector_step(network: nn.Module, stock: Stock, random: Random) -> Tensor:
 def extractor_step(network: nn.Module, stock: Stock, random: Random) -> Tensor:
     """Cross-entropy on the shares, where there is ink. Losing a stroke costs more than keeping some print."""
     batch = [close_up(stock, random) for _ in range(CLOSE_UPS_A_STEP)]
-    logits = network(tensor(np.concatenate([as_input(*cv2.split(one.darkness), one.box) for one in batch])))
+    logits = network(tensor(np.concatenate([as_input(*one.darkness.transpose(2, 0, 1), one.box) for one in batch])))
     shares = torch.from_numpy(np.array([one.share for one in batch]))
     darkness = torch.from_numpy(np.array([grey(one.darkness) for one in batch])) / 255
     own = (darkness * shares).amax(dim=(1, 2), keepdim=True).clamp(min=0.2)

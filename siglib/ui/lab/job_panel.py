@@ -28,40 +28,40 @@ def job_panel(workspace: Workspace, only: str | None = None) -> list[Job]:
     @st.fragment(run_every=(NETWORK_POLL_SECONDS if all(networks) else POLL_SECONDS) if jobs else None)
     def follow() -> None:
         for job in jobs:
-            live = workspace.jobs.live(job)
-            if job.process() is None or (live is None and job.id in seen):
+            progress = workspace.jobs.progress(job)
+            if job.process() is None or (progress is None and job.id in seen):
                 st.rerun()
-            if live:
+            if progress:
                 seen.add(job.id)
             with st.container(border=True, key=f"job-{job.id}"):
-                _show(workspace, job, live)
+                _show(workspace, job, progress)
 
     with st.container():
         follow()
     return jobs
 
 
-def _show(workspace: Workspace, job: Job, live: JobProgress | None) -> None:
+def _show(workspace: Workspace, job: Job, progress: JobProgress | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(f"{method_named(job.method).title} on {job.dataset}")
         if st.button("Cancel", key=f"cancel-{job.id}"):
             workspace.jobs.cancel(job)
             st.rerun()
-    if live is None:
+    if progress is None:
         st.progress(0.0, "Starting")
         return
-    parts = [f"Run {min(live.ended + 1, live.runs)} of {live.runs}"] if live.runs > 1 else []
-    parts.append("Queued behind another job" if live.waiting else live.doing)
-    if live.device:
-        parts.append(f"on the {live.device}")
-    if live.seconds_left is not None:
-        parts.append(f"about {duration(live.seconds_left)} left")
-    st.progress(max(live.overall, 0.0), " · ".join(parts))
-    if live.pictures:
+    parts = [f"Run {min(progress.ended + 1, progress.runs)} of {progress.runs}"] if progress.runs > 1 else []
+    parts.append("Queued behind another job" if progress.waiting else progress.doing)
+    if progress.device:
+        parts.append(f"on the {progress.device}")
+    if progress.seconds_left is not None:
+        parts.append(f"about {duration(progress.seconds_left)} left")
+    st.progress(max(progress.overall, 0.0), " · ".join(parts))
+    if progress.pictures:
         with st.container(horizontal=True):
-            for caption, png in live.pictures.items():
+            for caption, png in progress.pictures.items():
                 st.image(base64.b64decode(png), caption, width=170, output_format="PNG", alt=caption)
-    for name, points in list(live.curves.items())[-1:]:  # the one being drawn
+    for name, points in list(progress.curves.items())[-1:]:  # the one being drawn
         from siglib.ui.plotting import go
 
         x = [point["x"] for point in points]

@@ -14,10 +14,14 @@ from functools import partial
 
 import numpy as np
 
+from siglib.detection.boxes import shared
+from siglib.detection.fingerprint import Spot, same_spot
 from siglib.detection.upload import Upload
 from siglib.errors import InputError, WorkspaceError
 from siglib.signature import Floats, Kind, Signature
-from siglib.verification.reuse import EMBEDDING_SIZE, is_copy, quantised_embeddings, same_place
+from siglib.verification.embeddings import EMBEDDING_SIZE, quantised_embeddings
+from siglib.verification.matchers import built_in_matcher, is_copy, template_of
+from siglib.verification.model import outline_model
 from siglib.verification.verdict import Verdict
 from siglib.workspace.people import Person
 from siglib.workspace.store import Store, new_id, now
@@ -159,7 +163,7 @@ class ReuseDetector:
     def _is_copy(self, signature: Signature, place: str) -> bool:
         with suppress(InputError):
             if earlier := self._signature(place, partial(self._read, place)):
-                return is_copy(signature, earlier)
+                return _same_signature(signature, earlier)
         return False
 
     def _read(self, place: str) -> Signature | None:
@@ -227,6 +231,26 @@ def describe_occurrence(database: Connection, key: str | None) -> str:
               {WITH_CHECKS} LEFT JOIN people ON people.id = person_id WHERE sightings.id = $id"""
     rows = query(database, sql, id=key) if key else []
     return _where_and_when(*rows[0]) if rows else ""
+
+
+def _same_signature(first: Signature, second: Signature) -> bool:
+    """By the built-in matchers, and for scans without the network, which has no say in it."""
+    matcher = outline_model().matcher if first.kind == "scan" else built_in_matcher("ink")
+    return is_copy(matcher, template_of(first, matcher), template_of(second, matcher))
+
+
+def same_place(first: Upload, second: Upload) -> bool | None:
+    """None if that cannot be told: one is a bare signature, or they are of two files and a fingerprint is lacking."""
+    if not (first.origin and second.origin):
+        return None
+    ours, theirs = first.origin, second.origin
+    if ours.sha256 == theirs.sha256:  # a box that the user drew differs from the one that was found
+        return ours.page == theirs.page and max(shared(ours.box, theirs.box), shared(theirs.box, ours.box)) > 0.5
+    if not (first.fingerprint and second.fingerprint):
+        return None
+    return same_spot(
+        Spot.of(first.fingerprint, ours.page, ours.box), Spot.of(second.fingerprint, theirs.page, theirs.box)
+    )
 
 
 def seen_before(where: str) -> str:

@@ -64,7 +64,7 @@ class Remains:
     co_owners: list[str]  # people who have one of their files as a reference
 
     @property
-    def said(self) -> list[str]:
+    def messages(self) -> list[str]:
         runs = ", ".join(f"{what} (run {key})" for key, what in self.runs.items())
         said = [f"{counted(len(self.runs), 'model')} learnt from their signatures: {runs}."] if runs else []
         for name in self.datasets:

@@ -13,11 +13,10 @@ from siglib.core.parallel import in_processes, processes_for
 from siglib.errors import InputError
 from siglib.scan.trace import turned
 from siglib.signature import Scan, Signature
-from siglib.verification.embeddings import EMBEDDING_VERSION
+from siglib.verification.embeddings import EMBEDDING_SIZE, EMBEDDING_VERSION, Embedding, quantised_embeddings
 from siglib.verification.gallery import Gallery
 from siglib.verification.identification import identify_among
 from siglib.verification.matchers import CODE_VERSION
-from siglib.verification.reuse import EMBEDDING_SIZE, Embedding, quantised_embeddings
 from siglib.verification.thresholds import NAMING_MARGINS, NO_MATCH_UP_TO, naming_threshold
 from siglib.workspace.people import Person, Reference
 from siglib.workspace.people.cached_gallery import gallery_of

@@ -130,7 +130,7 @@ class Jobs:
         with self._store.connect() as database:
             return self._active(database)
 
-    def live(self, job: Job) -> JobProgress | None:
+    def progress(self, job: Job) -> JobProgress | None:
         return read_progress(self._store.jobs / f"{job.id}.json")
 
     def cancel(self, job: Job) -> None:

@@ -54,7 +54,7 @@ def test_a_signature_that_was_only_identified_is_known_again(workspace):
 
 def test_a_batch_knows_its_own_documents_without_keeping_any(workspace, home, monkeypatch):
     monkeypatch.setattr(reuse, "MAX_LOADED", 1)
-    seen, names = workspace.sightings(), ["loan.pdf", "fresh.pdf", "amount.pdf", "page.png", "moved.jpg"]
+    seen, names = workspace.reuse_detector(), ["loan.pdf", "fresh.pdf", "amount.pdf", "page.png", "moved.jpg"]
     verdicts = [check(workspace, name, seen=seen, keep=False)[0] for name in names]
     assert decisions(verdicts) == ["match", "match", "copy", "match", "copy"]
     assert not any((home / "files").iterdir())
@@ -69,7 +69,7 @@ def test_a_signature_twice_in_one_file_is_a_copy_the_second_time(workspace, name
 def test_a_box_drawn_around_a_signature_seen_before_is_the_same_place(workspace):
     check(workspace, "loan.pdf")
     (marked,) = Document(Upload("renamed.pdf", file("loan.pdf").data)).signatures(1, (400, 600, 650, 330))
-    assert workspace.sightings().judge(verifier().verify(marked.signature), marked).decision == "match"
+    assert workspace.reuse_detector().judge(verifier().verify(marked.signature), marked).decision == "match"
 
 
 def test_a_bare_signature_keeps_its_verdict_with_a_note(workspace):
@@ -89,7 +89,7 @@ def test_a_crop_of_a_document_seen_before_says_which(workspace):
 
 
 def test_ink_that_is_handed_in_again_gets_a_note(workspace):
-    seen, ink = workspace.sightings(), siglib.Verifier(signatures(references("ink")))
+    seen, ink = workspace.reuse_detector(), siglib.Verifier(signatures(references("ink")))
     verdicts = [seen.judge(ink.verify(genuine("ink", n).signature), genuine("ink", n)) for n in (6, 7, 6)]
     assert ["seen before" in " ".join(verdict.notes) for verdict in verdicts] == [False, False, True]
 
@@ -97,7 +97,7 @@ def test_ink_that_is_handed_in_again_gets_a_note(workspace):
 def test_a_rejection_stays_one(workspace):
     check(workspace, "loan.pdf")
     ((upload, alone),) = found("amount.pdf")
-    verdict = workspace.sightings().judge(replace(alone, decision="no match"), upload)
+    verdict = workspace.reuse_detector().judge(replace(alone, decision="no match"), upload)
     assert (verdict.decision, "loan.pdf" in verdict.notes[0]) == ("no match", True)
 
 
@@ -157,7 +157,7 @@ def test_a_replaced_check_leaves_nothing_and_only_then_is_the_database_rewritten
     ((crop, verdict),), known, database = found("crop.png"), references("scan"), workspace.store.database_path
     kept = workspace.keep_verdict(verdict, crop, known[:4], None)
     database.with_name("link").hardlink_to(database)  # it tells whether that is still the same file
-    assert workspace.sightings([kept]).judge(verdict, crop) == verdict
+    assert workspace.reuse_detector([kept]).judge(verdict, crop) == verdict
     kept = workspace.keep_verdict(verdict, crop, known, None, replacing=[kept])
     assert database.with_name("link").samefile(database)
     kept = workspace.keep_verdict(verdict, crop, known[1:], None, replacing=[kept])
@@ -171,7 +171,7 @@ def test_a_replaced_check_stays_the_first_sighting(workspace):
     first, ((upload, alone),) = newest(workspace), found("loan.pdf")
     check(workspace, "amount.pdf")
     second = newest(workspace)
-    verdict = workspace.sightings([first.id]).judge(alone, upload)
+    verdict = workspace.reuse_detector([first.id]).judge(alone, upload)
     workspace.keep_verdict(verdict, upload, references("scan"), None, replacing=[first.id])
     assert decisions([verdict, *check(workspace, "small.jpg")]) == ["match", "match"]
     assert "loan.pdf" in workspace.history.checks([second.id])[0].verdict.seen_on

@@ -52,11 +52,11 @@ def test_sweeps_folds_and_gans_equal_the_local_ones_though_a_worker_is_killed(wo
             assert outcomes(workspace, there) == outcomes(local, here)
             if options is jobs[0]:  # and a cancelled job must let go of the worker that is left
                 endless = submit(workspace, "ga-svm", ENDLESS, scheduler=cluster.address)
-                until(lambda: (live := workspace.jobs.live(endless)) and "parts done" in live.doing)  # noqa: B023
+                until(lambda: (live := workspace.jobs.progress(endless)) and "parts done" in live.doing)  # noqa: B023
                 workspace.jobs.cancel(endless)
 
         orphan = submit(workspace, "ga-svm", ENDLESS, scheduler=cluster.address)
-        until(lambda: (live := workspace.jobs.live(orphan)) and "parts done" in live.doing)
+        until(lambda: (live := workspace.jobs.progress(orphan)) and "parts done" in live.doing)
         assert not any("JobGone" in log.read_text() for log in (tmp_path / "cluster").glob("*.log"))
         cluster.scheduler.kill()
         assert "connection to the scheduler was lost" in ended(workspace, orphan)[0].error

@@ -44,7 +44,7 @@ def test_a_sweep_stores_everything_and_the_same_seed_repeats(workspace):
 
 def test_a_short_job_overtakes_a_long_one_which_can_be_cancelled(workspace):
     long = submit(workspace, "ga-svm", ENDLESS)
-    live = until(lambda: (live := workspace.jobs.live(long)) and live.curves and live)
+    live = until(lambda: (live := workspace.jobs.progress(long)) and live.curves and live)
     assert 0 < live.overall < 1
     assert trained(workspace, "ga-svm").metrics
     assert workspace.jobs.active() == [long] == [submit(workspace, "ga-svm", ENDLESS)]
@@ -95,7 +95,7 @@ def test_a_spare_process_takes_the_next_job_or_ends_unused(workspace, monkeypatc
 
 def test_a_job_that_died_shows_as_failed(workspace):
     job = submit(workspace, "ga-svm", ENDLESS, sweep={"seed": [1, 2]})
-    until(lambda: workspace.jobs.live(job))
+    until(lambda: workspace.jobs.progress(job))
     job.process().kill()
     assert [(run.status, "ended unexpectedly" in run.error) for run in ended(workspace, job)] == [("failed", True)] * 2
 
