@@ -47,7 +47,7 @@ def close_up(picture: Pixels, box: Box, turns: int = 0) -> CloseUp:
     marked = np.zeros(seen.shape[:2], np.uint8)
     marked[part(widened(inside, 0, marked.shape, zoom))] = 255
     (logits,) = run("extractor", as_input(*(cv2.split(seen) if seen.ndim == 3 else [seen] * 3), marked))
-    shares = ((sigmoid(logits[part((0, 0, *seen.shape[1::-1]))]) - DROPPED) / (KEPT - DROPPED)).clip(0, 1)
+    shares = ((sigmoid(logits[: len(seen)][:, : len(seen[0])]) - DROPPED) / (KEPT - DROPPED)).clip(0, 1)
 
     everything = flat_field(grey(crop), zoom)
     method = cv2.INTER_AREA if zoom > 1 else cv2.INTER_LINEAR
