@@ -14,7 +14,7 @@ CONFIDENT = 0.7  # from which a box is used without asking; chosen on the valida
 MIN_CONFIDENCE = 0.3  # from which it is offered
 MAX_DETECTIONS = 100
 MAX_SIDE = 2000  # of what the network sees, however narrow the page
-SURE_TURN = 0.8
+SURE_TURN = 6  # odds against the next likeliest way up
 CROP_SIDE = 420  # the longer side at which a crop around a signature is seen
 LARGE = 280  # diagonal, as the network sees it, from which a signature may need such a look from afar
 SKEWS = np.arange(-20, 20.1, 0.5)
@@ -61,11 +61,8 @@ def detect(pixels: Pixels) -> Layout:
     """`pixels` are dark on light."""
     zoom = min(1, (PAGE_AREA / pixels.size) ** 0.5, MAX_SIDE / max(pixels.shape))
     small = shrunk(pixels, zoom)
-    detections, chances = look(darkness := flat_field(small))
-    turn_known = bool(chances.max() > SURE_TURN)
-    if turns := int(chances.argmax()) if turn_known else 0:
-        small, darkness = np.rot90(small, turns).copy(), np.rot90(darkness, turns).copy()
-        detections = look(darkness)[0]
+    detections, turns, turn_known = _upright(darkness := flat_field(small))
+    small, darkness = np.rot90(small, turns).copy(), np.rot90(darkness, turns).copy()
     if not any(one.confidence >= CONFIDENT for one in detections) or any(
         diagonal(one.box) > LARGE for one in detections
     ):
@@ -95,6 +92,23 @@ def look(darkness: Pixels) -> tuple[list[Detection], Floats]:
         scores, corners = scores[~agree], corners[~agree]
     odds = np.exp(turn_logits - turn_logits.max())
     return _suppressed(detections), odds / odds.sum()
+
+
+def _upright(darkness: Pixels) -> tuple[list[Detection], int, bool]:
+    """The detections, the quarter turns after which they were made, and whether those are sure to be right.
+
+    Which way is up is hard to tell from the side, so the likeliest turns are tried, and every view has a say.
+    """
+    views: dict[int, list[Detection]] = {}
+    evidence, wanted = np.zeros(4), [0]
+    while untried := [turns for turns in wanted if turns not in views]:
+        views[untried[0]], chances = look(np.rot90(darkness, untried[0]).copy())
+        evidence += np.roll(np.log(chances + 1e-3), untried[0])
+        best, second = np.argsort(-evidence)[:2].tolist()
+        sure = bool(evidence[best] - evidence[second] > np.log(SURE_TURN) * len(views) ** 0.5)
+        wanted = [best] if sure else [best, second]
+    turns = 0 if 0 in wanted else best
+    return views[turns], turns, sure
 
 
 def _from_afar(small: Pixels) -> list[Detection]:

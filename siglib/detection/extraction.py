@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from siglib.detection.boxes import box_of, diagonal, moved, part, turned_box, widened
+from siglib.detection.boxes import box_of, diagonal, moved, part, shared, turned_box, widened
 from siglib.detection.networks import CLOSE_UP_SIZE, as_input, flat_field, grey, run, shrunk, sigmoid
 from siglib.signature import Box, Pixels
 
@@ -26,6 +26,12 @@ class CloseUp:
     signature: Pixels
     inside: Box  # the box that was asked for
     box: Box  # around the signature's ink, in the page's pixels. Empty if there is none.
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether the signature's ink runs on towards the edge of the close-up."""
+        near = widened(self.inside, diagonal(self.inside) * MARGIN / CLOSE_UP_SIZE / 2, self.signature.shape)
+        return shared(_inked_box(self.signature), near) < 1
 
     @property
     def kept(self) -> float:

@@ -73,22 +73,20 @@ def find_signatures(page: Scan, *, doubtful: bool = False) -> list[Found]:
     if min(page.pixels.shape) < 8:
         return []
     seen = _Page(page)
-    if alone := seen.alone():
-        return [alone]
+    if seen.alone:
+        return [seen.alone]
     wanted = [one for one in seen.layout.detections if doubtful or one.confidence >= CONFIDENT]
     found = [one for one in map(seen.extracted, wanted) if one]
     sure = [one for one in found if not one.doubtful]
-    if len(sure) == 1 and plain.cleans_alike(seen.pixels, sure[0].scan.pixels):
+    if len(sure) == 1 and plain.cleans_alike(page, sure[0].scan):
         return [replace(sure[0], scan=page, turn_known=False)]
-    if not sure and (box := plain.filling_box(seen.pixels)) and plain.is_uncluttered(seen.pixels, box):
-        return [Found(box, page, turn_known=False, confidence=CONFIDENT)]
     return found
 
 
 def found_in(page: Scan, box: Box) -> Found:
     """The handwriting in `box`, which may be loose, as one signature. If none looks like it, whatever ink is there."""
     seen, marked = _Page(page), widened(box, 0, page.pixels.shape)
-    if (alone := seen.alone()) and shared(alone.box, marked) > 0.98:
+    if (alone := seen.alone) and shared(alone.box, marked) > 0.98:
         return alone
     inside = [one for one in seen.layout.detections if shared(one.box, marked) > 0.9]
     inside = [one for one in inside if one.confidence >= CONFIDENT or shared(marked, one.box) > 0.95]
@@ -117,27 +115,35 @@ class _Page:
 
     @cached_property
     def layout(self) -> Layout:
-        return detect(self.pixels)
+        layout = detect(self.pixels)
+        # From close by, a large signature under a stamp falls into its words.
+        return replace(layout, detections=[self._whole]) if self._whole else layout
 
     @cached_property
     def _picture(self) -> Pixels:
         colour = self.scan.colour
         return self.pixels if colour is None else np.invert(colour) if self._negative else colour
 
+    @cached_property
+    def _whole(self) -> Detection | None:
+        return plain.all_the_ink(self.scan, self.pixels)
+
+    @cached_property
     def alone(self) -> Found | None:
-        whole = plain.all_the_ink(self.pixels)
-        if whole and plain.is_uncluttered(self.pixels, whole.box):
-            return Found(whole.box, self.scan, turn_known=False, confidence=whole.confidence)
+        if self._whole and plain.is_uncluttered(self.scan):
+            return Found(self._whole.box, self.scan, turn_known=False, confidence=self._whole.confidence)
         return None
 
     def close_up(self, box: Box) -> CloseUp:
         return close_up(self._picture, box, self.layout.turns)
 
     def extracted(self, detection: Detection) -> Found | None:
-        signature = self.close_up(detection.box).signature
-        if signature.max() < MIN_INK:
+        close = self.close_up(detection.box)
+        if close.signature.max() < MIN_INK:
             return None
-        return Found(detection.box, self.on_paper(signature), self.layout.turn_known, detection.confidence)
+        if close.cut_off:  # the box left out a flourish, or part of a word
+            close = self.close_up(close.box)
+        return Found(detection.box, self.on_paper(close.signature), self.layout.turn_known, detection.confidence)
 
     def on_paper(self, darkness: Pixels) -> Scan:
         return replace(self.scan, pixels=on_plain_paper(darkness, self.layout.skew), is_page=False, lifted=True)

@@ -1,36 +1,65 @@
-"""Tell whether a picture already is one signature on plain paper, which is then checked untouched."""
+"""Tell whether a picture already is one signature on plain paper, which is then checked untouched.
+
+The networks are shown what the matcher's own cleaning leaves of it, so a desk, a frame or a scanner's edge is no
+reason to extract it.
+"""
+
+from itertools import pairwise
 
 import numpy as np
 
-from siglib.detection.boxes import diagonal, intersection_over_union, part, widened
+from siglib.detection.boxes import diagonal, part, widened
 from siglib.detection.detector import CONFIDENT, Detection, look
 from siglib.detection.extraction import close_up
-from siglib.detection.networks import flat_field, shrunk
+from siglib.detection.networks import CELL, flat_field, shrunk
 from siglib.errors import InputError
-from siglib.scan.cleaning import MIN_SIGNATURE_SIZE, clean
 from siglib.scan.components import connected_components
-from siglib.scan.screening import one_signature
-from siglib.signature import Box, Mask, Pixels
+from siglib.scan.trace import scan_trace
+from siglib.signature import Box, Pixels, Scan
 
 GLANCE = 400  # about the longest side, in pixels, of the picture in which the ink is looked for
 FRAME, MARGIN = (192, 352), 24  # into which that ink is fitted, for the detector to say how many signatures it is
 MAX_COMPONENTS = 90
-MIN_KEPT = 0.9  # of the ink, that the extractor would keep
+FILLING = 0.3  # of a picture's diagonal
+WORD_GAP = 1.5  # times the writing's height
+MIN_KEPT = 0.9  # of the ink
 
 
-def all_the_ink(pixels: Pixels) -> Detection | None:
-    """Its box, if the detector takes all the ink for one signature."""
-    box = _inked_box(pixels)
-    if box is None or diagonal(box) < MIN_SIGNATURE_SIZE:
+def all_the_ink(scan: Scan, pixels: Pixels) -> Detection | None:
+    """Its box, if it is one signature, be it under a stamp. `pixels` are the scan's, dark on light."""
+    if (box := _inked_box(pixels)) is None:
         return None
-    darkness, zoom, origin = framed(pixels, box)
-    detections, whole = (
-        look(darkness)[0],
-        widened((box[0] + origin[0] / zoom, box[1] + origin[1] / zoom, *box[2:]), 0, FRAME, zoom),
-    )
-    if detections and intersection_over_union(detections[0].box, whole) > 0.6:
-        return Detection(box, detections[0].confidence) if detections[0].confidence >= CONFIDENT else None
-    return None
+    try:
+        trace = scan_trace(scan)
+    except InputError:
+        return None
+    if trace.source_size < 0.75 * diagonal(box):  # cleaning has left out other writing
+        return None
+    darkness = framed(*_with_margin(trace.picture))[0]
+    detections = look(darkness)[0]
+    boxes = [one.box for one in detections]
+    if boxes and not (_are_words(boxes) and _share_reached(darkness, boxes) > MIN_KEPT):
+        return None
+    # Whoever cropped a picture to its writing has said that it is a signature.
+    cropped = diagonal(box) > FILLING * np.hypot(*pixels.shape)
+    confidence = max([CONFIDENT if cropped else 0, *(one.confidence for one in detections)])
+    return Detection(box, confidence) if confidence >= CONFIDENT else None
+
+
+def is_uncluttered(scan: Scan) -> bool:
+    return close_up(*_with_margin(scan_trace(scan).picture)).kept >= MIN_KEPT
+
+
+def cleans_alike(page: Scan, extracted: Scan) -> bool:
+    """Whether the matcher's own cleaning finds just that signature, as it does on a desk or beside punch holes."""
+    if _inked_box(page.pixels) is None:
+        return False
+    try:
+        whole, alone = scan_trace(page), scan_trace(extracted)
+    except InputError:
+        return False
+    lengths = whole.line.lengths.sum() / alone.line.lengths.sum()
+    return bool(abs(whole.source_size / alone.source_size - 1) < 0.03 and abs(lengths - 1) < 0.08)
 
 
 def framed(pixels: Pixels, box: Box) -> tuple[Pixels, float, tuple[int, int]]:
@@ -43,54 +72,43 @@ def framed(pixels: Pixels, box: Box) -> tuple[Pixels, float, tuple[int, int]]:
     return darkness, zoom, (round(left - around[0] * zoom), round(top - around[1] * zoom))
 
 
-def is_uncluttered(pixels: Pixels, box: Box) -> bool:
-    return close_up(pixels, box).kept >= MIN_KEPT
+def _with_margin(writing: Pixels, margin: int = 48) -> tuple[Pixels, Box]:
+    """A stroke that ran to the picture's edge would pass for a ruled line."""
+    paper = int(np.median(writing[::4, ::4]))
+    return np.pad(writing, margin, constant_values=paper), (margin, margin, writing.shape[1], len(writing))
 
 
-def filling_box(pixels: Pixels) -> Box | None:
-    """The whole picture, if the matcher's own cleaning sees one signature across it. The detector misses a few."""
-    whole = (0, 0, pixels.shape[1], len(pixels))
-    if not _few_components(pixels):
-        return None
-    try:
-        size = one_signature(pixels)[0].source_size
-    except InputError:
-        return None
-    return whole if size > 0.3 * diagonal(whole) else None
-
-
-def cleans_alike(pixels: Pixels, extracted: Pixels) -> bool:
-    """Whether the matcher's own cleaning finds just that signature, as it does on a desk or in a frame."""
-    if not _few_components(pixels):
-        return False
-    try:
-        whole, alone = one_signature(pixels)[0], clean(extracted)
-    except InputError:
-        return False
-    return bool(
-        abs(whole.source_size / alone.source_size - 1) < 0.03 and abs(whole.mask.sum() / alone.mask.sum() - 1) < 0.08
+def _are_words(boxes: list[Box]) -> bool:
+    """Whether each follows the last on its line, no further off than the words of one name are."""
+    return all(
+        right[0] - left[0] - left[2] < WORD_GAP * max(left[3], right[3])
+        and min(left[1] + left[3], right[1] + right[3]) - max(left[1], right[1]) > 0.4 * min(left[3], right[3])
+        for left, right in pairwise(sorted(boxes))
     )
 
 
-def _glance(pixels: Pixels) -> tuple[Mask, float]:
-    zoom = 0.5 ** max(0, round(np.log2(max(pixels.shape) / GLANCE)))
-    darkness = flat_field(shrunk(pixels, zoom))
-    grain = np.percentile(darkness[::5, ::5], 60)
-    return darkness > max(12 + 2.5 * grain, darkness.max() // 6), zoom
-
-
-def _few_components(pixels: Pixels) -> bool:
-    return bool(np.count_nonzero(connected_components(_glance(pixels)[0]).area > 8) <= MAX_COMPONENTS)
+def _share_reached(darkness: Pixels, boxes: list[Box]) -> float:
+    """Of the ink, in strokes that enter one of the boxes. A box often leaves out the far end of a flourish."""
+    inside = np.zeros(darkness.shape, bool)
+    for box in boxes:
+        inside[part(widened(box, CELL, darkness.shape))] = True
+    strokes = connected_components(darkness > darkness.max() // 6)
+    reached = np.bincount(strokes.owner, inside.ravel()[strokes.pixels]) > 0
+    return float(strokes.area[reached].sum() / max(strokes.area.sum(), 1))
 
 
 def _inked_box(pixels: Pixels) -> Box | None:
-    """Without specks and the scanner's edges. None if there is no ink, or far too much."""
-    ink, zoom = _glance(pixels)
-    found, (height, width) = connected_components(ink), ink.shape
+    """Without specks, rules and the scanner's edges. None if there is no ink, or far too much."""
+    zoom = 0.5 ** max(0, round(np.log2(max(pixels.shape) / GLANCE)))
+    darkness = flat_field(shrunk(pixels, zoom))
+    grain = np.percentile(darkness[::5, ::5], 60)
+    found = connected_components(darkness > max(12 + 2.5 * grain, darkness.max() // 6))
+    (height, width), sides = darkness.shape, np.sort([found.right - found.left, found.bottom - found.top], axis=0)
     inward = np.min(
         [found.right / width, found.bottom / height, 1 - found.left / width, 1 - found.top / height], axis=0
     )
     counting = (found.area >= min(0.01 * found.area.sum(), found.area.max(initial=0))) & (inward > 0.06)
+    counting &= sides[1] < 20 * sides[0]
     if not counting.any() or np.count_nonzero(found.area > 8) > MAX_COMPONENTS:
         return None
     left, top = found.left[counting].min(), found.top[counting].min()

@@ -43,10 +43,10 @@ def read(source: Source) -> Signature:
     'scan'
     """
     signature = _file(source).decoded()
-    if isinstance(signature, Scan):
+    if isinstance(signature, Scan) and not is_plain(signature, found := signatures_on(signature)):
         page = replace(signature, is_page=True)
-        if not is_plain(page, signatures_on(page)):
-            return page
+        page.memoised("signatures", lambda: found)
+        return page
     cropped(signature)
     return signature
 

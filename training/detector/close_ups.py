@@ -28,6 +28,7 @@ def close_up(stock: Stock, random: Random) -> CloseUp:
     cover = any_signature(stock, random)
     zoom = CLOSE_UP_SIZE * make.spread(random, 0.75, 1.2) / np.hypot(*cover.shape)
     cover = make.resize_to(cover, cover.shape[1] * zoom, len(cover) * zoom)
+    cover = _underlined(random, cover) if random.random() < 0.25 else cover
     strength = random.choice([random.uniform(0.8, 1.4)] * 4 + [random.uniform(0.25, 0.7)])
     pen = random.choice([*make.PEN_COLOURS, (random.randint(0, 160), random.randint(0, 60), random.randint(0, 200))])
     shape = np.maximum(np.add(cover.shape, 2 * MARGIN), WINDOW)
@@ -38,7 +39,7 @@ def close_up(stock: Stock, random: Random) -> CloseUp:
         _clutter(stock, random, clutter, (left, top, width, height), pen, strength)
 
     box = np.zeros(shape, np.uint8)
-    slack = [random.gauss(0.03, 0.05) * side + random.gauss(0, 2) for side in (width, height, width, height)]
+    slack = [random.gauss(0.02, 0.07) * side + random.gauss(0, 2) for side in (width, height, width, height)]
     corners = np.add([left, top, left + width, top + height], np.multiply(slack, [-1, -1, 1, 1])).astype(int).tolist()
     cv2.rectangle(box, corners[:2], corners[2:], 255, cv2.FILLED)
     y, x = (random.randint(0, spare) for spare in shape - WINDOW)
@@ -48,12 +49,28 @@ def close_up(stock: Stock, random: Random) -> CloseUp:
     return CloseUp(darkness, box[window], np.asarray(((own + 1.0) / (grey(darkness) + 1.0)).clip(0, 1), np.float32))
 
 
+def _underlined(random: Random, cover: Pixels) -> Pixels:
+    """With a stroke of its own pen, under it or through it, that only a slight bend tells from a ruled line."""
+    inked = cover > cover.max() // 3
+    width = 4 * cv2.distanceTransform(inked.view(np.uint8), cv2.DIST_L2, 3)[inked].mean() - 2
+    cover, along = np.pad(cover, [(0, random.randint(4, 30)), (0, 0)]), np.linspace(0, 1, 40)
+    (height, length), start = cover.shape, random.uniform(0, 0.25)
+    bend = random.choice([-1, 1]) * random.uniform(0.006, 0.04) * 4 * along * (1 - along)
+    bend += random.gauss(0, 0.003) * np.sin(9 * along) + random.gauss(0, 0.05) * (along - 0.5)
+    y = height * random.choice([0.92, 0.92, random.uniform(0.3, 0.9)]) + length * (bend - bend.max())
+    points = 16 * np.column_stack([length * (start + along * random.uniform(0.6, 1 - start)), y])
+    stroke = np.zeros_like(cover)
+    cv2.polylines(stroke, [points.astype(np.int32)], False, 255, max(1, round(width)), cv2.LINE_AA, 4)
+    pressure = np.median(cover[cover > cover.max() // 3]) / 255 * (1 + 0.15 * make.noise(random, cover.shape, 30))
+    return make.trimmed(np.maximum(cover, make.scaled(stroke, pressure)))
+
+
 def _clutter(
     stock: Stock, random: Random, page: Pixels, box: tuple[int, int, int, int], pen: Colour, strength: float
 ) -> None:
     (left, top, width, height), (rows, columns) = box, page.shape[:2]
     ink = random.choice([(0, 0, 0), (0, 0, 0), (30, 30, 30), (80, 80, 80), (15, 25, 80), (130, 150, 200)])
-    type_size, skew = make.spread(random, 16, 50), random.choice([0, random.gauss(0, 1), random.gauss(0, 3)])
+    type_size, skew = make.spread(random, 16, 50), random.choice([0, random.gauss(0, 1), random.gauss(0, 4)])
     line = top + height * random.uniform(0.55, 1.05)
 
     def put(cover: Pixels, x: float, y: float, tall: float | None = None, colour: Colour = ink) -> None:

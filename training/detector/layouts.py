@@ -20,7 +20,7 @@ from training.material import stationery as make
 
 PORTRAIT, LANDSCAPE, WIDE, SMALL = (768, 608), (608, 768), (448, 992), (288, 448)  # a few shapes train faster than many
 BAND = 384
-SOURCES = {"CEDAR": 5, "BHSig260 Hindi": 1.2, "UTSig": 2.5, "SVC2004 Task 2": 1.5, "names": 1.2, "invented": 2}
+SOURCES = {"CEDAR": 5, "BHSig260 Hindi": 2.5, "UTSig": 2.5, "SVC2004 Task 2": 1.5, "names": 1.2, "invented": 2}
 SOURCES |= {"cheques": 1.5}
 
 
@@ -76,8 +76,9 @@ class Canvas:
         self.put(cover, x, y, width, len(cover) / self.mm, self.blackness)
 
     def frame(self, x: float, y: float, width: float, height: float) -> None:
-        first, last = (np.array([[x, y], [x + width, y + height]]) * self.mm).astype(int).tolist()
-        cv2.rectangle(self.ink, first, last, round(230 * self.blackness), self.random.choice([1, 1, 2]))
+        across, down = (max(8, round(side * self.mm)) for side in (width, height))
+        cover = make.box_cover(self.random, across, down, self.random.uniform(0.7, 1.8))
+        self.put(cover, x, y, width, height, 0.9 * self.blackness)
 
     def stamp(self, x: float, y: float) -> None:
         size, stamp = self.random.uniform(22, 45), self.random.choice(self.stock.stamps)
@@ -89,7 +90,7 @@ class Canvas:
         kind = random.choice(["real", "real", "typeset"]) if not figures else random.choice(["real", "typeset"])
         cover = random.choice(self.stock.handwriting[f"{kind} figures" if figures else kind])
         if not figures and room > 70 and self.chance(0.35):
-            source = random.choice(["CEDAR", "invented", "invented", "BHSig260 Hindi", "names"])
+            source = random.choice(["CEDAR", "invented"] * 3 + ["BHSig260 Hindi", "names"])
             words = [any_signature(self.stock, random, source) for _ in range(random.randint(2, 4))]
             cover = np.hstack([np.pad(make.resize_to(one, one.shape[1] * 60 / len(one), 60), 6) for one in words])
             height *= random.uniform(1.3, 2)
@@ -114,7 +115,7 @@ class Canvas:
         line, left = y + height * random.uniform(0.1, 0.6), x - room / 2
         if self.chance(0.5):
             self.rule(left, line, room)
-        elif self.chance(0.25):
+        elif self.chance(0.5):
             self.frame(left, line - 0.7 * tall, room, 0.75 * tall)
         if self.chance(0.2):
             self.text("captions", left - 20, line - self.type_size, room=22)
@@ -123,7 +124,7 @@ class Canvas:
             self.text(kind, left + random.choice([0, room / 5]), line + row * self.type_size, 0.9, room)
         if self.chance(0.25):
             self.text("closings", left, y - height / 2 - self.type_size * random.uniform(0.6, 1.5))
-        if self.chance(0.14):
+        if self.chance(0.2):
             self.stamp(x + random.uniform(-22, 22), y + random.uniform(-8, 8))
 
     def field(self, x: float, y: float, room: float, *, filled: float, figures: bool = False) -> None:
@@ -239,6 +240,33 @@ def _signing_block(canvas: Canvas, left: float, y: float, room: float) -> float:
     else:
         canvas.signing_place(x, y)
     return y + 22
+
+
+def form(stock: Stock, random: Random) -> Page:
+    """Signed in several places, high on the page too. Or a note on ruled paper."""
+    canvas = Canvas(stock, random, PORTRAIT, make.spread(random, 2.4, 3.6))
+    left, y, filled = random.uniform(8, 22), random.uniform(5, 20), random.choice([0, 0.9])
+    room, ruled = canvas.width - 2 * left, canvas.chance(0.15)
+    if ruled:
+        for line in np.arange(25, canvas.height, random.uniform(7, 10)):
+            canvas.put(np.full((1, 1), 255, np.uint8), 0, line, canvas.width, 0.3, 0.5 * canvas.blackness)
+    elif canvas.chance(0.7):
+        y += canvas.letterhead(left, y)
+    while y < canvas.height - 50:
+        kind = random.choice(["text", "text", "fields", "table"])
+        if ruled:
+            canvas.text("labels", left, y)
+        elif canvas.chance(0.7):
+            y = _block(canvas, kind, left, y, room, filled)
+        y += random.uniform(14, 28) + ruled * random.uniform(0, 50)
+        for column in range(count := 1 if ruled else random.choice([1, 2, 2, 2, 3])):
+            x = left + room * (column + random.gauss(0.5, 0.2 / count**2)) / count
+            if ruled:
+                canvas.sign(x, y, random.uniform(40, 70), 25)
+            elif y < canvas.height - 12:
+                canvas.signing_place(x, y, min(random.uniform(55, 75), room / count - 5), 27)
+        y += random.uniform(18, 32)
+    return canvas.page(patterned=0.12)
 
 
 def cheque(stock: Stock, random: Random) -> Page:
@@ -381,13 +409,14 @@ def _placed(page: Page, random: Random, shape: tuple[int, int], zoom: float) -> 
 
 
 LAYOUTS: dict[Callable[[Stock, Random], Page], float] = {
-    real_letter: 40,
-    real_cheque: 9,
-    document: 21,
-    cheque: 13,
+    real_letter: 37,
+    real_cheque: 8,
+    document: 15,
+    form: 12,
+    cheque: 11,
     card: 4,
-    sheet: 6,
-    close_up: 12,
+    sheet: 7,
+    close_up: 6,
 }
 
 
@@ -453,6 +482,10 @@ def _captured(page: Page, random: Random) -> Page:
         pixels = np.asarray(
             cv2.warpAffine(pixels, move, (width, height), flags=cv2.INTER_CUBIC, borderValue=desk), np.uint8
         )
+        if by_phone and random.random() < 0.5:  # a grain, as of wood
+            paper = cv2.warpAffine(np.ones_like(pixels), move, (width, height))
+            grain = cv2.resize(make.noise(random, (random.randint(8, 300), random.randint(8, 40))), (width, height))
+            pixels = np.where(paper, pixels, (desk * (1 + 0.12 * grain)).clip(0, 255)).astype(np.uint8)
         centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2 @ move[:, :2].T + move[:, 2], boxes[:, 2:] - boxes[:, :2]
         sizes = np.sqrt(sizes**2 @ move[:, :2].T ** 2)  # of the ellipse in the box, which is nearer to the ink's
         boxes = np.hstack([centres - sizes / 2, centres + sizes / 2])

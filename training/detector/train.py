@@ -26,7 +26,7 @@ from training.detector.model import Detector, Extractor, FrozenNormConv
 from training.detector.stock import Stock, gather
 from training.material.public_sets import CACHE
 
-PAGES_A_STEP, FRAMES_A_STEP, CLOSE_UPS_A_STEP = 4, 3, 8
+PAGES_A_STEP, FRAMES_A_STEP, CLOSE_UPS_A_STEP = 4, 2, 8
 HEAD_RATE, BACKBONE_RATE, WARM_UP = 1.5e-3, 8e-4, 60
 AVERAGING = 0.99  # of the weights that ship, step by step
 SAVE_EVERY = 100
@@ -60,7 +60,7 @@ def detection_losses(logits: Tensor, distances: Tensor, boxes: Tensor) -> Tensor
     both, hull = area(torch.minimum(given, wanted)), area(torch.maximum(given, wanted))
     either = area(given) + area(wanted) - both
     misfit = (2 - both / either - either / hull) / torch.bincount(owner[near], minlength=len(boxes))[owner[near]]
-    crowd = len(boxes) ** 0.5  # a sheet of ten counts as three letters
+    crowd = len(boxes) ** 0.25  # a sheet of ten counts as six letters
     return torch.stack([background[~near].sum() / 12 + found.sum() / crowd, 1.5 * misfit.sum() / crowd])
 
 
@@ -68,7 +68,7 @@ def detector_step(network: nn.Module, stock: Stock, random: Random) -> Tensor:
     total = torch.zeros(3)
     for page in (example(stock, random) for _ in range(PAGES_A_STEP)):
         (logits,), (distances,), turns = network(tensor(as_input(page.darkness)))
-        turning = 0.3 * functional.cross_entropy(turns, torch.tensor([page.turns]))
+        turning = 0.5 * functional.cross_entropy(turns, torch.tensor([page.turns]))
         losses = torch.cat([detection_losses(logits, distances, torch.tensor(page.boxes).float()), turning[None]])
         (losses.sum() / PAGES_A_STEP).backward()  # type: ignore[no-untyped-call]
         total += losses.detach() / PAGES_A_STEP
@@ -76,7 +76,7 @@ def detector_step(network: nn.Module, stock: Stock, random: Random) -> Tensor:
     logits, distances, _ = network(tensor(np.concatenate([as_input(frame.darkness) for frame in frames])))
     boxes = (torch.tensor(frame.boxes).float() for frame in frames)
     loss = torch.stack(list(map(detection_losses, logits, distances, boxes))).sum() / FRAMES_A_STEP
-    (0.4 * loss).backward()  # type: ignore[no-untyped-call]
+    (0.25 * loss).backward()  # type: ignore[no-untyped-call]
     return torch.cat([total, loss.detach()[None]])
 
 
@@ -103,8 +103,8 @@ class Recipe:
 
 
 RECIPES: dict[Network, Recipe] = {
-    "detector": Recipe(Detector, detector_step, 6500, 1, ("logits", "distances", "turns")),
-    "extractor": Recipe(Extractor, extractor_step, 8000, 4, ("logits",)),
+    "detector": Recipe(Detector, detector_step, 11_000, 1, ("logits", "distances", "turns")),
+    "extractor": Recipe(Extractor, extractor_step, 16_000, 4, ("logits",)),
 }
 
 
