@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import Field, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from itertools import count, takewhile
 from typing import Any, get_args, get_origin
 
@@ -46,12 +46,12 @@ def _checksum(arrays: Arrays) -> str:
 
 
 def flattened(value: Any, path: str = "") -> Arrays:
-    """Nested dataclasses as flat arrays, each under its field's name, or the `stored_as` of its metadata."""
+    """Nested dataclasses as flat arrays, each under its field's name."""
     parts: list[tuple[object, Any]]
     if isinstance(value, tuple):
         parts = list(enumerate(value))
     elif is_dataclass(value):
-        parts = [(_stored_name(field), getattr(value, field.name)) for field in fields(value)]
+        parts = [(field.name, getattr(value, field.name)) for field in fields(value)]
     else:
         return {path: np.asarray(value)}
     return {name: array for key, part in parts for name, array in flattened(part, f"{path}/{key}").items()}
@@ -63,9 +63,5 @@ def nested(kind: Any, arrays: Arrays, path: str = "") -> Any:
         present = takewhile(lambda place: any(name.startswith(f"{place}/") for name in arrays), places)
         return tuple(nested(get_args(kind)[0], arrays, place) for place in present)
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(*(nested(field.type, arrays, f"{path}/{_stored_name(field)}") for field in fields(kind)))
+        return kind(*(nested(field.type, arrays, f"{path}/{field.name}") for field in fields(kind)))
     return arrays[path].item() if kind in (float, bool) else arrays[path]
-
-
-def _stored_name(field: Field[Any]) -> str:
-    return str(field.metadata.get("stored_as", field.name))

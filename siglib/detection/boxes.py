@@ -28,6 +28,12 @@ def widened(box: Sequence[float], margin: float, shape: tuple[int, ...], zoom: f
     return left, top, max(right - left, 0), max(bottom - top, 0)
 
 
+def union(boxes: Sequence[Box]) -> Box:
+    left, top = (min(box[axis] for box in boxes) for axis in (0, 1))
+    right, bottom = (max(box[axis] + box[axis + 2] for box in boxes) for axis in (0, 1))
+    return left, top, right - left, bottom - top
+
+
 def moved(box: Box, right: int, down: int) -> Box:
     return box[0] + right, box[1] + down, box[2], box[3]
 

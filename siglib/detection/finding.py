@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from siglib.detection import plain
-from siglib.detection.boxes import diagonal, part, shared, widened
+from siglib.detection.boxes import diagonal, intersection_over_union, part, shared, union, widened
 from siglib.detection.detector import CONFIDENT, Detection, Layout, detect, is_negative
 from siglib.detection.extraction import CloseUp, close_up, on_plain_paper
 from siglib.errors import InputError
@@ -15,6 +15,7 @@ from siglib.signature import Box, Pixels, Scan
 LOOSE = 0.12  # the share of a marked box that is too little for it to be drawn around what it holds
 MAX_PARTS = 3  # detections that a marked box joins into one signature
 MIN_INK = 25  # darkness
+MOSTLY = 0.7  # of the ink
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,8 @@ def find_signatures(page: Scan, *, doubtful: bool = False) -> list[Found]:
     seen = _Page(page)
     if seen.alone:
         return [seen.alone]
-    wanted = [one for one in seen.layout.detections if doubtful or one.confidence >= CONFIDENT]
-    found = [one for one in map(seen.extracted, wanted) if one]
-    sure = [one for one in found if not one.doubtful]
-    if len(sure) == 1 and plain.cleans_alike(page, sure[0].scan):
-        return [replace(sure[0], scan=page, turn_known=False)]
-    return found
+    wanted = (one for one in seen.layout.detections if doubtful or one.confidence >= CONFIDENT)
+    return [one for one in map(seen.extracted, wanted) if one]
 
 
 def found_in(page: Scan, box: Box) -> Found:
@@ -96,12 +93,16 @@ def found_in(page: Scan, box: Box) -> Found:
         return found
     if len(inside) > MAX_PARTS or (inside and filled <= LOOSE):
         raise InputError(f"the box holds {len(inside)} signatures. Draw it around one.")
-    close = seen.close_up(marked)
+    tight = plain.tightened(seen.pixels, marked, seen.layout.turns)
+    known = [one for one in inside if tight != marked and intersection_over_union(one.box, tight) > 0.6]
+    if known and (found := seen.extracted(known[0])):
+        return found
+    close = seen.close_up(tight)
     if close.everything[part(close.inside)].max(initial=0) < MIN_INK:
         raise InputError("the box holds no ink.")
     if close.signature.max() < MIN_INK or close.kept < 0.1:
-        return Found(marked, seen.on_paper(close.everything[part(close.inside)]), seen.layout.turn_known)
-    if diagonal(close.box) < 0.85 * diagonal(marked):
+        return Found(tight, seen.on_paper(close.everything[part(close.inside)]), seen.layout.turn_known)
+    if close.cut_off or diagonal(close.box) < 0.85 * diagonal(tight):
         close = seen.close_up(close.box)
     return Found(close.box, seen.on_paper(close.signature), seen.layout.turn_known)
 
@@ -114,25 +115,46 @@ class _Page:
         self.pixels = ~scan.pixels if self._negative else scan.pixels
 
     @cached_property
+    def alone(self) -> Found | None:
+        """The page itself, if it is one signature that the matcher's own cleaning copes with."""
+        inked = self._inked and plain.as_one(self.scan, self._inked)
+        if inked and plain.share_kept(self.scan) >= plain.MIN_KEPT:
+            return self._untouched(inked)
+        if self._joined:
+            return self._untouched(self._joined) if plain.share_kept(self.scan) >= plain.MIN_KEPT else None
+        # The networks both doubt a signature of a few straight strokes.
+        return self._untouched(inked) if inked and not self._sure and plain.share_kept(self.scan) > MOSTLY else None
+
+    @cached_property
     def layout(self) -> Layout:
-        layout = detect(self.pixels)
-        # From close by, a large signature under a stamp falls into its words.
-        return replace(layout, detections=[self._whole]) if self._whole else layout
+        return replace(self._detected, detections=[self._joined]) if self._joined else self._detected
+
+    @cached_property
+    def _inked(self) -> Box | None:
+        return plain.inked_box(self.pixels)
+
+    @cached_property
+    def _detected(self) -> Layout:
+        return detect(self.pixels)
+
+    @property
+    def _sure(self) -> list[Box]:
+        return [one.box for one in self._detected.detections if one.confidence >= CONFIDENT]
+
+    @cached_property
+    def _joined(self) -> Detection | None:
+        """All that was detected, if it is one signature with little else. From close by, one falls into its words."""
+        if self._sure and plain.are_words(self._sure) and (self._inked or plain.fills(union(self._sure), self.scan)):
+            return plain.as_one(self.scan, union(self._sure))
+        return None
 
     @cached_property
     def _picture(self) -> Pixels:
         colour = self.scan.colour
         return self.pixels if colour is None else np.invert(colour) if self._negative else colour
 
-    @cached_property
-    def _whole(self) -> Detection | None:
-        return plain.all_the_ink(self.scan, self.pixels)
-
-    @cached_property
-    def alone(self) -> Found | None:
-        if self._whole and plain.is_uncluttered(self.scan):
-            return Found(self._whole.box, self.scan, turn_known=False, confidence=self._whole.confidence)
-        return None
+    def _untouched(self, detection: Detection) -> Found:
+        return Found(detection.box, self.scan, turn_known=False, confidence=detection.confidence)
 
     def close_up(self, box: Box) -> CloseUp:
         return close_up(self._picture, box, self.layout.turns)

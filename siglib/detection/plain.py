@@ -6,14 +6,16 @@ reason to extract it.
 
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
-from siglib.detection.boxes import diagonal, part, widened
+from siglib.detection.boxes import diagonal, moved, part, turned_box, union, widened
 from siglib.detection.detector import CONFIDENT, Detection, look
 from siglib.detection.extraction import close_up
 from siglib.detection.networks import CELL, flat_field, shrunk
 from siglib.errors import InputError
 from siglib.scan.components import connected_components
+from siglib.scan.paper import undithered
 from siglib.scan.trace import scan_trace
 from siglib.signature import Box, Pixels, Scan
 
@@ -23,43 +25,44 @@ MAX_COMPONENTS = 90
 FILLING = 0.3  # of a picture's diagonal
 WORD_GAP = 1.5  # times the writing's height
 MIN_KEPT = 0.9  # of the ink
+SAME_SIZE = 0.75
 
 
-def all_the_ink(scan: Scan, pixels: Pixels) -> Detection | None:
-    """Its box, if it is one signature, be it under a stamp. `pixels` are the scan's, dark on light."""
-    if (box := _inked_box(pixels)) is None:
-        return None
+def as_one(scan: Scan, box: Box) -> Detection | None:
+    """`box`, if that is what cleaning leaves, and the detector sees no second signature or other writing in it."""
     try:
         trace = scan_trace(scan)
     except InputError:
         return None
-    if trace.source_size < 0.75 * diagonal(box):  # cleaning has left out other writing
+    if not SAME_SIZE < trace.source_size / diagonal(box) < 1 / SAME_SIZE:
         return None
     darkness = framed(*_with_margin(trace.picture))[0]
     detections = look(darkness)[0]
     boxes = [one.box for one in detections]
-    if boxes and not (_are_words(boxes) and _share_reached(darkness, boxes) > MIN_KEPT):
+    if boxes and not (are_words(boxes) and _share_reached(darkness, boxes) > MIN_KEPT):
         return None
     # Whoever cropped a picture to its writing has said that it is a signature.
-    cropped = diagonal(box) > FILLING * np.hypot(*pixels.shape)
-    confidence = max([CONFIDENT if cropped else 0, *(one.confidence for one in detections)])
+    confidence = max([CONFIDENT if fills(box, scan) else 0, *(one.confidence for one in detections)])
     return Detection(box, confidence) if confidence >= CONFIDENT else None
 
 
-def is_uncluttered(scan: Scan) -> bool:
-    return close_up(*_with_margin(scan_trace(scan).picture)).kept >= MIN_KEPT
+def tightened(pixels: Pixels, box: Box, turns: int) -> Box:
+    """Around the signature in `box`, as seen from close by. It is `box` itself if that is tight, or none is seen."""
+    upright = turned_box(box, pixels.shape, turns)
+    darkness, zoom, (left, top) = framed(pixels := np.rot90(pixels, turns), upright)
+    if not (boxes := [one.box for one in look(darkness)[0]]):
+        return box
+    seen = widened(moved(union(boxes), -left, -top), 0, pixels.shape, 1 / zoom)
+    return turned_box(seen, pixels.shape, -turns) if diagonal(seen) < SAME_SIZE * diagonal(box) else box
 
 
-def cleans_alike(page: Scan, extracted: Scan) -> bool:
-    """Whether the matcher's own cleaning finds just that signature, as it does on a desk or beside punch holes."""
-    if _inked_box(page.pixels) is None:
-        return False
-    try:
-        whole, alone = scan_trace(page), scan_trace(extracted)
-    except InputError:
-        return False
-    lengths = whole.line.lengths.sum() / alone.line.lengths.sum()
-    return bool(abs(whole.source_size / alone.source_size - 1) < 0.03 and abs(lengths - 1) < 0.08)
+def fills(box: Box, scan: Scan) -> bool:
+    return bool(diagonal(box) > FILLING * np.hypot(*scan.pixels.shape))
+
+
+def share_kept(scan: Scan) -> float:
+    """Of what cleaning leaves, that the extractor takes for a signature's ink."""
+    return scan.memoised("share kept", lambda: close_up(*_with_margin(scan_trace(scan).picture)).kept)
 
 
 def framed(pixels: Pixels, box: Box) -> tuple[Pixels, float, tuple[int, int]]:
@@ -78,7 +81,7 @@ def _with_margin(writing: Pixels, margin: int = 48) -> tuple[Pixels, Box]:
     return np.pad(writing, margin, constant_values=paper), (margin, margin, writing.shape[1], len(writing))
 
 
-def _are_words(boxes: list[Box]) -> bool:
+def are_words(boxes: list[Box]) -> bool:
     """Whether each follows the last on its line, no further off than the words of one name are."""
     return all(
         right[0] - left[0] - left[2] < WORD_GAP * max(left[3], right[3])
@@ -92,15 +95,15 @@ def _share_reached(darkness: Pixels, boxes: list[Box]) -> float:
     inside = np.zeros(darkness.shape, bool)
     for box in boxes:
         inside[part(widened(box, CELL, darkness.shape))] = True
-    strokes = connected_components(darkness > darkness.max() // 6)
-    reached = np.bincount(strokes.owner, inside.ravel()[strokes.pixels]) > 0
-    return float(strokes.area[reached].sum() / max(strokes.area.sum(), 1))
+    ink = darkness > darkness.max() // 6
+    strokes = cv2.connectedComponents(cv2.dilate(ink.view(np.uint8), np.ones((7, 7), np.uint8)))[1]  # a fax breaks them
+    return float(np.isin(strokes[ink], strokes[ink & inside]).mean())
 
 
-def _inked_box(pixels: Pixels) -> Box | None:
+def inked_box(pixels: Pixels) -> Box | None:
     """Without specks, rules and the scanner's edges. None if there is no ink, or far too much."""
     zoom = 0.5 ** max(0, round(np.log2(max(pixels.shape) / GLANCE)))
-    darkness = flat_field(shrunk(pixels, zoom))
+    darkness = flat_field(shrunk(undithered(pixels), zoom))
     grain = np.percentile(darkness[::5, ::5], 60)
     found = connected_components(darkness > max(12 + 2.5 * grain, darkness.max() // 6))
     (height, width), sides = darkness.shape, np.sort([found.right - found.left, found.bottom - found.top], axis=0)

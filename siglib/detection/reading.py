@@ -99,6 +99,7 @@ def _file(source: Source) -> Upload:
 
 NONE_FOUND = "no signature was found. If there is one, mark it with a box."
 NONE_SURE = "no signature was found for sure."
+SEE_DOUBTFUL = "For what may be one, see siglib.read_pages, and find_signatures with doubtful=True."
 NOT_HANDWRITING = "no signature was found, only print, a pattern or a photo. If there is one, mark it with a box."
 
 
@@ -127,9 +128,8 @@ def signatures_on(page: Scan) -> list[Found]:
     found = page.memoised("signatures", lambda: _readable_on(page))
     if not found:
         with blaming(page.name):
-            if any(readable(find_signatures(page, doubtful=True))):
-                raise InputError(f"{NONE_SURE} See siglib.read_pages, and find_signatures with doubtful=True.")
-            raise InputError(why_none(page))
+            doubtful = any(readable(find_signatures(page, doubtful=True)))
+            raise InputError(f"{why_none(page)} {SEE_DOUBTFUL}" if doubtful else why_none(page))
     return found
 
 

@@ -31,6 +31,7 @@ class Cleaned:
     darkness: Floats  # 0 for paper, 1 for full ink
     mask: Mask
     source_size: float  # diagonal of the ink's box in the original's pixels
+    mended: bool = False  # its strokes had fallen to bits, which were joined again
 
     @property
     def ink(self) -> Floats:

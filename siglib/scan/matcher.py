@@ -1,6 +1,6 @@
 """The scan matcher: registers one centre line to the other, and lets a network judge what still differs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from siglib.signature import Floats, Kind
 class ScanTemplate:
     trace: ScanTrace
     outline: Outline  # for finding copies, which no retraining should change
-    keypoints: Keypoints = field(metadata={"stored_as": "description"})  # a batch of one
+    keypoints: Keypoints  # a batch of one
 
     @property
     def hesitation(self) -> Floats:

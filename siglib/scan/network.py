@@ -3,7 +3,7 @@
 It sees no paper and no pen width, so it cannot learn a scanner.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -25,9 +25,9 @@ MIN_COST = 0.01
 class Keypoints:
     """Each array has the batch first."""
 
-    positions: Array = field(metadata={"stored_as": "places"})  # (keypoints, 2)
-    descriptors: Array = field(metadata={"stored_as": "looks"})  # (keypoints, features), of unit length
-    weights: Array = field(metadata={"stored_as": "emphasis"})  # (keypoints,), adding up to 1
+    positions: Array  # (keypoints, 2)
+    descriptors: Array  # (keypoints, features), of unit length
+    weights: Array  # (keypoints,), adding up to 1
 
     def rows(self, on: Layers, index: Array) -> Self:
         return type(self)(*(on.take(array, index) for array in vars(self).values()))

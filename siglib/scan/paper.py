@@ -11,7 +11,7 @@ PADDING = 12
 
 
 def dark_on_light(pixels: Pixels) -> Pixels:
-    pixels = sheet_alone(_without_borders(_undithered(pixels)))
+    pixels = sheet_alone(_without_borders(undithered(pixels)))
     return without_rule(~pixels if _is_light_on_dark(pixels) else pixels)
 
 
@@ -20,7 +20,7 @@ def resize(pixels: Pixels, zoom: float) -> Pixels:
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC))
 
 
-def _undithered(pixels: Pixels) -> Pixels:
+def undithered(pixels: Pixels) -> Pixels:
     """One-bit pictures may show grey as scattered dots, which a blur turns back into grey."""
     if cv2.countNonZero(cv2.inRange(pixels, np.array(1), np.array(254))):
         return pixels

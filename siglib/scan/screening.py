@@ -20,7 +20,7 @@ PRINT = "this is printed text, not a signature."
 PAGE = "the image holds more writing than one signature. Crop it to the signature."
 
 MIN_SLENDERNESS = 50  # a line's length over half its width. A broad pen's names reach 70 or more, and a blot 10.
-GAP = 2.5  # the blur that bridges the gaps in a broken stroke, in working pixels
+GAP = 3.5  # the blur that bridges the gaps in a broken stroke, in working pixels
 
 
 def one_signature(pixels: Pixels) -> tuple[Cleaned, CentreLine]:
@@ -45,7 +45,7 @@ def _mended(cleaned: Cleaned, centre: CentreLine) -> tuple[Cleaned, CentreLine]:
     """
     soft = cv2.GaussianBlur(cleaned.darkness, (0, 0), GAP)
     darkness = np.asarray(soft / np.median(soft[cleaned.mask]), np.float32)
-    mended = replace(cleaned, darkness=darkness, mask=darkness > 0.3)
+    mended = replace(cleaned, darkness=darkness, mask=darkness > 0.3, mended=True)
     joined = CentreLine(mended.ink, mended.mask)
     return (mended, joined) if joined.line.lengths.sum() > 0.9 * centre.line.lengths.sum() else (cleaned, centre)
 

@@ -16,9 +16,10 @@ QUARTER = np.array([[0, -1], [1, 0]])  # turns row vectors as np.rot90 turns a p
 @dataclass(frozen=True)
 class ScanTrace:
     line: Line  # in working pixels
-    stroke_features: Floats = field(metadata={"stored_as": "touch"})
+    stroke_features: Floats
     source_size: float  # diagonal of the writing in the original's pixels
     picture: Pixels  # the writing alone, dark on light
+    mended: bool
 
     @property
     def even_line(self) -> bool:
@@ -47,7 +48,7 @@ def scan_trace(scan: Scan) -> ScanTrace:
     def compute() -> ScanTrace:
         with blaming(scan.name):
             cleaned, centre = one_signature(scan.pixels)
-        return ScanTrace(centre.line, centre.stroke_features(), cleaned.source_size, cleaned.pixels)
+        return ScanTrace(centre.line, centre.stroke_features(), cleaned.source_size, cleaned.pixels, cleaned.mended)
 
     return scan.trace if isinstance(scan, TracedScan) else scan.memoised("trace", compute)
 

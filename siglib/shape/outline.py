@@ -1,7 +1,7 @@
 """Compare two lines by the directions in which they run. Nothing in it is learnt."""
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -18,8 +18,8 @@ CELL = 0.12  # side of a cell, in deviations of the ink's position
 
 @dataclass(frozen=True)
 class Outline:
-    keypoint_indices: Integers = field(metadata={"stored_as": "marks"})  # into the line's points
-    positions: Floats = field(metadata={"stored_as": "places"})  # (keypoints, 2), posed
+    keypoint_indices: Integers  # into the line's points
+    positions: Floats  # (keypoints, 2), posed
     histograms: Floats  # (keypoints, 200)
 
 

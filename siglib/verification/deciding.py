@@ -33,7 +33,7 @@ class Outcome:
     weakness: Weakness | None
     other_shape: bool  # no match, and even the outline is another's
     generated: bool  # a copy, because its file says that it was made from a signature
-    spared_by_clock: bool  # the score says no match, but the rhythm was only estimated
+    spared: bool  # the score says no match, but the rhythm or the line was only estimated
 
 
 def decide(comparison: Comparison, strictness: Strictness) -> Outcome:
@@ -49,18 +49,18 @@ def decide(comparison: Comparison, strictness: Strictness) -> Outcome:
     other_shape = by_score == "no match" and comparison.impostor_score <= NO_MATCH_UP_TO
     # However far a generated picture strays, it was made from a signature of this shape.
     generated = bool(source_of(questioned)) and not other_shape
-    # A rounded clock alone changes a rhythm, and another medium a hand: only the shape can then reject it.
-    spared_by_clock = by_score == "no match" and not other_shape and any_coarse_clock(signatures)
+    # A rounded clock or a broken line alone lowers the score, as does another medium: only the shape can then reject.
+    spared = by_score == "no match" and not other_shape and (any_coarse_clock(signatures) or any_mended(signatures))
     across_media = comparison.as_pictures and by_score != "copy" and not other_shape
     mixed = by_score == "match" and bool(comparison.enrolled.mixed)
 
     decision: Decision = by_score
     if generated:
         decision = "copy"
-    elif spared_by_clock or across_media or mixed or comparison.too_simple:
+    elif spared or across_media or mixed or comparison.too_simple:
         decision = "inconclusive"
     other_shape = other_shape and decision == "no match"
-    return Outcome(decision, strictness, match_from, no_match_up_to, weakness, other_shape, generated, spared_by_clock)
+    return Outcome(decision, strictness, match_from, no_match_up_to, weakness, other_shape, generated, spared)
 
 
 def is_lifted(signature: Signature) -> bool:
@@ -69,6 +69,10 @@ def is_lifted(signature: Signature) -> bool:
 
 def any_coarse_clock(signatures: Sequence[Signature]) -> bool:
     return any(isinstance(one, Ink) and one.clock_step >= COARSE_CLOCK for one in signatures)
+
+
+def any_mended(signatures: Sequence[Signature]) -> bool:
+    return any(isinstance(one, Scan) and scan_trace(one).mended for one in signatures)
 
 
 def any_tiny(signatures: Sequence[Signature]) -> bool:

@@ -8,6 +8,7 @@ from siglib.verification.deciding import (
     Outcome,
     Weakness,
     any_coarse_clock,
+    any_mended,
     any_tiny,
     devices_differ,
     is_lifted,
@@ -28,6 +29,10 @@ SIGN_IN_FULL = "Ask for a full signature, for the references too, or for other p
 ROUNDED = (
     "A clock was rounded coarsely, as some browsers do for privacy, so the rhythm could only be estimated. "
     "That is too little to reject a signature of the right shape."
+)
+BROKEN = (
+    "A picture's strokes are broken, as by a fax, and had to be joined again. "
+    "That is too little to reject a signature of the right shape. Scan the original in grey."
 )
 TURNED = "It lay on its side or upside down, and was turned to fit the references."
 WEAKNESSES: dict[Weakness, str] = {
@@ -78,8 +83,8 @@ def _notes(comparison: Comparison, outcome: Outcome) -> Iterator[str]:
         yield LIFTED
     if outcome.other_shape and isinstance(questioned, Scan):
         yield OTHER_SHAPE
-    if outcome.spared_by_clock:
-        yield ROUNDED
+    if outcome.spared:
+        yield BROKEN if any_mended([questioned, *comparison.counted]) else ROUNDED
     yield from _on_references(comparison)
     if outcome.weakness and not comparison.as_pictures:
         yield f"{WEAKNESSES[outcome.weakness]}, so it takes stronger evidence than usual to decide either way."
@@ -114,6 +119,8 @@ def _why_unmeasured(signatures: Sequence[Signature], score: Score, strictness: S
         what = "ink with a rounded clock"
     elif any_tiny(signatures):
         what = f"signatures under {MIN_MEASURED_SIZE} pixels across"
+    elif any_mended(signatures):
+        what = "pictures with broken strokes"
     elif score.by_outline:
         what = "pictures whose line software drew"
     elif any(map(is_lifted, signatures)):

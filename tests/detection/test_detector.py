@@ -89,6 +89,29 @@ def test_a_plain_signature_is_handed_back_as_it_is(writer):
         assert [found.scan for found in siglib.find_signatures(page)] == [page]
 
 
+def cropped_pair(gap, *, stacked=False):
+    """Two pieces of writing and nothing else, `gap` times their height apart."""
+    covers = [stationery.ink_cover(genuine("scan", writer=writer).decoded().pixels) for writer in (1, 2)]
+    first, second = (stationery.resize_to(one, one.shape[1] * 100 / len(one), 100) for one in covers)
+    pixels = np.full((500, 1500, 3), 245, np.uint8)
+    stationery.lay(pixels, first, 60, 60)
+    stationery.lay(pixels, second, *((60, 160 + 100 * gap) if stacked else (60 + first.shape[1] + 100 * gap, 60)))
+    return page_of(Image.fromarray(pixels))
+
+
+def test_a_crop_of_two_words_is_one_signature_and_a_wide_gap_or_a_second_line_makes_two():
+    name = cropped_pair(0.4)
+    assert [found.scan for found in siglib.find_signatures(name)] == [name]
+    assert len(siglib.find_signatures(cropped_pair(4))) == 2
+    assert len(siglib.find_signatures(cropped_pair(0.8, stacked=True))) == 2
+
+
+def test_a_page_with_a_few_lines_of_print_is_not_taken_for_a_crop():
+    page = np.array(printed()[0].resize((750, 600), Image.Resampling.LANCZOS))
+    page[130:520] = page[0, 0]
+    assert siglib.find_signatures(page_of(Image.fromarray(page))) == []
+
+
 def test_a_tight_crop_with_a_stamp_is_not_plain(verifier):
     page = page_of(printed(genuine("scan"), stamp=True)[0].crop((660, 780, 1300, 1110)))
     (found,) = siglib.find_signatures(page)
@@ -171,15 +194,18 @@ def test_a_letterhead_in_a_flowing_hand_is_no_signature():
     assert siglib.find_signatures(page_of(Image.fromarray(page))) == []
 
 
-def test_strokes_that_a_fax_broke_get_a_verdict(verifier):
-    pixels = genuine("scan").decoded().pixels
+@pytest.mark.parametrize(("whose", "decision"), [({}, "inconclusive"), ({"writer": 2}, "no match")])
+def test_strokes_that_a_fax_broke_are_rejected_only_for_their_shape(verifier, whose, decision):
+    pixels = genuine("scan", **whose).decoded().pixels
     worn = pixels + 70 * stationery.noise(Random(0), pixels.shape, 4) * (pixels < 200)
-    broken = siglib.read(saved(Image.fromarray(np.where(worn < 90, 0, 255).astype(np.uint8)), "PNG"))
-    assert not verifier.verify(broken).unrelated
+    verdict = verifier.verify(siglib.read(saved(Image.fromarray(np.where(worn < 130, 0, 255).astype(np.uint8)), "PNG")))
+    assert verdict.decision == decision
+    assert "broken strokes" in verdict.unmeasured
 
 
 def test_a_line_as_thick_as_a_tablet_draws_it_gets_a_verdict():
-    thick = [cv2.erode(np.pad(render(sign(3, at)).pixels, 20, "edge"), np.ones((24, 24), np.uint8)) for at in range(4)]
+    nib = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (20, 20))
+    thick = [cv2.erode(np.pad(render(sign(3, at)).pixels, 20, "edge"), nib) for at in range(4)]
     *known, questioned = map(siglib.Scan, thick)
     assert siglib.Verifier(known).verify(questioned).decision != "no match"
 

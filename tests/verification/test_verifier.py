@@ -220,7 +220,7 @@ def test_what_ships_was_fitted_and_measured_with_these_matchers():
 
 def test_a_check_does_not_load_torch():
     script = """import sys
-from tests.samples import genuine, references, signatures
+from tests.support.samples import genuine, references, signatures
 import siglib
 for kind in ("scan", "ink"):
     siglib.Verifier(signatures(references(kind))).verify(genuine(kind).signature)
