@@ -15,6 +15,7 @@ MIN_CONFIDENCE = 0.3  # from which it is offered
 MAX_DETECTIONS = 100
 MAX_SIDE = 2000  # of what the network sees, however narrow the page
 SURE_TURN = 6  # odds against the next likeliest way up
+MIN_MARKS = 50  # with fewer, there is too little print to show which way is up
 CROP_SIDE = 420  # the longer side at which a crop around a signature is seen
 LARGE = 280  # diagonal, as the network sees it, from which a signature may need such a look from afar
 SKEWS = np.arange(-20, 20.1, 0.5)
@@ -99,16 +100,20 @@ def _upright(darkness: Pixels) -> tuple[list[Detection], int, bool]:
 
     Which way is up is hard to tell from the side, so the likeliest turns are tried, and every view has a say.
     """
-    views: dict[int, list[Detection]] = {}
-    evidence, wanted = np.zeros(4), [0]
-    while untried := [turns for turns in wanted if turns not in views]:
-        views[untried[0]], chances = look(np.rot90(darkness, untried[0]).copy())
-        evidence += np.roll(np.log(chances + 1e-3), untried[0])
+    detections, chances = look(darkness)
+    if cv2.connectedComponents((darkness > 50).view(np.uint8))[0] < MIN_MARKS:
+        return detections, 0, False
+    views, evidence = {0: (detections, chances)}, np.log(chances + 1e-3)
+    while True:
         best, second = np.argsort(-evidence)[:2].tolist()
         sure = bool(evidence[best] - evidence[second] > np.log(SURE_TURN) * len(views) ** 0.5)
-        wanted = [best] if sure else [best, second]
-    turns = 0 if 0 in wanted else best
-    return views[turns], turns, sure
+        if (turns := second if best in views and not sure else best) in views:
+            break
+        views[turns] = look(np.rot90(darkness, turns).copy())
+        evidence += np.roll(np.log(views[turns][1] + 1e-3), turns)
+    if views[best][1][0] < 0.5 or (second == 0 and not sure):  # so turned, it does not look upright either
+        return detections, 0, False
+    return views[best][0], best, sure
 
 
 def _from_afar(small: Pixels) -> list[Detection]:

@@ -120,5 +120,5 @@ def confident(candidates: Sequence[Upload]) -> list[Upload]:
     places = "; ".join(origin.page_and_box for origin in origins)
     raise InputError(
         f"{origins[0].file}: {NONE_SURE} There may be one at {places}. "
-        "Look, and choose with --page and --box, or on the dashboard."
+        "Look, and pick it on the dashboard, or with --page and --box when you verify or enrol."
     )

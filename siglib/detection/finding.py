@@ -120,14 +120,16 @@ class _Page:
         inked = self._inked and plain.as_one(self.scan, self._inked)
         if inked and plain.share_kept(self.scan) >= plain.MIN_KEPT:
             return self._untouched(inked)
-        if self._joined:
-            return self._untouched(self._joined) if plain.share_kept(self.scan) >= plain.MIN_KEPT else None
+        if self._words and (seen := plain.as_one(self.scan, union(self._words))):
+            return self._untouched(seen) if plain.share_kept(self.scan) >= plain.MIN_KEPT else None
         # The networks both doubt a signature of a few straight strokes.
         return self._untouched(inked) if inked and not self._sure and plain.share_kept(self.scan) > MOSTLY else None
 
     @cached_property
     def layout(self) -> Layout:
-        return replace(self._detected, detections=[self._joined]) if self._joined else self._detected
+        """From close by, a large signature falls into its words."""
+        whole = plain.joined(self.pixels, self._words) if len(self._words) > 1 else None
+        return replace(self._detected, detections=[whole]) if whole else self._detected
 
     @cached_property
     def _inked(self) -> Box | None:
@@ -142,11 +144,10 @@ class _Page:
         return [one.box for one in self._detected.detections if one.confidence >= CONFIDENT]
 
     @cached_property
-    def _joined(self) -> Detection | None:
-        """All that was detected, if it is one signature with little else. From close by, one falls into its words."""
-        if self._sure and plain.are_words(self._sure) and (self._inked or plain.fills(union(self._sure), self.scan)):
-            return plain.as_one(self.scan, union(self._sure))
-        return None
+    def _words(self) -> list[Box]:
+        """All that was detected, if it may be one signature in a picture that holds little else."""
+        in_line = self._sure and plain.are_words(self._sure)
+        return self._sure if in_line and (self._inked or plain.fills(union(self._sure), self.scan)) else []
 
     @cached_property
     def _picture(self) -> Pixels:

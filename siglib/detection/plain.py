@@ -56,6 +56,13 @@ def tightened(pixels: Pixels, box: Box, turns: int) -> Box:
     return turned_box(seen, pixels.shape, -turns) if diagonal(seen) < SAME_SIZE * diagonal(box) else box
 
 
+def joined(pixels: Pixels, boxes: list[Box]) -> Detection | None:
+    """One box around them all, if from further off they are one signature."""
+    darkness, zoom, _ = framed(pixels, box := union(boxes))
+    spanning = (one for one in look(darkness)[0] if one.box[2] > SAME_SIZE * zoom * box[2])
+    return next((Detection(box, one.confidence) for one in spanning if one.confidence >= CONFIDENT), None)
+
+
 def fills(box: Box, scan: Scan) -> bool:
     return bool(diagonal(box) > FILLING * np.hypot(*scan.pixels.shape))
 

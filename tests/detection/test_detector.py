@@ -106,6 +106,18 @@ def test_a_crop_of_two_words_is_one_signature_and_a_wide_gap_or_a_second_line_ma
     assert len(siglib.find_signatures(cropped_pair(0.8, stacked=True))) == 2
 
 
+@pytest.mark.parametrize("writer", [1, 2, 3])
+def test_a_date_beside_a_cropped_signature_is_left_out_and_nothing_is_turned(writer):
+    cover = stationery.ink_cover(genuine("scan", writer=writer).decoded().pixels)
+    pixels, (height, width) = np.full((len(cover) + 60, cover.shape[1] + 400, 3), 245, np.uint8), cover.shape
+    stationery.lay(pixels, cover, 20, 20)
+    cv2.putText(pixels, "14/6/2025", (width + 110, height), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 1.4, (30, 30, 30), 2)
+    (found,) = siglib.find_signatures(page_of(Image.fromarray(pixels)))
+    assert overlap(found.box, (20, 20, width, height)) > 0.6
+    assert found.scan.pixels.shape[1] < 1.2 * width
+    assert not found.turn_known
+
+
 def test_a_page_with_a_few_lines_of_print_is_not_taken_for_a_crop():
     page = np.array(printed()[0].resize((750, 600), Image.Resampling.LANCZOS))
     page[130:520] = page[0, 0]

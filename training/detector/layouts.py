@@ -106,12 +106,20 @@ class Canvas:
         self.boxes.append([edge * self.mm for edge in (x - across, y - down, x + across, y + down)])
         return width, height
 
-    def signing_place(self, x: float, y: float, room: float = 62, tall: float = 24, signed: float = 0.9) -> None:
+    def date(self, x: float, y: float, height: float) -> None:
+        """Its left end on the line at `y`, and as large and as bold as a signature may be."""
+        cover = np.pad(self.random.choice(self.stock.handwriting["typeset figures"]), 3)
+        cover = np.asarray(cv2.dilate(cover, np.ones((self.random.choice([1, 1, 2, 3]),) * 2, np.uint8)), np.uint8)
+        self.piece(cover, x, y - height, height, strength=self.pen * self.random.uniform(0.8, 1.5))
+
+    def signing_place(self, x: float, y: float, room: float = 62, tall: float = 24, signed: float = 0.75) -> None:
         random, height = self.random, 10.0
         if self.chance(signed):
             size = make.spread(random, 0.45, 1.1)
             cut_out = random.choice(self.stock.signatures["letters"]) if self.chance(0.15) else None
             height = self.sign(x + random.gauss(0, room / 14), y, room * size, tall * size, cut_out)[1]
+        elif self.chance(0.6 * bool(signed)):  # a date's place looks just the same
+            self.date(x - room * random.uniform(0.2, 0.45), y + 3, random.uniform(5, 12))
         line, left = y + height * random.uniform(0.1, 0.6), x - room / 2
         if self.chance(0.5):
             self.rule(left, line, room)
@@ -134,7 +142,9 @@ class Canvas:
             self.rule(start, y, room)
         elif self.chance(0.7):
             self.frame(start, y - 8, room, 9)
-        if self.chance(filled):
+        if figures and self.chance(filled / 2):
+            self.date(start + self.random.uniform(0, 5), y + self.random.uniform(-1, 1), self.random.uniform(5, 11))
+        elif self.chance(filled):
             indent = self.random.uniform(1, room / 5)
             self.handwriting(start + indent, y, room - indent, figures=figures)
 
@@ -231,10 +241,10 @@ def _signing_block(canvas: Canvas, left: float, y: float, room: float) -> float:
             if y < canvas.height - 10:
                 canvas.signing_place(x, y, tall=pitch * 1.3, signed=0.95)
             y += pitch
-    elif kind < 0.45:
+    elif kind < 0.55:
         canvas.signing_place(left + 45, y)
         canvas.field(left + random.uniform(80, 105), y + 4, 55, filled=0.85, figures=True)
-    elif kind < 0.7:
+    elif kind < 0.8:
         for column in range(count := random.randint(2, 3)):
             canvas.signing_place(left + room * (column + 0.5) / count, y, min(62, room / count - 5))
     else:
@@ -340,7 +350,9 @@ def close_up(stock: Stock, random: Random) -> Page:
     """A crop around one signature or two, or around something that is none."""
     canvas = Canvas(stock, random, SMALL, make.spread(random, 3, 8))
     x, y, kind = canvas.width * random.gauss(0.5, 0.05), canvas.height * random.gauss(0.5, 0.06), random.random()
-    if kind < 0.4:
+    if kind < 0.2:
+        _signed_and_dated(canvas, canvas.width * 0.3, y, canvas.width * random.uniform(0.3, 0.5))
+    elif kind < 0.45:
         canvas.sign(x, y, canvas.width * random.uniform(0.45, 0.95), canvas.height * random.uniform(0.45, 0.95))
     elif kind < 0.7:
         if canvas.chance(0.4):
@@ -355,6 +367,17 @@ def close_up(stock: Stock, random: Random) -> Page:
     else:
         canvas.text(random.choice(["scripts", "names"]), 3, y - 8, 3)
     return canvas.page()
+
+
+def _signed_and_dated(canvas: Canvas, x: float, y: float, room: float) -> None:
+    """With nothing printed to tell which is which."""
+    random = canvas.random
+    width, height = canvas.sign(x, y, room, 0.55 * room)
+    size = room * random.uniform(0.08, 0.2)
+    if canvas.chance(0.75):
+        canvas.date(x + width / 2 + room * random.uniform(0.03, 0.4), y + height * random.uniform(0.1, 0.8), size)
+    else:
+        canvas.date(x + room * random.uniform(-0.4, 0.2), y + height / 2 + size * random.uniform(1.1, 1.8), size)
 
 
 def real_letter(stock: Stock, random: Random) -> Page:
@@ -411,12 +434,12 @@ def _placed(page: Page, random: Random, shape: tuple[int, int], zoom: float) -> 
 LAYOUTS: dict[Callable[[Stock, Random], Page], float] = {
     real_letter: 37,
     real_cheque: 8,
-    document: 15,
+    document: 16,
     form: 12,
-    cheque: 11,
+    cheque: 10,
     card: 4,
-    sheet: 7,
-    close_up: 6,
+    sheet: 5,
+    close_up: 8,
 }
 
 
@@ -439,10 +462,12 @@ def framed_example(stock: Stock, random: Random) -> Example:
     """All the ink of a small picture, as `plain` shows it: one signature in however many words, a few, or none."""
     canvas, kind = Canvas(stock, random, (400, 900), 5), random.random()
     source = random.choice(["CEDAR", "BHSig260 Hindi", "UTSig", "names", "invented", ""])
-    if kind < 0.56:
+    if kind < 0.2:
+        _signed_and_dated(canvas, 45, 32, random.uniform(40, 70))
+    elif kind < 0.66:
         cover = np.rot90(any_signature(stock, random, source), random.choice([0] * 20 + [1, 2, 3])).copy()
         canvas.sign(90, 40, width := make.spread(random, 35, 110), 0.6 * width, cover)
-    elif kind < 0.76:
+    elif kind < 0.79:
         rows, columns = random.choice([(1, 2), (1, 2), (2, 1), (2, 1), (2, 1), (3, 1), (2, 2), (1, 3)])
         across, down = random.uniform(50, 60), random.uniform(19, 26)
         for row, column in np.ndindex(rows, columns):
@@ -451,14 +476,14 @@ def framed_example(stock: Stock, random: Random) -> Example:
                 (row + 0.5) * down + random.gauss(0, columns - 1),
             )
             canvas.sign(x, y, random.uniform(28, 40), random.uniform(14, 19), any_signature(stock, random, source))
-    elif kind < 0.91:
+    elif kind < 0.89:
         canvas.signing_place(70, 35, signed=0.85)
         if canvas.chance(0.25):
             canvas.field(115, 40, 55, filled=0.9, figures=True)
-    elif kind < 0.96:
+    elif kind < 0.92:
         canvas.text(random.choice(["names", "labels", "closings"]), 5, 30, 3, 170)
     else:
-        canvas.handwriting(5, 40, 70, figures=True)
+        canvas.handwriting(5, 40, 70, figures=canvas.chance(0.4))
     page, inked = canvas.page(patterned=0), box_of(canvas.ink > canvas.ink.max() // 4)
     grain = make.noise(random, page.pixels.shape, random.choice([1, 2, 4])) * random.choice([0, random.uniform(0, 5)])
     pixels = (page.pixels * random.uniform(0.7, 0.98) + grain).clip(0, 255).astype(np.uint8)
@@ -471,8 +496,9 @@ def _captured(page: Page, random: Random) -> Page:
     pixels, boxes, (height, width), kind = page.pixels, page.boxes, page.pixels.shape, random.random()
     if random.random() < 0.5:  # a lighter or a heavier print
         pixels = (255 * np.linspace(0, 1, 256) ** make.spread(random, 0.5, 2.5)).astype(np.uint8)[pixels]
-    if kind < 0.15:
-        speckle = make.noise(random, pixels.shape, 1.5) + make.noise(random, pixels.shape, 150) / 2 > 3.2
+    if kind < 0.2:
+        grain = make.noise(random, pixels.shape, random.uniform(1, 1.5)) + make.noise(random, pixels.shape, 150) / 2
+        speckle = grain > random.uniform(1.7, 3.4)
         pixels = np.where(speckle, 60, pixels).astype(np.uint8)
     if random.random() < 0.55:
         by_phone = kind > 0.62

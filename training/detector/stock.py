@@ -1,5 +1,6 @@
 """What training pages are made of, gathered once. Each piece is a cover: ink from 0 to 255, on nothing."""
 
+import calendar
 import re
 import zipfile
 from contextlib import suppress
@@ -144,12 +145,14 @@ def _typeset_handwriting(random: Random) -> dict[str, list[Pixels]]:
 
     def figure() -> str:
         day, month, year, amount = (random.randint(1, most) for most in (28, 12, 99, 99_999))
-        dates = (f"{day}/{month}/{year}", f"{day}.{month}.20{year:02}", f"{month}-{day}-{year}", f"May {day}, 19{year}")
+        name = random.choice([calendar.month_name, calendar.month_abbr])[month]
+        dates = [mark.join(map(str, (day, month, random.choice([year, 1940 + year])))) for mark in "///.-"]
+        dates += [f"{name} {day}, {1940 + year}", f"{day} {name} {1940 + year}"]
         return random.choice([*dates, f"{amount:,}/-", f"{amount / 100:.2f}", str(day), f"{amount}-{year}"])
 
     return {
         "typeset": [written(make.prose(random, random.randint(2, 8)).capitalize()) for _ in range(300)],
-        "typeset figures": [written(figure()) for _ in range(250)],
+        "typeset figures": [written(figure()) for _ in range(600)],
     }
 
 

@@ -26,7 +26,7 @@ from training.detector.model import Detector, Extractor, FrozenNormConv
 from training.detector.stock import Stock, gather
 from training.material.public_sets import CACHE
 
-PAGES_A_STEP, FRAMES_A_STEP, CLOSE_UPS_A_STEP = 4, 2, 8
+PAGES_A_STEP, FRAMES_A_STEP, CLOSE_UPS_A_STEP = 4, 3, 8
 HEAD_RATE, BACKBONE_RATE, WARM_UP = 1.5e-3, 8e-4, 60
 AVERAGING = 0.99  # of the weights that ship, step by step
 SAVE_EVERY = 100
@@ -76,7 +76,7 @@ def detector_step(network: nn.Module, stock: Stock, random: Random) -> Tensor:
     logits, distances, _ = network(tensor(np.concatenate([as_input(frame.darkness) for frame in frames])))
     boxes = (torch.tensor(frame.boxes).float() for frame in frames)
     loss = torch.stack(list(map(detection_losses, logits, distances, boxes))).sum() / FRAMES_A_STEP
-    (0.25 * loss).backward()  # type: ignore[no-untyped-call]
+    (0.35 * loss).backward()  # type: ignore[no-untyped-call]
     return torch.cat([total, loss.detach()[None]])
 
 
@@ -103,7 +103,7 @@ class Recipe:
 
 
 RECIPES: dict[Network, Recipe] = {
-    "detector": Recipe(Detector, detector_step, 11_000, 1, ("logits", "distances", "turns")),
+    "detector": Recipe(Detector, detector_step, 13_400, 1, ("logits", "distances", "turns")),
     "extractor": Recipe(Extractor, extractor_step, 16_000, 4, ("logits",)),
 }
 

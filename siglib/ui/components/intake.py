@@ -111,7 +111,7 @@ def _show_uploads(tray: Tray, key: str, first: int) -> None:
     elif tray.uploads and tray.uploads[0].origin:
         kept, source = st.columns(2, gap="small")
         with kept, st.container(gap="xxsmall"):
-            show_signature(tray.uploads[0].signature, "Kept as ink")
+            show_signature(tray.uploads[0].signature, "As extracted")
             actions(0)
         with source, st.container(gap="xxsmall"):
             _show_source(tray, tray.uploads[0])

@@ -78,7 +78,7 @@ def test_a_doubtful_box_waits_to_be_picked_on_a_phone_and_in_a_batch(browser, ho
         page.get_by_role("button", name="Use this one").click()
         expect(answer(page)).to_have_text("Match")
         expect(answer(page)).to_be_in_viewport()
-        expect(page.get_by_role("img", name="Kept as ink")).to_be_in_viewport()
+        expect(page.get_by_role("img", name="As extracted")).to_be_in_viewport()
 
         page.set_viewport_size({"width": 1280, "height": 1400})
         open_at(page, f"{server.url}/batch")
