@@ -10,7 +10,7 @@ from siglib.detection.boxes import diagonal, intersection_over_union, part, shar
 from siglib.detection.networks import CELL, PAGE_AREA, as_input, flat_field, run, shrunk, sigmoid
 from siglib.signature import Box, Floats, Pixels
 
-CONFIDENT = 0.7  # from which a box is used without asking; chosen on the validation letters
+CONFIDENT = 0.75  # from which a box is used without asking
 MIN_CONFIDENCE = 0.3  # from which it is offered
 MAX_DETECTIONS = 100
 MAX_SIDE = 2000  # of what the network sees, however narrow the page

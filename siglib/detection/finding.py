@@ -37,7 +37,7 @@ class Found:
     --------
     >>> (found,) = siglib.find_signatures(siglib.read("questioned.png"))
     >>> x, y, width, height = found.box
-    >>> found.confidence >= 0.7
+    >>> found.confidence >= 0.75
     True
     """
 
@@ -59,7 +59,7 @@ def find_signatures(page: Scan, *, doubtful: bool = False) -> list[Found]:
     page : Scan
         Scanned or photographed, any way up.
     doubtful : bool, default False
-        Also give what may be a signature, with a confidence under 0.7. Let a person look at those before using them.
+        Also give what may be a signature, with a confidence under 0.75. Let a person look at those before using them.
 
     Returns
     -------

@@ -510,8 +510,8 @@ def _captured(page: Page, random: Random) -> Page:
         )
         if by_phone and random.random() < 0.5:  # a grain, as of wood
             paper = cv2.warpAffine(np.ones_like(pixels), move, (width, height))
-            grain = cv2.resize(make.noise(random, (random.randint(8, 300), random.randint(8, 40))), (width, height))
-            pixels = np.where(paper, pixels, (desk * (1 + 0.12 * grain)).clip(0, 255)).astype(np.uint8)
+            wood = cv2.resize(make.noise(random, (random.randint(8, 300), random.randint(8, 40))), (width, height))
+            pixels = np.where(paper, pixels, (desk * (1 + 0.12 * wood)).clip(0, 255)).astype(np.uint8)
         centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2 @ move[:, :2].T + move[:, 2], boxes[:, 2:] - boxes[:, :2]
         sizes = np.sqrt(sizes**2 @ move[:, :2].T ** 2)  # of the ellipse in the box, which is nearer to the ink's
         boxes = np.hstack([centres - sizes / 2, centres + sizes / 2])
