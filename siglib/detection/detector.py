@@ -10,7 +10,9 @@ from siglib.detection.boxes import diagonal, intersection_over_union, part, shar
 from siglib.detection.networks import CELL, PAGE_AREA, as_input, flat_field, run, shrunk, sigmoid
 from siglib.signature import Box, Floats, Pixels
 
-CONFIDENT = 0.75  # from which a box is used without asking
+CONFIDENT = 0.65  # from which a box is used without asking
+BEYOND_DOUBT = 0.9  # below which the page is looked at in other sizes too
+OTHER_SIZES = (0.8, 1.3)
 MIN_CONFIDENCE = 0.3  # from which it is offered
 MAX_DETECTIONS = 100
 MAX_SIDE = 2000  # of what the network sees, however narrow the page
@@ -64,6 +66,8 @@ def detect(pixels: Pixels) -> Layout:
     small = shrunk(pixels, zoom)
     detections, turns, turn_known = _upright(darkness := flat_field(small))
     small, darkness = np.rot90(small, turns).copy(), np.rot90(darkness, turns).copy()
+    if any(one.confidence < BEYOND_DOUBT for one in detections):
+        detections = _reconsidered(detections, np.rot90(shrunk(pixels, zoom * max(OTHER_SIZES)), turns).copy())
     if not any(one.confidence >= CONFIDENT for one in detections) or any(
         diagonal(one.box) > LARGE for one in detections
     ):
@@ -114,6 +118,19 @@ def _upright(darkness: Pixels) -> tuple[list[Detection], int, bool]:
     if views[best][1][0] < 0.5 or (second == 0 and not sure):  # so turned, it does not look upright either
         return detections, 0, False
     return views[best][0], best, sure
+
+
+def _reconsidered(detections: list[Detection], largest: Pixels) -> list[Detection]:
+    """With the mean of their confidences at each size. A signature is seen at all of them, and a look-alike seldom."""
+    totals = [one.confidence for one in detections]
+    for size in OTHER_SIZES:
+        seen = look(darkness := flat_field(shrunk(largest, size / max(OTHER_SIZES))))[0]
+        for at, one in enumerate(detections):
+            box = widened(one.box, 0, darkness.shape, size)
+            totals[at] += max((it.confidence for it in seen if intersection_over_union(it.box, box) > 0.4), default=0)
+    means = np.divide(totals, len(OTHER_SIZES) + 1).tolist()
+    pairs = zip(detections, means, strict=True)
+    return _suppressed([one if one.confidence >= BEYOND_DOUBT else Detection(one.box, mean) for one, mean in pairs])
 
 
 def _from_afar(small: Pixels) -> list[Detection]:

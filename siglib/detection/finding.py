@@ -15,7 +15,6 @@ from siglib.signature import Box, Pixels, Scan
 LOOSE = 0.12  # the share of a marked box that is too little for it to be drawn around what it holds
 MAX_PARTS = 3  # detections that a marked box joins into one signature
 MIN_INK = 25  # darkness
-MOSTLY = 0.7  # of the ink
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Found:
     --------
     >>> (found,) = siglib.find_signatures(siglib.read("questioned.png"))
     >>> x, y, width, height = found.box
-    >>> found.confidence >= 0.75
+    >>> found.confidence >= 0.65
     True
     """
 
@@ -59,7 +58,7 @@ def find_signatures(page: Scan, *, doubtful: bool = False) -> list[Found]:
     page : Scan
         Scanned or photographed, any way up.
     doubtful : bool, default False
-        Also give what may be a signature, with a confidence under 0.75. Let a person look at those before using them.
+        Also give what may be a signature, with a confidence under 0.65. Let a person look at those before using them.
 
     Returns
     -------
@@ -117,13 +116,12 @@ class _Page:
     @cached_property
     def alone(self) -> Found | None:
         """The page itself, if it is one signature that the matcher's own cleaning copes with."""
-        inked = self._inked and plain.as_one(self.scan, self._inked)
-        if inked and plain.share_kept(self.scan) >= plain.MIN_KEPT:
-            return self._untouched(inked)
-        if self._words and (seen := plain.as_one(self.scan, union(self._words))):
-            return self._untouched(seen) if plain.share_kept(self.scan) >= plain.MIN_KEPT else None
-        # The networks both doubt a signature of a few straight strokes.
-        return self._untouched(inked) if inked and not self._sure and plain.share_kept(self.scan) > MOSTLY else None
+        whole = self._inked and plain.as_one(self.scan, self._inked)
+        if not whole and self._words:  # a desk's grain or a punch hole is ink at first sight
+            whole = plain.as_one(self.scan, union(self._words))
+        if whole and plain.is_uncluttered(self.scan):
+            return Found(whole.box, self.scan, turn_known=False, confidence=whole.confidence)
+        return None
 
     @cached_property
     def layout(self) -> Layout:
@@ -139,23 +137,16 @@ class _Page:
     def _detected(self) -> Layout:
         return detect(self.pixels)
 
-    @property
-    def _sure(self) -> list[Box]:
-        return [one.box for one in self._detected.detections if one.confidence >= CONFIDENT]
-
     @cached_property
     def _words(self) -> list[Box]:
         """All that was detected, if it may be one signature in a picture that holds little else."""
-        in_line = self._sure and plain.are_words(self._sure)
-        return self._sure if in_line and (self._inked or plain.fills(union(self._sure), self.scan)) else []
+        sure = [one.box for one in self._detected.detections if one.confidence >= CONFIDENT]
+        return sure if sure and plain.are_words(sure) and (self._inked or plain.fills(union(sure), self.scan)) else []
 
     @cached_property
     def _picture(self) -> Pixels:
         colour = self.scan.colour
         return self.pixels if colour is None else np.invert(colour) if self._negative else colour
-
-    def _untouched(self, detection: Detection) -> Found:
-        return Found(detection.box, self.scan, turn_known=False, confidence=detection.confidence)
 
     def close_up(self, box: Box) -> CloseUp:
         return close_up(self._picture, box, self.layout.turns)

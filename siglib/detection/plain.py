@@ -24,7 +24,7 @@ FRAME, MARGIN = (192, 352), 24  # into which that ink is fitted, for the detecto
 MAX_COMPONENTS = 90
 FILLING = 0.3  # of a picture's diagonal
 WORD_GAP = 1.5  # times the writing's height
-MIN_KEPT = 0.9  # of the ink
+MIN_REACHED, MIN_KEPT, MAX_FOREIGN = 0.9, 0.8, 0.05  # shares of the ink
 SAME_SIZE = 0.75
 
 
@@ -39,7 +39,7 @@ def as_one(scan: Scan, box: Box) -> Detection | None:
     darkness = framed(*_with_margin(trace.picture))[0]
     detections = look(darkness)[0]
     boxes = [one.box for one in detections]
-    if boxes and not (are_words(boxes) and _share_reached(darkness, boxes) > MIN_KEPT):
+    if not are_words(boxes) or _share_reached(darkness, boxes) < MIN_REACHED:
         return None
     # Whoever cropped a picture to its writing has said that it is a signature.
     confidence = max([CONFIDENT if fills(box, scan) else 0, *(one.confidence for one in detections)])
@@ -67,9 +67,15 @@ def fills(box: Box, scan: Scan) -> bool:
     return bool(diagonal(box) > FILLING * np.hypot(*scan.pixels.shape))
 
 
-def share_kept(scan: Scan) -> float:
-    """Of what cleaning leaves, that the extractor takes for a signature's ink."""
-    return scan.memoised("share kept", lambda: close_up(*_with_margin(scan_trace(scan).picture)).kept)
+def is_uncluttered(scan: Scan) -> bool:
+    """Whether the extractor would take little from what cleaning leaves, and hardly a whole mark such as a letter.
+
+    It also nibbles at a signature's straightest strokes, which is no reason to touch a picture.
+    """
+    close = close_up(*_with_margin(scan_trace(scan).picture))
+    marks = connected_components(close.everything > close.everything.max() // 3)
+    kept, whole = (np.bincount(marks.owner, one.ravel()[marks.pixels]) for one in (close.signature, close.everything))
+    return bool(close.kept > MIN_KEPT and whole[kept < whole / 2].sum() < MAX_FOREIGN * whole.sum())
 
 
 def framed(pixels: Pixels, box: Box) -> tuple[Pixels, float, tuple[int, int]]:
@@ -98,13 +104,17 @@ def are_words(boxes: list[Box]) -> bool:
 
 
 def _share_reached(darkness: Pixels, boxes: list[Box]) -> float:
-    """Of the ink, in strokes that enter one of the boxes. A box often leaves out the far end of a flourish."""
+    """Of the ink, in strokes that enter one of the boxes. A box often leaves out the far end of a flourish.
+
+    Without any box, it is the share of the longest stroke: the detector misses a signature that is one plain line.
+    """
     inside = np.zeros(darkness.shape, bool)
     for box in boxes:
         inside[part(widened(box, CELL, darkness.shape))] = True
     ink = darkness > darkness.max() // 6
     strokes = cv2.connectedComponents(cv2.dilate(ink.view(np.uint8), np.ones((7, 7), np.uint8)))[1]  # a fax breaks them
-    return float(np.isin(strokes[ink], strokes[ink & inside]).mean())
+    reached = strokes[ink & inside] if boxes else np.bincount(strokes[ink], minlength=1).argmax()
+    return float(np.isin(strokes[ink], reached).sum() / max(ink.sum(), 1))
 
 
 def inked_box(pixels: Pixels) -> Box | None:
