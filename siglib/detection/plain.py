@@ -8,15 +8,16 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
+from PIL import Image
 
-from siglib.detection.boxes import diagonal, moved, part, turned_box, union, widened
+from siglib.detection.boxes import box_of, diagonal, moved, part, turned_box, union, widened
 from siglib.detection.detector import CONFIDENT, Detection, look
 from siglib.detection.extraction import close_up
 from siglib.detection.networks import CELL, flat_field, shrunk
 from siglib.errors import InputError
 from siglib.scan.components import connected_components
 from siglib.scan.paper import undithered
-from siglib.scan.trace import scan_trace
+from siglib.scan.trace import ScanTrace, scan_trace
 from siglib.signature import Box, Pixels, Scan
 
 GLANCE = 400  # about the longest side, in pixels, of the picture in which the ink is looked for
@@ -36,7 +37,7 @@ def as_one(scan: Scan, box: Box) -> Detection | None:
         return None
     if not SAME_SIZE < trace.source_size / diagonal(box) < 1 / SAME_SIZE:
         return None
-    darkness = framed(*_with_margin(trace.picture))[0]
+    darkness = framed(*_with_margin(_levelled(trace)))[0]
     detections = look(darkness)[0]
     boxes = [one.box for one in detections]
     if not are_words(boxes) or _share_reached(darkness, boxes) < MIN_REACHED:
@@ -86,6 +87,17 @@ def framed(pixels: Pixels, box: Box) -> tuple[Pixels, float, tuple[int, int]]:
     top, left = np.subtract(FRAME, seen.shape) // 2
     darkness[part((left, top, *seen.shape[::-1]))] = seen
     return darkness, zoom, (round(left - around[0] * zoom), round(top - around[1] * zoom))
+
+
+def _levelled(trace: ScanTrace) -> Pixels:
+    """The words of a name that runs uphill would pass for signatures on two lines."""
+    _, (across, along), axes = trace.line.moments
+    degrees = float(np.degrees(np.arctan2(axes[1, 1], axes[0, 1])) + 90) % 180 - 90
+    if not (15 < abs(degrees) < 65 and along > 6 * across):
+        return trace.picture
+    paper = int(np.median(trace.picture[::4, ::4]))
+    level = np.asarray(Image.fromarray(trace.picture).rotate(degrees, Image.Resampling.BILINEAR, True, fillcolor=paper))
+    return level[part(box_of(level < (paper + int(level.min())) / 2))]
 
 
 def _with_margin(writing: Pixels, margin: int = 48) -> tuple[Pixels, Box]:

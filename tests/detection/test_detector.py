@@ -102,6 +102,8 @@ def cropped_pair(gap, *, stacked=False):
 def test_a_crop_of_two_words_is_one_signature_and_a_wide_gap_or_a_second_line_makes_two():
     name = cropped_pair(0.4)
     assert [found.scan for found in siglib.find_signatures(name)] == [name]
+    uphill = page_of(Image.fromarray(name.pixels).rotate(45, Image.Resampling.BICUBIC, expand=True, fillcolor=245))
+    assert [found.scan for found in siglib.find_signatures(uphill)] == [uphill]
     assert len(siglib.find_signatures(cropped_pair(4))) == 2
     assert len(siglib.find_signatures(cropped_pair(0.8, stacked=True))) == 2
 
