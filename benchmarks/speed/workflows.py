@@ -143,21 +143,13 @@ def documents(bench: Bench) -> Iterator[Line]:
     find(_contract(1, pixels))
     for pages in (2, 20):
         file = _contract(pages, pixels)
-        peer = (
-            ("signature-detect", seconds(partial(peers.by_signature_detect, file.data)))
-            if peers.HAS_SIGNATURE_DETECT
-            else None
-        )
+        # Side by side, and before a page is opened: the dashboard takes both cores while it warms up.
+        python, peer = median(find, [file] * 3), None
+        if peers.HAS_SIGNATURE_DETECT:
+            peer = "signature-detect", median(peers.by_signature_detect, [file.data] * 3)
         command = seconds(partial(bench.run, "verify", bench.saved(file), "--ref", reference))
         bench.page()
-        yield Line(
-            "Find in a PDF",
-            f"{pages} pages",
-            seconds(partial(find, file)),
-            command,
-            seconds(partial(on_page, file)),
-            peer,
-        )
+        yield Line("Find in a PDF", f"{pages} pages", python, command, seconds(partial(on_page, file)), peer)
 
 
 def identify(outer: Bench) -> Iterator[Line]:
