@@ -8,7 +8,7 @@ import numpy as np
 
 from siglib.detection.networks import CLOSE_UP_SIZE, flat_field, grey
 from siglib.signature import Floats, Pixels
-from training.detector.layouts import any_signature
+from training.detector.canvas import any_signature
 from training.detector.stock import Stock
 from training.material import stationery as make
 from training.material.stationery import Colour, lay

@@ -5,176 +5,16 @@ network has to learn from the surroundings too.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from random import Random
 
 import cv2
 import numpy as np
 
-from siglib.detection.boxes import box_of
-from siglib.detection.networks import flat_field
-from siglib.detection.plain import framed
-from siglib.signature import Floats, Pixels
+from training.detector.canvas import SOURCES, Canvas, any_signature
 from training.detector.stock import Page, Stock
 from training.material import stationery as make
 
 PORTRAIT, LANDSCAPE, WIDE, SMALL = (768, 608), (608, 768), (448, 992), (288, 448)  # a few shapes train faster than many
-BAND = 384
-SOURCES = {"CEDAR": 5, "BHSig260 Hindi": 2.5, "UTSig": 2.5, "SVC2004 Task 2": 1.5, "names": 1.2, "invented": 2}
-SOURCES |= {"cheques": 1.5}
-
-
-@dataclass(frozen=True)
-class Example:
-    darkness: Pixels
-    boxes: Floats  # (signatures, 4): left, top, right, bottom
-    turns: int  # by which np.rot90 makes it upright
-
-
-def any_signature(stock: Stock, random: Random, source: str = "") -> Pixels:
-    """Sheared, stretched and tilted, with a finer or a broader pen."""
-    cover = random.choice(stock.signatures[source or random.choices(list(SOURCES), list(SOURCES.values()))[0]])
-    cover = np.pad(make.resize_to(cover, cover.shape[1] * make.spread(random, 0.75, 1.3), len(cover)), 4)
-    if random.random() < 0.3:
-        cover = np.asarray(cv2.dilate(cover, np.ones((random.randint(2, 4),) * 2, np.uint8)), np.uint8)
-    degrees = random.choice([0, 0, random.gauss(0, 5), random.gauss(0, 5), random.uniform(-10, 35)])
-    return make.trimmed(make.tilted(cover, degrees) if degrees else cover)
-
-
-class Canvas:
-    """Ink on nothing. `mm` is the pixels to a millimetre."""
-
-    def __init__(self, stock: Stock, random: Random, shape: tuple[int, ...], mm: float) -> None:
-        self.stock, self.random, self.mm = stock, random, mm
-        self.ink, self.boxes = np.zeros(shape, np.uint8), list[list[float]]()
-        self.height, self.width = (side / mm for side in shape)
-        self.type_size, self.blackness = random.uniform(3.2, 5.2), random.choice([1, 1, random.uniform(0.5, 1)])
-        self.pen = random.choice([random.uniform(0.8, 1.8), make.spread(random, 0.3, 1.5)])
-
-    def chance(self, share: float) -> bool:
-        return self.random.random() < share
-
-    def put(self, cover: Pixels, x: float, y: float, width: float, height: float, strength: float = 1) -> None:
-        cover = make.resize_to(cover, width * self.mm, height * self.mm)
-        left, top = round(x * self.mm), round(y * self.mm)
-        place = self.ink[max(top, 0) : max(top + len(cover), 0), max(left, 0) : max(left + cover.shape[1], 0)]
-        if place.size:
-            part = cover[max(-top, 0) :, max(-left, 0) :][: len(place), : place.shape[1]]
-            place[:] = 255 - cv2.multiply(~place, 255 - cv2.convertScaleAbs(part, alpha=strength), scale=1 / 255)
-
-    def piece(self, cover: Pixels, x: float, y: float, height: float, room: float = 300, strength: float = 1) -> float:
-        """Cut off where it is wider than `room`. Returns its width."""
-        cover = cover[:, : max(1, round(room / height * len(cover)))]
-        self.put(cover, x, y, width := cover.shape[1] * height / len(cover), height, strength)
-        return float(width)
-
-    def text(self, kind: str, x: float, y: float, size: float = 1, room: float = 300) -> float:
-        return self.piece(self.random.choice(self.stock.print[kind]), x, y, size * self.type_size, room, self.blackness)
-
-    def rule(self, x: float, y: float, width: float) -> None:
-        cover = make.rule_cover(self.random, max(2, round(width * self.mm)), self.random.uniform(0.15, 0.4) * self.mm)
-        self.put(cover, x, y, width, len(cover) / self.mm, self.blackness)
-
-    def frame(self, x: float, y: float, width: float, height: float) -> None:
-        across, down = (max(8, round(side * self.mm)) for side in (width, height))
-        cover = make.box_cover(self.random, across, down, self.random.uniform(0.7, 1.8))
-        self.put(cover, x, y, width, height, 0.9 * self.blackness)
-
-    def stamp(self, x: float, y: float) -> None:
-        size, stamp = self.random.uniform(22, 45), self.random.choice(self.stock.stamps)
-        self.piece(stamp, x - size / 2, y - size / 2, size, strength=self.random.uniform(0.3, 0.9))
-
-    def handwriting(self, x: float, y: float, room: float, *, figures: bool = False) -> None:
-        """On the line at `y`."""
-        random, height = self.random, self.random.uniform(4.5, 10)
-        kind = random.choice(["real", "real", "typeset"]) if not figures else random.choice(["real", "typeset"])
-        cover = random.choice(self.stock.handwriting[f"{kind} figures" if figures else kind])
-        if not figures and room > 70 and self.chance(0.35):
-            source = random.choice(["CEDAR", "invented"] * 3 + ["BHSig260 Hindi", "names"])
-            words = [any_signature(self.stock, random, source) for _ in range(random.randint(2, 4))]
-            cover = np.hstack([np.pad(make.resize_to(one, one.shape[1] * 60 / len(one), 60), 6) for one in words])
-            height *= random.uniform(1.3, 2)
-        self.piece(cover, x, y - height * random.uniform(0.75, 1.05), height, room, self.pen)
-
-    def sign(self, x: float, y: float, width: float, height: float, cover: Pixels | None = None) -> tuple[float, float]:
-        """Centred on the place, and as large as fits. Returns its size."""
-        cover = any_signature(self.stock, self.random) if cover is None else cover
-        zoom = min(width / cover.shape[1], height / len(cover))
-        width, height = cover.shape[1] * zoom, len(cover) * zoom
-        self.put(cover, x - width / 2, y - height / 2, width, height, self.pen * self.random.uniform(0.8, 1.3))
-        across, down = width * 0.52 + 0.5, height * 0.53 + 0.5  # as loose as the letters' own boxes
-        self.boxes.append([edge * self.mm for edge in (x - across, y - down, x + across, y + down)])
-        return width, height
-
-    def date(self, x: float, y: float, height: float) -> None:
-        """Its left end on the line at `y`, and as large and as bold as a signature may be."""
-        cover = np.pad(self.random.choice(self.stock.handwriting["typeset figures"]), 3)
-        cover = np.asarray(cv2.dilate(cover, np.ones((self.random.choice([1, 1, 2, 3]),) * 2, np.uint8)), np.uint8)
-        self.piece(cover, x, y - height, height, strength=self.pen * self.random.uniform(0.8, 1.5))
-
-    def signing_place(self, x: float, y: float, room: float = 62, tall: float = 24, signed: float = 0.75) -> None:
-        random, height = self.random, 10.0
-        if self.chance(signed):
-            size = make.spread(random, 0.45, 1.1)
-            cut_out = random.choice(self.stock.signatures["letters"]) if self.chance(0.15) else None
-            height = self.sign(x + random.gauss(0, room / 14), y, room * size, tall * size, cut_out)[1]
-        elif self.chance(0.6 * bool(signed)):  # a date's place looks just the same
-            self.date(x - room * random.uniform(0.2, 0.45), y + 3, random.uniform(5, 12))
-        line, left = y + height * random.uniform(0.1, 0.6), x - room / 2
-        if self.chance(0.5):
-            self.rule(left, line, room)
-        elif self.chance(0.5):
-            self.frame(left, line - 0.7 * tall, room, 0.75 * tall)
-        if self.chance(0.2):
-            self.text("captions", left - 20, line - self.type_size, room=22)
-        below = random.choice([["captions"], ["captions"], ["names"], ["names", "labels"], ["names", "captions"], []])
-        for row, kind in enumerate(below):
-            self.text(kind, left + random.choice([0, room / 5]), line + row * self.type_size, 0.9, room)
-        if self.chance(0.25):
-            self.text("closings", left, y - height / 2 - self.type_size * random.uniform(0.6, 1.5))
-        if self.chance(0.2):
-            self.stamp(x + random.uniform(-22, 22), y + random.uniform(-8, 8))
-
-    def field(self, x: float, y: float, room: float, *, filled: float, figures: bool = False) -> None:
-        start = x + self.text("fields", x, y - self.type_size, room=room / 2.5) + 2
-        room -= start - x
-        if self.chance(0.75):
-            self.rule(start, y, room)
-        elif self.chance(0.7):
-            self.frame(start, y - 8, room, 9)
-        if figures and self.chance(filled / 2):
-            self.date(start + self.random.uniform(0, 5), y + self.random.uniform(-1, 1), self.random.uniform(5, 11))
-        elif self.chance(filled):
-            indent = self.random.uniform(1, room / 5)
-            self.handwriting(start + indent, y, room - indent, figures=figures)
-
-    def letterhead(self, x: float, y: float) -> float:
-        """Returns its height."""
-        random, kind, height = self.random, self.random.random(), self.random.uniform(8, 20)
-        if kind < 0.3:
-            width = self.piece(random.choice(self.stock.print["scripts"]), x, y, height, 110)
-        elif kind < 0.55:
-            cover = any_signature(self.stock, random, random.choice(["invented", "CEDAR"]))
-            bold = np.asarray(cv2.dilate(np.pad(cover, 8), np.ones((random.randint(4, 13),) * 2, np.uint8)), np.uint8)
-            width = self.piece(bold, x, y, height := height * 1.3, strength=1.5)
-        else:
-            width = self.piece(random.choice(self.stock.logos), x, y, height, 30) if self.chance(0.7) else 0
-            self.text("names", x + width + 3, y + 2, random.uniform(1.2, 2.2), 100)
-        if self.chance(0.3):
-            self.rule(x, y + height + 1, max(width, 40))
-        if self.chance(0.5):
-            self.text("labels", x, y + height + 2, 0.8)
-        return height + 6
-
-    def photo(self, x: float, y: float, width: float, height: float) -> None:
-        photo = self.random.choice(self.stock.photos)
-        self.put(~photo[self.random.randrange(len(photo) // 2) :, :: self.random.choice([1, -1])], x, y, width, height)
-
-    def page(self, patterned: float = 0.08) -> Page:
-        if self.chance(patterned):
-            pattern = self.random.choice(self.stock.patterns)[: len(self.ink), : self.ink.shape[1]]
-            self.put(pattern, 0, 0, self.width, self.height, self.random.uniform(0.04, 0.25))
-        return Page(~self.ink, np.array(self.boxes).reshape(-1, 4))
 
 
 def document(stock: Stock, random: Random) -> Page:
@@ -351,7 +191,7 @@ def close_up(stock: Stock, random: Random) -> Page:
     canvas = Canvas(stock, random, SMALL, make.spread(random, 3, 8))
     x, y, kind = canvas.width * random.gauss(0.5, 0.05), canvas.height * random.gauss(0.5, 0.06), random.random()
     if kind < 0.2:
-        _signed_and_dated(canvas, canvas.width * 0.3, y, canvas.width * random.uniform(0.3, 0.5))
+        signed_and_dated(canvas, canvas.width * 0.3, y, canvas.width * random.uniform(0.3, 0.5))
     elif kind < 0.45:
         canvas.sign(x, y, canvas.width * random.uniform(0.45, 0.95), canvas.height * random.uniform(0.45, 0.95))
     elif kind < 0.7:
@@ -369,7 +209,7 @@ def close_up(stock: Stock, random: Random) -> Page:
     return canvas.page()
 
 
-def _signed_and_dated(canvas: Canvas, x: float, y: float, room: float) -> None:
+def signed_and_dated(canvas: Canvas, x: float, y: float, room: float) -> None:
     """With nothing printed to tell which is which."""
     random = canvas.random
     width, height = canvas.sign(x, y, room, 0.55 * room)
@@ -441,82 +281,3 @@ LAYOUTS: dict[Callable[[Stock, Random], Page], float] = {
     sheet: 5,
     close_up: 8,
 }
-
-
-def example(stock: Stock, random: Random) -> Example:
-    page = _captured(random.choices(list(LAYOUTS), list(LAYOUTS.values()))[0](stock, random), random)
-    darkness, boxes, turns = flat_field(page.pixels), page.boxes, random.choice([0] * 8 + [1, 2, 3])
-    if darkness.shape == PORTRAIT and random.random() < 0.5:  # half the cost, and more than half the lesson
-        middle = random.choice([0, *boxes[:, 1], *boxes[:, 3], *boxes[:, 3]]) + random.uniform(-150, 100)
-        top = int(np.clip(middle - BAND / 2, 0, len(darkness) - BAND))
-        darkness, boxes = darkness[top : top + BAND], boxes - np.array([0, top, 0, top])
-    seen = boxes.clip(0, np.tile(darkness.shape[::-1], 2))
-    boxes = seen[np.prod(seen[:, 2:] - seen[:, :2], axis=1) > 0.4 * np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)]
-    for _ in range(turns):
-        left, top, right, bottom = boxes.T
-        darkness, boxes = np.rot90(darkness), np.c_[top, darkness.shape[1] - right, bottom, darkness.shape[1] - left]
-    return Example(np.ascontiguousarray(darkness), boxes, -turns % 4)
-
-
-def framed_example(stock: Stock, random: Random) -> Example:
-    """All the ink of a small picture, as `plain` shows it: one signature in however many words, a few, or none."""
-    canvas, kind = Canvas(stock, random, (400, 900), 5), random.random()
-    source = random.choice(["CEDAR", "BHSig260 Hindi", "UTSig", "names", "invented", ""])
-    if kind < 0.2:
-        _signed_and_dated(canvas, 45, 32, random.uniform(40, 70))
-    elif kind < 0.66:
-        cover = np.rot90(any_signature(stock, random, source), random.choice([0] * 20 + [1, 2, 3])).copy()
-        canvas.sign(90, 40, width := make.spread(random, 35, 110), 0.6 * width, cover)
-    elif kind < 0.79:
-        rows, columns = random.choice([(1, 2), (1, 2), (2, 1), (2, 1), (2, 1), (3, 1), (2, 2), (1, 3)])
-        across, down = random.uniform(50, 60), random.uniform(19, 26)
-        for row, column in np.ndindex(rows, columns):
-            x, y = (
-                (column + 0.5) * across + random.gauss(0, 1 + rows),
-                (row + 0.5) * down + random.gauss(0, columns - 1),
-            )
-            canvas.sign(x, y, random.uniform(28, 40), random.uniform(14, 19), any_signature(stock, random, source))
-    elif kind < 0.89:
-        canvas.signing_place(70, 35, signed=0.85)
-        if canvas.chance(0.25):
-            canvas.field(115, 40, 55, filled=0.9, figures=True)
-    elif kind < 0.92:
-        canvas.text(random.choice(["names", "labels", "closings"]), 5, 30, 3, 170)
-    else:
-        canvas.handwriting(5, 40, 70, figures=canvas.chance(0.4))
-    page, inked = canvas.page(patterned=0), box_of(canvas.ink > canvas.ink.max() // 4)
-    grain = make.noise(random, page.pixels.shape, random.choice([1, 2, 4])) * random.choice([0, random.uniform(0, 5)])
-    pixels = (page.pixels * random.uniform(0.7, 0.98) + grain).clip(0, 255).astype(np.uint8)
-    darkness, zoom, origin = framed(pixels, inked if min(inked[2:]) > 8 else (0, 0, 900, 400))
-    return Example(darkness, page.boxes * zoom + np.tile(origin, 2), 0)
-
-
-def _captured(page: Page, random: Random) -> Page:
-    """As it is, scanned, faxed, or photographed on a desk."""
-    pixels, boxes, (height, width), kind = page.pixels, page.boxes, page.pixels.shape, random.random()
-    if random.random() < 0.5:  # a lighter or a heavier print
-        pixels = (255 * np.linspace(0, 1, 256) ** make.spread(random, 0.5, 2.5)).astype(np.uint8)[pixels]
-    if kind < 0.2:
-        grain = make.noise(random, pixels.shape, random.uniform(1, 1.5)) + make.noise(random, pixels.shape, 150) / 2
-        speckle = grain > random.uniform(1.7, 3.4)
-        pixels = np.where(speckle, 60, pixels).astype(np.uint8)
-    if random.random() < 0.55:
-        by_phone = kind > 0.62
-        degrees, zoom = (random.gauss(0, 5), random.uniform(0.72, 1)) if by_phone else (random.gauss(0, 1.2), 1)
-        move = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, zoom)
-        desk = random.randint(20, 230) if by_phone else 255
-        pixels = np.asarray(
-            cv2.warpAffine(pixels, move, (width, height), flags=cv2.INTER_CUBIC, borderValue=desk), np.uint8
-        )
-        if by_phone and random.random() < 0.5:  # a grain, as of wood
-            paper = cv2.warpAffine(np.ones_like(pixels), move, (width, height))
-            wood = cv2.resize(make.noise(random, (random.randint(8, 300), random.randint(8, 40))), (width, height))
-            pixels = np.where(paper, pixels, (desk * (1 + 0.12 * wood)).clip(0, 255)).astype(np.uint8)
-        centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2 @ move[:, :2].T + move[:, 2], boxes[:, 2:] - boxes[:, :2]
-        sizes = np.sqrt(sizes**2 @ move[:, :2].T ** 2)  # of the ellipse in the box, which is nearer to the ink's
-        boxes = np.hstack([centres - sizes / 2, centres + sizes / 2])
-        if by_phone:
-            lit = pixels * (make.light(random, height, width) * random.uniform(0.6, 1))
-            grainy = lit + make.noise(random, lit.shape, random.choice([1, 2])) * random.uniform(0.3, 3)
-            pixels = cv2.GaussianBlur(grainy.clip(0, 255).astype(np.uint8), (0, 0), random.uniform(0.2, 0.8))
-    return Page(np.asarray(pixels, np.uint8), boxes)

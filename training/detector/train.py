@@ -21,7 +21,7 @@ from torch.nn import functional
 
 from siglib.detection.networks import CELL, Network, as_input, grey, weights_path
 from training.detector.close_ups import close_up
-from training.detector.layouts import example, framed_example
+from training.detector.examples import example, framed_example
 from training.detector.model import Detector, Extractor, FrozenNormConv
 from training.detector.stock import Stock, gather
 from training.material.public_sets import CACHE
