@@ -31,6 +31,7 @@ def test_turning_keep_off_erases_the_batch(open_page, workspace, home):
 
     page.get_by_text("A path on this computer").click()
     fill_in(page, "List, folder or zip", "~Documents/scans")
+    settle(page)  # Enter sets off a second run of the page
     press(page, "Check them", until="the folder or zip cannot be opened")
 
 
@@ -41,6 +42,7 @@ def test_the_switch_reaches_a_running_batch_from_another_page_and_after_a_reload
     page = open_page("batch")
     page.get_by_text("A path on this computer").click()
     fill_in(page, "List, folder or zip", str(tmp_path / "list.csv"))
+    settle(page)  # Enter sets off a second run of the page
     press(page, "Check them", until="Its checks go into History")
     until(workspace.history.count)
     go_to(page, "Verify")
